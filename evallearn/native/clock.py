@@ -1,0 +1,50 @@
+"""Clocks that compiled code can read without the interpreter."""
+
+import ctypes
+import time
+from typing import Any
+
+from evallearn.native.memory import Struct, Table
+from evallearn.native.primitives import call, local
+
+WALL, THREAD_CPU = 0, 1
+SECOND = 1_000_000_000
+
+
+class _Timespec(Struct):
+    seconds: int
+    nanoseconds: int
+
+
+def python_now(clock: int) -> int:
+    """Nanoseconds on WALL or THREAD_CPU, read from Python. Use it for differences only."""
+    return time.thread_time_ns() if clock == THREAD_CPU else time.perf_counter_ns()
+
+
+def _read_clock(clock: int, timespec: Any) -> int:
+    timespec[0], timespec[1] = divmod(python_now(clock), SECOND)
+    return 0
+
+
+_Signature = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.POINTER(ctypes.c_int64))
+_portable_clock = _Signature(_read_clock)
+
+
+def _clock_binding() -> list[int | None]:
+    """The two clocks' identifiers, then the address of a function like `clock_gettime`."""
+    try:
+        function: Any = ctypes.CDLL(None).clock_gettime
+        identifiers = [time.CLOCK_MONOTONIC, time.CLOCK_THREAD_CPUTIME_ID]
+    except (AttributeError, OSError, TypeError):
+        function, identifiers = _portable_clock, [WALL, THREAD_CPU]
+    return [*identifiers, ctypes.cast(function, ctypes.c_void_p).value]
+
+
+_BINDING = Table("clock", [value or 0 for value in _clock_binding()])
+
+
+def now(clock: int) -> int:
+    """Nanoseconds on WALL or THREAD_CPU, in compiled code."""
+    timespec = local(_Timespec)
+    call(_BINDING[2], _BINDING[clock], timespec)
+    return timespec.seconds * SECOND + timespec.nanoseconds

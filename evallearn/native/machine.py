@@ -1,0 +1,48 @@
+"""Loading machine code into this process. It needs LLVM, but not Numba."""
+
+import functools
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from evallearn.native.memory import Table
+
+ENTRY = "evallearn_entry"
+_engines: list[Any] = []  # code is unloaded when its engine dies
+
+
+@functools.cache
+def _processor() -> tuple[str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        features = llvm.get_host_cpu_features().flatten()
+    except RuntimeError:
+        features = ""
+    return llvm.get_host_cpu_name(), features
+
+
+def target_description() -> str:
+    """Everything about this machine that its machine code depends on."""
+    return " ".join([llvmlite.__version__, llvm.get_process_triple(), *_processor()])
+
+
+def target_machine() -> Any:
+    name, features = _processor()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    relocation = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(
+        cpu=name, features=features, opt=3, reloc=relocation, codemodel="jitdefault", jit=True
+    )
+
+
+def load(code: bytes) -> int:
+    """Link an object file against the shared tables, and return its entry point."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    for symbol, table in list(Table.by_symbol.items()):
+        llvm.add_symbol(symbol, table.values.ctypes.data)
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    _engines.append(engine)
+    return int(engine.get_function_address(ENTRY))

@@ -1,0 +1,257 @@
+"""Memory that Python and compiled code share: structs, arrays, pointers and constant tables.
+
+Every integer is read as a signed 64-bit number and every real as a double, whatever its stored
+width, so compiled arithmetic never mixes signed with unsigned.
+"""
+
+import ctypes
+import inspect
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+T = TypeVar("T")
+
+Int8 = Annotated[int, np.int8]
+UInt8 = Annotated[int, np.uint8]
+Int16 = Annotated[int, np.int16]
+Int32 = Annotated[int, np.int32]
+UInt32 = Annotated[int, np.uint32]
+Float32 = Annotated[float, np.float32]
+
+WORD = 8
+
+
+class Pointer(Generic[T]):
+    """The address of elements of type T. From Python, pass a NumPy array; None is null."""
+
+    def __getitem__(self, index: int) -> T:
+        raise NotImplementedError("a Pointer is read only by compiled code")
+
+    def __setitem__(self, index: int, value: T) -> None:
+        raise NotImplementedError("a Pointer is written only by compiled code")
+
+
+class Array(Pointer[T]):
+    """Elements stored inside a struct: `squares: Array[Int8] = sized(64)`."""
+
+
+def sized(length: int) -> Any:
+    """The length of an `Array` field."""
+    return length
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What an annotation means in memory."""
+
+    element: "np.dtype[Any] | type[Struct]"
+    is_address: bool = False  # a Pointer, or a reference to one struct
+    is_indexed: bool = False  # a Pointer or an Array
+    length: int = 0  # of an Array
+
+    @staticmethod
+    def of(annotation: Any, length: int = 0) -> "Shape":
+        origin = get_origin(annotation)
+        if origin in (Pointer, Array):
+            element = Shape.of(get_args(annotation)[0]).element
+            return Shape(element, origin is Pointer, True, length)
+        if origin is Annotated:
+            return Shape(np.dtype(get_args(annotation)[1]))
+        if isinstance(annotation, StructMeta) and issubclass(annotation, Struct):
+            return Shape(annotation, is_address=True)
+        if annotation in (int, bool, None):
+            return Shape(np.dtype(np.int64))
+        if annotation is float:
+            return Shape(np.dtype(np.float64))
+        raise TypeError(f"compiled code cannot hold {annotation!r}")
+
+    @property
+    def element_size(self) -> int:
+        return self.element.itemsize
+
+    @property
+    def size(self) -> int:
+        return WORD if self.is_address else self.element_size * max(self.length, 1)
+
+    def address_of(self, value: Any) -> int:
+        """The address of a Python value, after checking that it holds this shape's elements."""
+        if value is None:
+            return 0
+        if isinstance(self.element, np.dtype):
+            if value.dtype != self.element or not value.flags.c_contiguous:
+                raise TypeError(f"expected a contiguous array of {self.element}, not {value.dtype}")
+        elif isinstance(value, self.element):
+            return value._address
+        elif not isinstance(value, np.ndarray):
+            raise TypeError(f"expected {self.element.__name__}, not {type(value).__name__}")
+        return int(value.ctypes.data)
+
+
+class Elements:
+    """An `Array` field seen from Python. It refuses the indices that checked code refuses."""
+
+    def __init__(self, owner: "Struct", field: "Field") -> None:
+        self._owner, self._field = owner, field
+        self._start = owner._address + field.offset
+
+    def __len__(self) -> int:
+        return self._field.shape.length
+
+    def _address(self, index: int) -> int:
+        if not 0 <= index < len(self):
+            raise IndexError(f"index {index} is outside {self._field.name}[0..{len(self) - 1}]")
+        return self._start + int(index) * self._field.shape.element_size
+
+    def __getitem__(self, index: int) -> Any:
+        element = self._field.shape.element
+        if isinstance(element, np.dtype):
+            return self._field.ctype.from_address(self._address(index)).value
+        return element._at(self._address(index), self._owner)
+
+    def __setitem__(self, index: int, value: Any) -> None:
+        self._owner._require_writable()
+        self._field.ctype.from_address(self._address(index)).value = value
+
+    def to_numpy(self) -> NDArray[Any]:
+        """A copy of the elements."""
+        return np.array((self._field.ctype * len(self)).from_address(self._start))
+
+
+class Field:
+    """One member of a struct, and the descriptor through which Python reaches it."""
+
+    def __init__(self, name: str, shape: Shape, offset: int) -> None:
+        self.name, self.shape, self.offset = name, shape, offset
+        self.ctype: Any = ctypes.c_int64
+        if isinstance(shape.element, np.dtype) and not shape.is_address:
+            self.ctype = np.ctypeslib.as_ctypes_type(shape.element)
+
+    def __get__(self, struct: "Struct | None", owner: type | None = None) -> Any:
+        if struct is None:
+            return self
+        if self.shape.is_address:
+            return struct._referents.get(self.name)
+        if self.shape.is_indexed:
+            return Elements(struct, self)
+        return self.ctype.from_address(struct._address + self.offset).value
+
+    def __set__(self, struct: "Struct", value: Any) -> None:
+        struct._require_writable()
+        if self.shape.is_address:
+            struct._referents[self.name] = value  # the memory must outlive the pointer
+            value = self.shape.address_of(value)
+        elif self.shape.is_indexed:
+            elements = Elements(struct, self)
+            for index, item in enumerate(value):
+                elements[index] = item
+            return
+        self.ctype.from_address(struct._address + self.offset).value = value
+
+
+class StructMeta(type):
+    """Lets the compiler recognise a struct class that is used as a value."""
+
+
+class Struct(metaclass=StructMeta):
+    """A C struct declared by annotations, whose methods run compiled or as plain Python.
+
+    A subclass appends its fields, so it can stand wherever its base is expected. A field
+    annotated with a struct class refers to such a struct; it does not contain one.
+    """
+
+    fields: ClassVar[dict[str, Field]] = {}
+    itemsize: ClassVar[int] = 0
+
+    def __init_subclass__(cls) -> None:
+        cls.fields = dict(cls.fields)
+        offset = cls.itemsize
+        for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
+            shape = Shape.of(annotation, cls.__dict__.get(name, 0))
+            if shape.is_indexed and not shape.is_address and shape.length < 1:
+                raise TypeError(f"{cls.__name__}.{name} needs a length: `= sized(N)`")
+            offset += -offset % (WORD if shape.is_address else min(shape.element_size, WORD))
+            cls.fields[name] = Field(name, shape, offset)
+            setattr(cls, name, cls.fields[name])
+            offset += shape.size
+        cls.itemsize = offset + -offset % WORD
+
+    def __init__(self, **values: Any) -> None:
+        memory = (ctypes.c_int64 * (self.itemsize // WORD))()
+        self._attach(ctypes.addressof(memory), memory)
+        for name, value in values.items():
+            self.fields[name].__set__(self, value)
+
+    def _attach(self, address: int, owner: object) -> None:
+        self._address = address
+        self._owner = owner
+        self._referents: dict[str, Any] = {}
+        self._writable = True
+
+    @classmethod
+    def _at(cls, address: int, owner: object) -> Self:
+        struct = cls.__new__(cls)
+        struct._attach(address, owner)
+        return struct
+
+    @classmethod
+    def allocate(cls, count: int) -> NDArray[np.uint8]:
+        """Zeroed memory for `count` structs, one to a row."""
+        return np.zeros((count, cls.itemsize), np.uint8)
+
+    @classmethod
+    def in_row(cls, rows: NDArray[np.uint8], index: int) -> Self:
+        """The struct that lives in one row of `allocate`'s memory."""
+        return cls._at(rows[index].ctypes.data, rows)
+
+    def to_row(self) -> NDArray[np.uint8]:
+        """A copy of the struct's bytes."""
+        return np.frombuffer(ctypes.string_at(self._address, self.itemsize), np.uint8)
+
+    def keep_alive(self, owner: object) -> None:
+        """Keep `owner`, whose memory the struct points into, for as long as the struct lives."""
+        self._referents[f"owner {id(owner)}"] = owner
+
+    def read_only(self) -> Self:
+        """A view that refuses assignment from Python."""
+        view = self._at(self._address, self)
+        view._writable = False
+        return view
+
+    def _require_writable(self) -> None:
+        if not self._writable:
+            raise TypeError(f"this {type(self).__name__} is read-only")
+
+    def __reduce__(self) -> Any:
+        raise TypeError(f"a {type(self).__name__} holds addresses, and cannot leave its process")
+
+
+class Table:
+    """Numbers that all kernels share by name, so that none embeds a copy of its own.
+
+    Compiled code masks the index to the table's padded size, so no index can leave it.
+    """
+
+    by_symbol: ClassVar[dict[str, "Table"]] = {}
+
+    def __init__(self, name: str, values: ArrayLike, dtype: Any = np.int64) -> None:
+        flat = np.asarray(values, dtype).ravel()
+        self.symbol = f"evallearn.table.{name}"
+        if self.symbol in self.by_symbol:
+            raise ValueError(f"there is already a table named {name!r}")
+        self.length = len(flat)
+        self.values = np.zeros(1 << (self.length - 1).bit_length(), dtype)
+        self.values[: self.length] = flat
+        self.by_symbol[self.symbol] = self
+
+    def __getitem__(self, index: int) -> int:
+        if not 0 <= index < self.length:
+            raise IndexError(f"index {index} is outside 0..{self.length - 1}")
+        return int(self.values[index])
+
+
+def memory_address(struct: Struct) -> int:
+    """Where a struct lives, for an integer field. The caller must keep the struct alive."""
+    return struct._address

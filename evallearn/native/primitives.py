@@ -1,0 +1,60 @@
+"""Operations on raw memory. They exist only in compiled code; `lowering` gives their meaning."""
+
+from typing import Any, TypeVar
+
+from evallearn.native.memory import Pointer, Struct
+
+S = TypeVar("S", bound=Struct)
+T = TypeVar("T")
+
+
+def _compiled_only() -> NotImplementedError:
+    return NotImplementedError("this operation exists only in compiled code")
+
+
+def call(address: int, *arguments: Any) -> int:
+    """Call the kernel at `address` with integers, structs and pointers."""
+    raise _compiled_only()
+
+
+def address_of(target: Any) -> int:
+    """The address of a struct or a pointer; 0 for null."""
+    raise _compiled_only()
+
+
+def view(kind: type[S], address: int) -> S:
+    """The struct at `address`."""
+    raise _compiled_only()
+
+
+def local(kind: type[S]) -> S:
+    """An uninitialised struct that lives until the calling function returns."""
+    raise _compiled_only()
+
+
+def shifted(target: T, byte_count: int) -> T:
+    """A struct or pointer of the same type, `byte_count` bytes further on."""
+    raise _compiled_only()
+
+
+def elements_from(elements: Pointer[T], index: int) -> Pointer[T]:
+    """The pointer to `elements[index]`."""
+    raise _compiled_only()
+
+
+def word_at(target: Any, byte_offset: int) -> int:
+    """The 64-bit integer at a byte offset. It is read afresh: another thread may write it."""
+    raise _compiled_only()
+
+
+def copy_bytes(destination: Any, source: Any, byte_count: int) -> None:
+    raise _compiled_only()
+
+
+def clear_bytes(destination: Any, byte_count: int) -> None:
+    raise _compiled_only()
+
+
+def prefetch(target: Any) -> None:
+    """Ask the processor to start loading the memory at `target`."""
+    raise _compiled_only()

@@ -1,0 +1,91 @@
+"""Writing files so that a crash loses nothing, and reading the project's own JSON formats."""
+
+import codecs
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from evallearn.errors import InputError
+
+PathLike = str | os.PathLike[str]
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary path to write. It replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+    try:
+        yield partial
+        if durable:
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def refuse_overwrite(path: Path, force: bool) -> None:
+    """Check, before long work, that the file `path` may be written."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file")
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists; pass --force to replace it")
+    parent = next(folder for folder in path.absolute().parents if folder.exists())
+    if not parent.is_dir() or not os.access(parent, os.W_OK):
+        raise InputError(f"cannot write {path}: {parent} is not a writable folder")
+
+
+def decode_text(data: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16 with or without a BOM, or else Latin-1."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    if b"\0" in data[:2]:
+        return data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("latin-1")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_document(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
+    """Read a JSON file of the format `evallearn-<kind>`, and refuse one from a later release."""
+    try:
+        document = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or is not a {kind} file: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != f"evallearn-{kind}":
+        raise InputError(f"{path} is not an evallearn {kind} file")
+    version = document.get("version")
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{path} is damaged: it has no format version")
+    if version > newest_version:
+        raise InputError(
+            f"{path} has {kind} format version {version}, and this release reads up to version "
+            f"{newest_version}; upgrade evallearn"
+        )
+    return document
+
+
+def shipped_path(relative: str) -> Path:
+    """A file of `models/` or `data/`: inside an installed package, or beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "_shipped"
+    return (installed if installed.is_dir() else package.parent) / relative

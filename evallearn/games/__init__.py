@@ -1,0 +1,20 @@
+"""The contract between games and algorithms, and the built-in games."""
+
+from evallearn.games.board import CHANCE, DRAWN_BY_RULE, FINISHED, PLAYING, Board, MoveList
+from evallearn.games.game import Game
+from evallearn.games.position import Position
+from evallearn.games.registry import game_names, get_game, register_game
+
+__all__ = [
+    "CHANCE",
+    "DRAWN_BY_RULE",
+    "FINISHED",
+    "PLAYING",
+    "Board",
+    "Game",
+    "MoveList",
+    "Position",
+    "game_names",
+    "get_game",
+    "register_game",
+]

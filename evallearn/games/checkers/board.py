@@ -1,0 +1,58 @@
+"""The checkers position, and the questions that rules and features ask of it."""
+
+from evallearn.games.board import Board
+from evallearn.games.checkers.geometry import (
+    ALL_SQUARES,
+    NORTH_EAST,
+    NORTH_WEST,
+    SOUTH_EAST,
+    SOUTH_WEST,
+    step,
+)
+from evallearn.native import Array, sized
+from evallearn.native.bits import count
+
+FULL_PHASE = 24
+
+
+class CheckersBoard(Board):
+    by_side: Array[int] = sized(2)
+    crowned: int
+
+    def men(self, side: int) -> int:
+        return self.by_side[side] & ~self.crowned
+
+    def kings(self, side: int) -> int:
+        return self.by_side[side] & self.crowned
+
+    def all_pieces(self, side: int) -> int:
+        return self.by_side[side]
+
+    def occupied(self) -> int:
+        return self.by_side[0] | self.by_side[1]
+
+    def empty(self) -> int:
+        return ALL_SQUARES & ~self.occupied()
+
+    def facing(self, side: int, direction: int) -> int:
+        """The pieces of `side` that may go in this direction."""
+        return self.by_side[side] if direction >> 1 == side else self.kings(side)
+
+    def steppers(self, side: int, direction: int) -> int:
+        """The pieces of `side` that have an empty square to step to in this direction."""
+        return self.facing(side, direction) & step(3 - direction, self.empty())
+
+    def _jumpers(self, side: int, direction: int) -> int:
+        exposed = step(3 - direction, self.empty()) & self.by_side[1 - side]
+        return self.facing(side, direction) & step(3 - direction, exposed)
+
+    def jumpers(self, side: int) -> int:
+        """The pieces of `side` that could capture, were it their move."""
+        southward = self._jumpers(side, SOUTH_WEST) | self._jumpers(side, SOUTH_EAST)
+        return southward | self._jumpers(side, NORTH_WEST) | self._jumpers(side, NORTH_EAST)
+
+    def step_count(self, side: int) -> int:
+        """How many moves without capture `side` would have."""
+        southward = count(self.steppers(side, SOUTH_WEST)) + count(self.steppers(side, SOUTH_EAST))
+        northward = count(self.steppers(side, NORTH_WEST)) + count(self.steppers(side, NORTH_EAST))
+        return southward + northward

@@ -1,0 +1,128 @@
+"""Checkers as a `Game`: its rules, with PDN notation for positions and moves."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
+
+from evallearn.errors import InputError
+from evallearn.games.checkers import rules
+from evallearn.games.checkers.board import FULL_PHASE, CheckersBoard
+from evallearn.games.checkers.geometry import (
+    BLACK,
+    WHITE,
+    column_of,
+    next_square,
+    relative_row_mask,
+    relative_squares,
+    row_of,
+)
+from evallearn.games.game import Game
+from evallearn.games.registry import register_game
+from evallearn.native.bits import bit, contains, first, squares
+
+_SIDE_LETTERS = "BW"
+_ENTRY = re.compile(r"(K?)([0-9]{1,2})(?:-K?([0-9]{1,2}))?")
+_COUNTER = re.compile(r"[HF][0-9]+")  # some programs append the move counters
+
+
+@register_game
+class Checkers(Game):
+    name = "checkers"
+    board_type = CheckersBoard
+    start = "B:W21,22,23,24,25,26,27,28,29,30,31,32:B1,2,3,4,5,6,7,8,9,10,11,12"
+    side_names = ("Black", "White")
+    full_phase = FULL_PHASE
+    opening_plies = 7
+    cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}
+    search_margins: ClassVar[Mapping[str, int]] = {
+        "probable_cut_depth": 3,
+    }
+
+    generate = staticmethod(rules.generate)
+    play = staticmethod(rules.play)
+    outcome = staticmethod(rules.outcome)
+
+    def read(self, text: str, board: CheckersBoard) -> None:
+        try:
+            _read_fields("".join(text.upper().split()).rstrip(".").split(":"), board)
+        except InputError as problem:
+            raise InputError(f"bad FEN {text[:120]!r}: {problem}") from None
+        rules.finish_board(board)
+
+    def write(self, board: CheckersBoard) -> str:
+        return _fen(board.side, board.all_pieces(BLACK), board.all_pieces(WHITE), board.crowned)
+
+    def move_text(self, board: CheckersBoard, move: int) -> str:
+        separator = "x" if rules.move_route(move) else "-"
+        return separator.join(str(square + 1) for square in move_path(move))
+
+    def draw(self, board: CheckersBoard) -> str:
+        """Men in lower case and kings in upper, with the square numbers alongside."""
+        pieces, numbers = [[" "] * 8 for _ in range(8)], [["  "] * 8 for _ in range(8)]
+        for square in range(32):
+            letter = "b" * contains(board.all_pieces(BLACK), square)
+            letter += "w" * contains(board.all_pieces(WHITE), square)
+            letter = letter.upper() if contains(board.crowned, square) else letter
+            pieces[row_of(square)][column_of(square)] = letter or "."
+            numbers[row_of(square)][column_of(square)] = f"{square + 1:2}"
+        rows = zip(pieces, numbers, strict=True)
+        return "\n".join(f"{' '.join(left)}     {''.join(right)}".rstrip() for left, right in rows)
+
+    def mirror(self, board: CheckersBoard) -> str:
+        sets = (board.all_pieces(WHITE), board.all_pieces(BLACK), board.crowned)
+        return _fen(1 - board.side, *(relative_squares(WHITE, each) for each in sets))
+
+    def without_each_piece(self, board: CheckersBoard) -> Iterator[tuple[int, str, str]]:
+        black, white = board.all_pieces(BLACK), board.all_pieces(WHITE)
+        for name, pieces in (("man", ~board.crowned), ("king", board.crowned)):
+            for square in squares(pieces & board.occupied()):
+                left = _fen(board.side, black & ~bit(square), white & ~bit(square), board.crowned)
+                yield contains(white, square), name, left
+
+
+def move_path(move: int) -> list[int]:
+    """Every square on which the piece stands during a move, from 0 to 31."""
+    route, path = rules.move_route(move), [rules.move_target(move)]
+    if route == 0:
+        return [rules.move_origin(move), *path]
+    while route > rules.EMPTY_ROUTE:
+        back = 3 - (route & 3)
+        path.append(next_square(back, next_square(back, path[-1])))
+        route >>= 2
+    return path[::-1]
+
+
+def _fen(side: int, black: int, white: int, crowned: int) -> str:
+    def listed(pieces: int) -> str:
+        return ",".join("K" * contains(crowned, each) + str(each + 1) for each in squares(pieces))
+
+    return f"{_SIDE_LETTERS[side]}:W{listed(white)}:B{listed(black)}"
+
+
+def _read_fields(fields: list[str], board: CheckersBoard) -> None:
+    turn, *lists = fields
+    lists = [field for field in lists if not _COUNTER.fullmatch(field)]
+    if turn not in ("B", "W"):
+        raise InputError("it must begin with the side to move, as in B:W21-32:B1-12")
+    if sorted(field[:1] for field in lists) != ["B", "W"]:
+        raise InputError("it needs one list of squares after :W and one after :B")
+    board.side = _SIDE_LETTERS.index(turn)
+    for field in lists:
+        side = _SIDE_LETTERS.index(field[0])
+        for entry in filter(None, field[1:].split(",")):
+            _place(entry, side, board)
+        if stranded := board.men(side) & relative_row_mask(side, 7):
+            raise InputError(f"the man on {first(stranded) + 1} is on its last row, yet uncrowned")
+    if not board.all_pieces(1 - board.side):
+        raise InputError("the side that has just moved has no pieces")
+
+
+def _place(entry: str, side: int, board: CheckersBoard) -> None:
+    found = _ENTRY.fullmatch(entry)
+    if not found or not 1 <= int(found[2]) <= int(found[3] or found[2]) <= 32:
+        raise InputError(f"{entry[:20]!r} is not a square from 1 to 32, or a range of them")
+    for square in range(int(found[2]) - 1, int(found[3] or found[2])):
+        if contains(board.occupied(), square):
+            raise InputError(f"square {square + 1} is listed twice")
+        board.by_side[side] |= bit(square)
+        board.crowned |= bit(square) if found[1] else 0

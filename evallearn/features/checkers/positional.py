@@ -1,0 +1,103 @@
+"""Terms in the manner of Arthur Samuel's checkers player, and for the endgame."""
+
+from evallearn.features import Terms, feature
+from evallearn.features.checkers.basics import EXTENDED
+from evallearn.games.checkers import (
+    CheckersBoard,
+    bit,
+    count,
+    distance,
+    neighbours,
+    relative_squares,
+    squares,
+)
+from evallearn.games.checkers.geometry import step
+
+TURNS = ("waiting", "to move")
+_FEW_PIECES = 8
+_EVEN_ROWS = 0x0F0F0F0F
+
+
+def _safe_steps(board: CheckersBoard, side: int, direction: int) -> int:
+    """Where `side` can step in one direction without being jumped at once."""
+    enemy, empty = 1 - side, board.empty()
+    targets = step(direction, board.facing(side, direction)) & empty
+    back, left, right = 3 - direction, direction ^ 1, direction ^ 2
+    jumped = step(back, board.facing(enemy, back))  # it lands on the square just vacated
+    jumped |= step(left, board.facing(enemy, left)) & step(right, empty)
+    jumped |= step(right, board.facing(enemy, right)) & step(left, empty)
+    return targets & ~jumped
+
+
+@feature("checkers", TURNS, 12, 2, sets=EXTENDED)
+def safe_mobility(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """How many steps do not offer a capture (Samuel's undenied mobility), by whose turn it is and
+    by whether the side has a king."""
+    safe = count(_safe_steps(board, side, 0)) + count(_safe_steps(board, side, 1))
+    safe += count(_safe_steps(board, side, 2)) + count(_safe_steps(board, side, 3))
+    terms.add(2 * (12 * (board.side == side) + min(safe, 11)) + (board.kings(side) != 0))
+
+
+@feature("checkers", ("one", "several"), sets=EXTENDED)
+def threats(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """The pieces that threaten to capture."""
+    jumpers = count(board.jumpers(side))
+    terms.add(0, jumpers == 1)
+    terms.add(1, jumpers > 1)
+
+
+@feature("checkers", ("trapped", "one way out"), sets=EXTENDED)
+def cramped_kings(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """Kings with no safe step, or only one."""
+    if board.kings(side):
+        safe = _safe_steps(board, side, 0) | _safe_steps(board, side, 1)
+        safe |= _safe_steps(board, side, 2) | _safe_steps(board, side, 3)
+        for square in squares(board.kings(side)):
+            ways = count(neighbours(bit(square)) & safe)
+            terms.add(0, ways == 0)
+            terms.add(1, ways == 1)
+
+
+@feature("checkers", ("exposed men", "unsupported men", "holes", "the move"), sets=EXTENDED)
+def formation(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """Samuel's exposure, pole and hole terms, and having the opposition with even material."""
+    own, empty = board.all_pieces(side), board.empty()
+    open_line = step(0, empty) & step(3, empty) | step(1, empty) & step(2, empty)
+    terms.add(0, count(board.men(side) & open_line))
+    terms.add(1, count(board.men(side) & ~neighbours(own)))
+    south, north = step(0, own) & step(1, own), step(2, own) & step(3, own)
+    around = south & (step(2, own) | step(3, own)) | north & (step(0, own) | step(1, own))
+    terms.add(2, count(empty & around))
+    if board.side == side and count(own) == count(board.all_pieces(1 - side)):
+        terms.add(3, count(board.occupied() & _EVEN_ROWS) & 1)
+
+
+@feature("checkers", 13, 4, 13, 4, sets=EXTENDED)
+def material_table(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """Own pieces and kings against the enemy's, so that trades pay when ahead."""
+    own = 4 * min(count(board.all_pieces(side)), 12) + min(count(board.kings(side)), 3)
+    enemy = 4 * min(count(board.all_pieces(1 - side)), 12) + min(count(board.kings(1 - side)), 3)
+    if own > enemy:
+        terms.add(52 * own + enemy)
+
+
+@feature("checkers", 13, 13, sets=EXTENDED)
+def advancement(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """The rows that a side's men have advanced, in total, by each side's number of men."""
+    men = relative_squares(side, board.men(side))
+    rows = count(men & 0xF0F0F0F0) + 2 * count(men & 0xFF00FF00) + 4 * count(men & 0xFFFF0000)
+    terms.add(13 * min(count(men), 12) + min(count(board.men(1 - side)), 12), rows)
+
+
+@feature("checkers", ("behind", "level", "ahead"), 8, sets=EXTENDED)
+def king_pursuit(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """With few pieces left, each king by its distance from the nearest enemy."""
+    if board.phase > _FEW_PIECES:
+        return
+    enemies = board.all_pieces(1 - side)
+    lead = min(max(count(board.all_pieces(side)) - count(enemies), -1), 1)
+    for king in squares(board.kings(side)):
+        nearest = 7
+        for enemy in squares(enemies):
+            nearest = min(nearest, distance(king, enemy))
+        terms.add(8 * (lead + 1) + nearest)

@@ -1,0 +1,115 @@
+"""Endings that material misjudges, as added terms so that the model stays linear."""
+
+from evallearn.features import Terms, feature
+from evallearn.features.chess.basics import EXTENDED
+from evallearn.games.chess import (
+    BISHOP,
+    DARK_SQUARES,
+    KING,
+    KNIGHT,
+    PAWN,
+    QUEEN,
+    ROOK,
+    ChessBoard,
+    count,
+    distance,
+    file_mask,
+    file_of,
+    rank_of,
+    relative_square,
+    several,
+)
+
+_ENDGAME_PHASE = 12
+_DRAWISH = (
+    *(f"no pawns, {lead} ahead" for lead in range(1, 6)),
+    "no pawns, cannot mate",
+    "pawns against a piece that cannot mate",
+    "one pawn, no piece ahead",
+    "opposite bishops alone",
+    "opposite bishops with pieces",
+    "rook ending",
+    "queen ending",
+    "pawn ending",
+    "one wing",
+    "rook pawn, king in the corner",
+)
+(
+    _CANNOT_MATE, _HARMLESS_PIECE, _ONE_PAWN, _PURE_OPPOSITE, _MIXED_OPPOSITE, _ROOKS, _QUEENS,
+    _PAWNS, _ONE_WING, _ROOK_PAWN,
+) = range(5, len(_DRAWISH))  # fmt: skip
+_QUEENSIDE = 0x0F0F0F0F0F0F0F0F
+
+
+def _piece_points(board: ChessBoard, side: int) -> int:
+    minors = count(board.pieces(side, KNIGHT) | board.pieces(side, BISHOP))
+    return 3 * minors + 5 * count(board.pieces(side, ROOK)) + 9 * count(board.pieces(side, QUEEN))
+
+
+def _opposite_bishops(board: ChessBoard) -> bool:
+    bishops = board.by_kind[BISHOP]
+    one_each = count(board.pieces(0, BISHOP)) == 1 and count(bishops) == 2
+    return one_each and count(bishops & DARK_SQUARES) == 1
+
+
+def _cornered_rook_pawn(board: ChessBoard, side: int, points: int) -> bool:
+    """All pawns are on one rook's file, whose corner the enemy king holds against any bishop."""
+    pawns, bishops = board.pieces(side, PAWN), board.pieces(side, BISHOP)
+    file = 0 if pawns & file_mask(0) else 7
+    if pawns & ~file_mask(file) or points != 3 * count(bishops):
+        return False
+    corner = relative_square(side, 56 + file)
+    colour = ~DARK_SQUARES if (file + rank_of(corner)) & 1 else DARK_SQUARES
+    return bishops & colour == 0 and distance(board.king(1 - side), corner) <= 1
+
+
+@feature("chess", _DRAWISH, uses_scratch=False, sets=EXTENDED)
+def drawish(board: ChessBoard, side: int, terms: Terms) -> None:
+    """For the side that is ahead, its lead in each kind of ending that is hard or easy to win."""
+    if board.phase > _ENDGAME_PHASE:
+        return
+    points, enemy_points = _piece_points(board, side), _piece_points(board, 1 - side)
+    pawns, enemy_pawns = count(board.pieces(side, PAWN)), count(board.pieces(1 - side, PAWN))
+    lead = points + pawns - enemy_points - enemy_pawns
+    if pawns == 0:
+        knights = count(board.pieces(side, KNIGHT))
+        if points == 3 or (points == 6 and knights == 2):
+            terms.add(_CANNOT_MATE, max(lead, 0))
+            terms.add(_HARMLESS_PIECE, enemy_pawns > 0)
+        elif lead > 0 and points - enemy_points <= 5 and enemy_points > 0:
+            terms.add(points - enemy_points - 1, lead)
+        return
+    if lead <= 0:
+        return
+    officers = board.occupied() & ~(board.by_kind[PAWN] | board.by_kind[KING])
+    if _opposite_bishops(board):
+        terms.add(_PURE_OPPOSITE if officers == board.by_kind[BISHOP] else _MIXED_OPPOSITE, lead)
+    if points == enemy_points:
+        terms.add(_ONE_PAWN, pawns == 1 and points > 0)
+        terms.add(_ROOKS, lead * (points == 5))
+        terms.add(_QUEENS, lead * (points == 9 and board.by_kind[QUEEN] != 0))
+        terms.add(_PAWNS, lead * (points == 0))
+        all_pawns = board.by_kind[PAWN]
+        terms.add(_ONE_WING, lead * (all_pawns & _QUEENSIDE == 0 or all_pawns & ~_QUEENSIDE == 0))
+    terms.add(_ROOK_PAWN, lead * _cornered_rook_pawn(board, side, points))
+
+
+_MATING = ("winning", "king from the centre", "kings apart", "king toward the bishop's corners")
+
+
+@feature("chess", _MATING, uses_scratch=False, sets=EXTENDED)
+def bare_king(board: ChessBoard, side: int, terms: Terms) -> None:
+    """With a rook's worth of pieces more than an enemy with no pawns: the drive to mate."""
+    if board.pieces(1 - side, PAWN) or _piece_points(board, 1 - side) > 5:
+        return
+    points = _piece_points(board, side)
+    if points - _piece_points(board, 1 - side) < 4:
+        return
+    own, enemy = board.king(side), board.king(1 - side)
+    file, rank = file_of(enemy), rank_of(enemy)
+    terms.add(0)
+    terms.add(1, max(3 - file, file - 4) + max(3 - rank, rank - 4))
+    terms.add(2, abs(file - file_of(own)) + abs(rank - rank_of(own)))
+    bishops = board.pieces(side, BISHOP)
+    if points == 6 and bishops and not several(bishops):
+        terms.add(3, abs(7 - file - rank) if bishops & DARK_SQUARES else abs(file - rank))

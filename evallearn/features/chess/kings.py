@@ -1,0 +1,161 @@
+"""The kings' safety, and the pieces' places relative to them."""
+
+from evallearn.features import Terms, feature
+from evallearn.features.chess.basics import DEFAULT, EXTENDED, OFFICERS
+from evallearn.games.chess import (
+    KING,
+    KNIGHT,
+    PAWN,
+    QUEEN,
+    WHITE,
+    ChessBoard,
+    bishop_attacks,
+    contains,
+    count,
+    file_mask,
+    file_of,
+    fill_forward,
+    first,
+    forward,
+    king_attacks,
+    knight_attacks,
+    last,
+    rank_mask,
+    rank_of,
+    relative_rank,
+    relative_rank_mask,
+    relative_square,
+    rook_attacks,
+    squares,
+)
+
+_CASTLED_SQUARES = 0b11000111  # a1, b1, c1, g1 and h1
+
+
+@feature("chess", uses_scratch=False, sets=DEFAULT)
+def castled(board: ChessBoard, side: int) -> bool:
+    """The king is on a1, b1, c1, g1 or h1 with no right to castle left, however it got there."""
+    on_wing = contains(_CASTLED_SQUARES, relative_square(side, board.king(side))) != 0
+    return on_wing and board.castling & relative_rank_mask(side, 0) == 0
+
+
+@feature("chess", uses_scratch=False, sets=EXTENDED)
+def castling_rights(board: ChessBoard, side: int) -> int:
+    """On how many wings the king may still castle."""
+    return count(board.castling & relative_rank_mask(side, 0))
+
+
+def _king_zone(board: ChessBoard, side: int) -> int:
+    """The squares around the king, and one more rank in front."""
+    around = king_attacks(board.king(side))
+    return around | forward(side, around)
+
+
+@feature("chess", ("shield pawns", *(f"{name} attacks" for name in OFFICERS)), sets=DEFAULT)
+def king_safety(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Own pawns near the king, and the squares near it that each enemy kind attacks."""
+    zone = _king_zone(board, side)
+    terms.add(0, count(zone & board.pieces(side, PAWN)))
+    for kind in range(KNIGHT, KING):
+        terms.add(kind, count(zone & board.attacks(1 - side, kind)))
+
+
+_ATTACK_TERMS = (
+    *(f"{safety} {name} check" for safety in ("safe", "unsafe") for name in OFFICERS),
+    *(f"{number} weak squares" for number in range(6)),
+    *(f"{number} flights" for number in range(4)),
+    *(f"pressure {number}" for number in range(24)),
+)
+_SAFE_CHECK, _UNSAFE_CHECK, _WEAK, _FLIGHTS, _PRESSURE = 0, 4, 8, 14, 18
+_ROW_LENGTH = len(_ATTACK_TERMS)
+
+
+@feature("chess", ("no queen", "queen"), _ATTACK_TERMS, sets=EXTENDED)
+def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
+    """The attack on the enemy king: checks, weak squares, flights, and a table of the pressure,
+    which lets danger grow faster than the number of attackers."""
+    enemy, king = 1 - side, board.king(1 - side)
+    row = _ROW_LENGTH * (board.pieces(side, QUEEN) != 0)
+    barely_held = (
+        ~board.all_attacks(enemy) | board.attacks(enemy, KING) | board.attacks(enemy, QUEEN)
+    )
+    weak = board.all_attacks(side) & ~board.double_attacks(enemy) & barely_held
+    safe = ~board.all_attacks(enemy) | weak & board.double_attacks(side)
+    diagonal, straight = (
+        bishop_attacks(king, board.occupied()),
+        rook_attacks(king, board.occupied()),
+    )
+    lines = (knight_attacks(king), diagonal, straight, diagonal | straight)
+    pressure = 0
+    for kind in range(KNIGHT, KING):
+        checks = lines[kind - KNIGHT] & board.attacks(side, kind) & ~board.all_pieces(side)
+        terms.add(row + _SAFE_CHECK + kind - KNIGHT, min(count(checks & safe), 2))
+        terms.add(row + _UNSAFE_CHECK + kind - KNIGHT, checks & ~safe != 0)
+        pressure += 2 * (checks & safe != 0)
+
+    ring, zone = board.attacks(enemy, KING), _king_zone(board, enemy)
+    for square in squares(board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])):
+        attacks = board.attacked_from[square]
+        pressure += 2 * (attacks & zone != 0) + count(attacks & ring)
+    flights = ring & ~board.all_pieces(enemy) & ~board.all_attacks(side)
+    terms.add(row + _WEAK + min(count(weak & zone), 5))
+    terms.add(row + _FLIGHTS + min(count(flights), 3))
+    terms.add(row + _PRESSURE + min(pressure + count(weak & ring), 23))
+
+
+def _nearest_rank(side: int, pawns: int) -> int:
+    """The rank of the pawn nearest to the back rank of `side`; 0 if there is none."""
+    if pawns == 0:
+        return 0
+    return relative_rank(side, first(pawns) if side == WHITE else last(pawns))
+
+
+@feature(
+    "chess",
+    ("shelter", "shelter on the king's file", "storm", "blocked storm"),
+    ("a/h", "b/g", "c/f", "d/e"),
+    ("none", *(f"rank {rank}" for rank in range(2, 8))),
+    depends_on="pawns_and_kings", uses_scratch=False, sets=EXTENDED,
+)  # fmt: skip
+def king_shelter(board: ChessBoard, side: int, terms: Terms) -> None:
+    """The nearest own and enemy pawn on each of the three files in front of the king."""
+    king = board.king(side)
+    ahead = fill_forward(side, rank_mask(rank_of(king)))
+    middle = min(max(file_of(king), 1), 6)
+    for file in range(middle - 1, middle + 2):
+        own = _nearest_rank(side, board.pieces(side, PAWN) & ahead & file_mask(file))
+        enemy = _nearest_rank(side, board.pieces(1 - side, PAWN) & ahead & file_mask(file))
+        row = 7 * min(file, 7 - file)
+        terms.add(28 * (file == file_of(king)) + row + own)
+        terms.add(28 * (2 + (own != 0 and enemy == own + 1)) + row + enemy)
+
+
+_KINGS = ("own king", "enemy king")
+_RANKS_AHEAD = tuple(f"ranks {ahead:+}" for ahead in range(-7, 8))
+_FILES_APART = tuple(f"files {apart}" for apart in range(8))
+_OFFSETS = len(_RANKS_AHEAD) * len(_FILES_APART)
+
+
+def _offset(side: int, square: int, king: int) -> int:
+    ahead = relative_rank(side, square) - relative_rank(side, king)
+    return 8 * (ahead + 7) + abs(file_of(square) - file_of(king))
+
+
+@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets=EXTENDED)
+def king_relative(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Each piece by its offset from either king."""
+    for square in squares(board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])):
+        table = 2 * _OFFSETS * (board.kind_at(square) - KNIGHT)
+        terms.add(table + _offset(side, square, board.king(side)))
+        terms.add(table + _OFFSETS + _offset(side, square, board.king(1 - side)))
+
+
+@feature(
+    "chess", _KINGS, _RANKS_AHEAD, _FILES_APART,
+    depends_on="pawns_and_kings", uses_scratch=False, sets=EXTENDED,
+)  # fmt: skip
+def king_relative_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Each pawn by its offset from either king."""
+    for square in squares(board.pieces(side, PAWN)):
+        terms.add(_offset(side, square, board.king(side)))
+        terms.add(_OFFSETS + _offset(side, square, board.king(1 - side)))

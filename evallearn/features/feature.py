@@ -1,0 +1,94 @@
+"""`Feature`: one function that serves both the search and training."""
+
+import functools
+import inspect
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from evallearn.features.terms import Record, Terms
+from evallearn.games import Board, Game
+from evallearn.native import Kernel, Pointer, inline
+from evallearn.native.kernels import is_built_in
+from evallearn.native.primitives import address_of, local
+
+Axis = int | tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """Made by the `feature` decorator, which describes the fields."""
+
+    name: str
+    game: Game
+    function: Callable[..., Any]
+    axes: tuple[Axis, ...] = ()
+    depends_on: str | None = None
+    uses_scratch: bool = True
+    sets: tuple[str, ...] = ()
+    textbook: tuple[float, ...] | None = None
+    needs_forcing_rows: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(axis if isinstance(axis, int) else len(axis) for axis in self.axes)
+
+    @property
+    def size(self) -> int:
+        """How many entries it has, each with an opening and an endgame weight."""
+        return math.prod(self.shape)
+
+    @property
+    def description(self) -> str:
+        return " ".join((inspect.getdoc(self.function) or "").split("\n\n")[0].split())
+
+    def labels(self) -> list[str]:
+        """The name of each entry, such as "knight f3". A single number has the feature's name."""
+        if not self.axes:
+            return [self.name]
+        names = [map(str, range(axis)) if isinstance(axis, int) else axis for axis in self.axes]
+        return [" ".join(parts) for parts in itertools.product(*names)]
+
+    @functools.cached_property
+    def kernel(self) -> Kernel[int]:
+        """The first player's packed score minus the second's; or, given a record, their terms."""
+        function = inline(self.function)
+        add_terms = function if self.axes else _as_table(function)
+        wrapper = _for_both_sides(add_terms, self.size, int(not is_built_in(function)))
+        return Kernel(wrapper, function, {Board: self.game.board_type})
+
+    def __reduce__(self) -> Any:
+        from evallearn.features.registry import get_feature
+
+        return get_feature, (self.game, self.name)
+
+    def __repr__(self) -> str:
+        return f"<{self.game.name} feature {self.name}>"
+
+
+def _as_table(function: Callable[..., float]) -> Callable[..., None]:
+    def add_number(board: Board, side: int, terms: Terms) -> None:
+        terms.add(0, function(board, side))
+
+    return add_number
+
+
+def _for_both_sides(add_terms: Callable[..., None], size: int, checked: int) -> Callable[..., int]:
+    def one_side(board: Board, side: int, weights: Pointer[int], record: Record) -> int:
+        terms = local(Terms)
+        terms.weights, terms.record, terms.total = weights, record, 0
+        terms.side, terms.size, terms.checked = side, size, checked
+        add_terms(board, side, terms)
+        return terms.total
+
+    def both_sides(board: Board, weights: Pointer[int], record: Record) -> int:
+        # Each side's copy below is specialised by the compiler, with no trace of recording.
+        if address_of(record) == 0:
+            return one_side(board, 0, weights, record) - one_side(board, 1, weights, record)
+        for side in range(2):
+            one_side(board, side, weights, record)
+        return 0
+
+    return both_sides

@@ -1,0 +1,72 @@
+"""The sink that a feature adds its terms to: it scores them, or records them for training."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.native import Array, Float32, Int8, Int32, Pointer, Struct, sized
+from evallearn.native.primitives import address_of
+
+MAX_TERMS = 4096  # in one position, over all features
+MAX_WEIGHT = 100_000
+WEIGHT_UNIT = 256  # the search's integer weights count in 1/256 of a point
+
+
+def pack_weights(weights: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Each (opening, endgame) pair as one integer, so that one multiply-add serves both."""
+    units = np.rint(weights * WEIGHT_UNIT).astype(np.int64)
+    return (units[:, 0] << 32) + units[:, 1]
+
+
+def opening_part(packed: int) -> int:
+    return (packed + (1 << 31)) >> 32
+
+
+def endgame_part(packed: int) -> int:
+    return packed - (opening_part(packed) << 32)
+
+
+class Record(Struct):
+    """One position's terms in the order they came, with the second player's negated."""
+
+    count: int
+    offset: int  # where the weights of the feature being recorded start
+    indices: Array[Int32] = sized(MAX_TERMS)
+    values: Array[Float32] = sized(MAX_TERMS)
+    sides: Array[Int8] = sized(MAX_TERMS)
+
+
+class Terms(Struct):
+    """What a table feature is handed. Its one method is `add`."""
+
+    weights: Pointer[int]
+    total: int
+    side: int
+    size: int
+    checked: int
+    record: Record
+
+    def add(self, index: int, value: float = 1) -> None:
+        """Count the table's entry `index`, `value` times, for the side being described."""
+        recording = address_of(self.record) != 0
+        if (self.checked or recording) and not 0 <= index < self.size:
+            raise IndexError("a term is outside its table")
+        if recording:
+            _record(self.record, index, 1.0 * value, self.side)
+        else:
+            self.total += _weighted(self.weights[index], value)
+
+
+def _weighted(weight: int, value: float) -> int:
+    if isinstance(value, float):
+        return (round(opening_part(weight) * value) << 32) + round(endgame_part(weight) * value)
+    return int(weight * value)
+
+
+def _record(record: Record, index: int, value: float, side: int) -> None:
+    if value != 0:
+        if record.count == MAX_TERMS:
+            raise IndexError("a position has too many terms")
+        record.indices[record.count] = record.offset + index
+        record.values[record.count] = -value if side else value
+        record.sides[record.count] = side
+        record.count += 1

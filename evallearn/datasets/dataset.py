@@ -1,0 +1,86 @@
+"""`Dataset`: a folder of shards, opened for reading."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from evallearn.datasets.batch import GameBatch, GameRecord
+from evallearn.datasets.digest import Digest
+from evallearn.errors import DataWarning, InputError
+from evallearn.games import Game, get_game
+from evallearn.storage import PathLike, read_document
+
+DATASET_VERSION = 1
+RUN_VERSION = 1
+GENERATIONS = "generations"  # a run folder keeps one dataset for each, in here
+
+
+@dataclass(frozen=True)
+class DatasetSummary:
+    games: int
+    positions: int
+    digest: str
+    mean_result: float | None  # the first player's, over the games that have a result
+    draw_share: float | None
+
+
+class Dataset:
+    """The games in a dataset folder, or in all the generations of a run folder."""
+
+    def __init__(self, path: PathLike) -> None:
+        from evallearn.datasets.shards import SHARD_PATTERN
+
+        self.path = Path(path)
+        if (self.path / "dataset.json").is_file():
+            manifest = read_document(self.path / "dataset.json", "dataset", DATASET_VERSION)
+            self.shards = sorted(self.path.glob(SHARD_PATTERN))
+        elif (self.path / "run.json").is_file():
+            manifest = read_document(self.path / "run.json", "run", RUN_VERSION)
+            self.shards = sorted(self.path.glob(f"{GENERATIONS}/*/{SHARD_PATTERN}"))
+        elif self.path.exists():
+            raise InputError(f"{self.path} is not a dataset: a dataset folder has a dataset.json")
+        else:
+            raise InputError(f"{self.path} does not exist")
+        self.settings = manifest.get("settings")
+        if not isinstance(self.settings, dict) or not isinstance(self.settings.get("game"), str):
+            raise InputError(f"{self.path} is damaged: its manifest names no game")
+        self.game_name: str = self.settings["game"]
+
+    @property
+    def game(self) -> Game:
+        return get_game(self.game_name)
+
+    def batches(self) -> Iterator[GameBatch]:
+        """Each shard's games. A damaged shard is named in a warning, and skipped."""
+        from evallearn.datasets.shards import DamagedShardError, read_shard
+
+        for shard in self.shards:
+            try:
+                yield read_shard(shard)
+            except DamagedShardError as error:
+                warnings.warn(f"{error}; going on without it", DataWarning, stacklevel=2)
+
+    def __iter__(self) -> Iterator[GameRecord]:
+        for batch in self.batches():
+            yield from batch
+
+    def summary(self) -> DatasetSummary:
+        """Counts and the digest. It reads every shard."""
+        digest = Digest()
+        games = positions = known = draws = 0
+        points = 0.0
+        for batch in self.batches():
+            digest.add(batch)
+            games += len(batch)
+            positions += batch.positions
+            known += int(np.isfinite(batch.results).sum())
+            draws += int((batch.results == 0.5).sum())
+            points += float(np.nansum(batch.results, dtype=np.float64))
+        means = (points / known, draws / known) if known else (None, None)
+        return DatasetSummary(games, positions, str(digest), *means)
+
+    def __repr__(self) -> str:
+        return f"<{self.game_name} dataset {self.path}>"

@@ -1,0 +1,93 @@
+"""One Parquet file of games. See docs/formats.md."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from evallearn.datasets.batch import GameBatch
+from evallearn.errors import InputError
+from evallearn.storage import atomic_path
+
+SHARD_PATTERN = "games-*.parquet"
+_SHARD_NAME = re.compile(r"games-(\d+)-(\d+)\.parquet")
+_SCHEMA = pa.schema(
+    [
+        ("start", pa.string()),
+        ("moves", pa.list_(pa.uint32())),
+        ("explored", pa.list_(pa.bool_())),
+        ("scores", pa.list_(pa.int16())),
+        ("result", pa.float32()),
+        ("ending", pa.string()),
+        ("tags", pa.string()),
+    ]
+)
+
+
+class DamagedShardError(InputError):
+    """A shard cannot be read. The dataset's other shards are unaffected."""
+
+
+def shard_games(path: Path) -> range:
+    """The numbers of the games that a shard holds, by its name; none if it is named otherwise."""
+    found = _SHARD_NAME.fullmatch(path.name)
+    return range(int(found[1]), int(found[2])) if found else range(0)
+
+
+def write_shard(folder: Path, first: int, batch: GameBatch) -> None:
+    """Store the games numbered from `first` on, all or nothing."""
+    offsets, position_offsets = (
+        x.astype(np.int32) for x in (batch.offsets, batch.position_offsets)
+    )
+    columns = [
+        batch.starts,
+        pa.ListArray.from_arrays(offsets, batch.moves),
+        pa.ListArray.from_arrays(offsets, batch.explored),
+        pa.ListArray.from_arrays(position_offsets, batch.scores),
+        pa.array(batch.results, mask=np.isnan(batch.results)),
+        batch.endings,
+        batch.tags,
+    ]
+    table = pa.table(columns, schema=_SCHEMA)
+    with atomic_path(folder / f"games-{first:010}-{first + len(batch):010}.parquet") as partial:
+        pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
+
+
+def read_shard(path: Path) -> GameBatch:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            table = file.read(_SCHEMA.names, use_threads=False).cast(_SCHEMA)
+        batch = _to_batch({name: table[name].combine_chunks() for name in _SCHEMA.names})
+        if len(shard_games(path)) not in (0, len(batch)):
+            raise ValueError(f"it has {len(batch)} games, and its name says otherwise")
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
+        cause = str(error).splitlines()[0]
+        raise DamagedShardError(f"the shard {path} is damaged: {cause}") from None
+    return batch
+
+
+def _to_batch(columns: dict[str, Any]) -> GameBatch:
+    def numbers(array: Any) -> Any:
+        if array.null_count:
+            raise ValueError("a value is missing")
+        return array.to_numpy(zero_copy_only=False)
+
+    lengths = numbers(columns["moves"].value_lengths())
+    for name, extra in (("explored", 0), ("scores", 1)):
+        if (numbers(columns[name].value_lengths()) != lengths + extra).any():
+            raise ValueError(f"a game's {name} do not match its moves")
+    batch = GameBatch(
+        starts=numbers(columns["start"]).tolist(),
+        offsets=np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]),
+        moves=numbers(columns["moves"].flatten()),
+        explored=numbers(columns["explored"].flatten()),
+        scores=numbers(columns["scores"].flatten()),
+        results=columns["result"].to_numpy(zero_copy_only=False),
+        endings=numbers(columns["ending"]).tolist(),
+        tags=numbers(columns["tags"]).tolist(),
+    )
+    batch.check_shape()
+    return batch

@@ -1,0 +1,1 @@
+"""The compiled searches. Each is written once, for every game."""

@@ -1,0 +1,130 @@
+"""Iterative deepening with aspiration windows: the alpha-beta agent."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from evallearn.features import Model
+from evallearn.games.board import Board, MoveList, move_code
+from evallearn.native import kernel
+from evallearn.native.primitives import call, clear_bytes
+from evallearn.search.agent import UNLIMITED
+from evallearn.search.alphabeta import search
+from evallearn.search.limit import Limit
+from evallearn.search.margins import margins_for
+from evallearn.search.scores import DECISIVE, INFINITE, MATE, MAX_PLY
+from evallearn.search.state import REDUCTION_SIDE, UNKNOWN, Frame, History, Searcher
+from evallearn.search.table import NO_MOVE, new_table
+
+_ROOT_FRAME = 2
+_FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 1
+_HISTORY_SIZE = History.itemsize
+_ASPIRATION_DEPTH = 4
+_MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is a quicker one
+
+# With a clock: the share of the move's time after which no new depth begins, were all nodes
+# spent on moves other than the best, and how far that falls as the best move takes them all.
+_UNSURE_TIME, _SURE_SAVING = 1.5, 1.05
+
+_DEFAULT_TABLE_BYTES = 16 << 20
+_SMALLEST_TABLE_BYTES = 1 << 16
+_TABLE_BYTES_PER_NODE = 128
+_NODES_PER_MILLISECOND = 3000
+
+
+@kernel
+def _forget(searcher: Searcher) -> None:
+    searcher.table.clear()
+    clear_bytes(searcher.history, _HISTORY_SIZE)
+
+
+def _reset_frames(searcher: Searcher) -> Frame:
+    for index in range(_FRAME_COUNT):
+        frame = searcher.frames[index]
+        frame.ply, frame.slot, frame.static_score = index - _ROOT_FRAME, 0, UNKNOWN
+        frame.killer, frame.excluded = NO_MOVE, NO_MOVE
+    root = searcher.frames[_ROOT_FRAME]
+    root.moves, root.after_null_move = searcher.move_lists, 0
+    return root
+
+
+def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int) -> None:
+    """Search around the last score, widening the window on the side where it fails."""
+    alpha, beta, width = -INFINITE, INFINITE, searcher.margins.aspiration
+    if depth >= _ASPIRATION_DEPTH and not searcher.exact and abs(searcher.score) < DECISIVE:
+        width += abs(searcher.score) // 16
+        alpha, beta = searcher.score - width, min(searcher.score + width, INFINITE)
+        alpha = max(alpha, -INFINITE)
+    while True:
+        score = search(searcher, board, root, alpha, beta, depth, 0)
+        if searcher.stopped or alpha < score < beta:
+            return
+        width *= 2
+        if score <= alpha:
+            alpha = max(score - width, -INFINITE)
+        else:
+            beta = min(score + width, INFINITE)
+
+
+def _has_seen_enough(searcher: Searcher, choices: int, depth_nodes: int) -> bool:
+    if searcher.hard_time == UNLIMITED and searcher.node_limit == UNLIMITED:
+        return False
+    if MATE - abs(searcher.score) + _MATE_CONFIRMATION <= searcher.depth:
+        return True
+    if searcher.soft_time == UNLIMITED:
+        return False
+    sureness = searcher.best_move_nodes / depth_nodes
+    worth = searcher.soft_time * (_UNSURE_TIME - _SURE_SAVING * sureness)
+    return choices == 1 or searcher.elapsed() >= worth
+
+
+@kernel
+def _choose(searcher: Searcher, board: Board) -> None:
+    searcher.begin()
+    searcher.stopped, searcher.next_poll, searcher.score = 0, 2, 0
+    searcher.table.age = (searcher.table.age + 1) & 255
+    root = _reset_frames(searcher)
+    choices = searcher.rules.generate(board, root.moves)
+    searcher.move = move_code(root.moves.moves[0])
+    for depth in range(1, searcher.depth_limit + 1):
+        searcher.root_depth, nodes_before = depth, searcher.nodes
+        _search_in_windows(searcher, board, root, depth)
+        if searcher.stopped:
+            break
+        searcher.depth = depth
+        if searcher.report_address:
+            call(searcher.report_address, searcher)
+        if _has_seen_enough(searcher, choices, searcher.nodes - nodes_before):
+            break
+
+
+def table_bytes_for(limit: Limit) -> int:
+    """A table no larger than the limit can fill: it stays in cache, and is quick to clear."""
+    nodes = min(
+        limit.nodes or UNLIMITED,
+        4 ** (limit.depth + 1) if limit.depth else UNLIMITED,
+        int(limit.movetime * _NODES_PER_MILLISECOND) if limit.movetime else UNLIMITED,
+    )
+    return min(max(nodes * _TABLE_BYTES_PER_NODE, _SMALLEST_TABLE_BYTES), _DEFAULT_TABLE_BYTES)
+
+
+def new_searcher(
+    model: Model, table_bytes: int, exact: bool, overrides: Mapping[str, int]
+) -> Searcher:
+    """An alpha-beta agent for one thread. The caller supplies `stop`, `random` and the limit."""
+    margins = margins_for(model.game, overrides)
+    logs = np.log(np.maximum(np.arange(REDUCTION_SIDE), 1))
+    reductions = (margins.reduction_base + margins.reduction_slope * np.outer(logs, logs)) / 100
+    return Searcher(
+        choose_address=_choose.address,
+        forget_address=_forget.address,
+        rules=model.game.rules,
+        evaluator=model.bind(),
+        table=new_table(table_bytes),
+        history=History(),
+        margins=margins,
+        frames=Frame.allocate(_FRAME_COUNT),
+        move_lists=MoveList.allocate(MAX_PLY + 1),
+        reductions=np.minimum(reductions, MAX_PLY).astype(np.uint8),
+        exact=exact,
+    )

@@ -1,0 +1,143 @@
+"""Move ordering, and the histories that it learns from.
+
+A move's priority lies in its top bits, so the best move of a list is its largest number.
+"""
+
+from evallearn.games.board import (
+    SLOTS,
+    Board,
+    MoveList,
+    is_noisy,
+    move_code,
+    move_priority,
+    move_slot,
+    with_priority,
+)
+from evallearn.native import Int16, Pointer
+from evallearn.native.bits import divide
+from evallearn.search.state import (
+    CORRECTION_UNIT,
+    MOVE_BUCKETS,
+    Frame,
+    History,
+    Searcher,
+    correction_index,
+)
+
+_HISTORY_LIMIT = 1 << 14
+_BONUS_PER_PLY, _MAX_BONUS = 200, 1800
+_MAX_CORRECTION = 100 * CORRECTION_UNIT
+
+# Priorities, from the first move tried to the last.
+GOOD_NOISY = 1 << 19
+KILLER = 1 << 18
+QUIET = 1 << 17  # plus or minus its history
+BAD_NOISY = 0
+_MAX_GAIN, _GAIN_WEIGHT = 2047, 16
+
+
+def _move_index(board: Board, move: int) -> int:
+    return (board.side & 1) * MOVE_BUCKETS + (move & (MOVE_BUCKETS - 1))
+
+
+def _noisy_index(move: int) -> int:
+    """A noisy move keeps its gain in the low bits of its priority, however it is ranked."""
+    return 8 * move_slot(move) + min((move_priority(move) & _MAX_GAIN) >> 7, 7)
+
+
+def quiet_history(history: History, board: Board, frame: Frame, move: int) -> int:
+    slot = move_slot(move)
+    return (
+        history.by_move[_move_index(board, move)]
+        + history.continuation[frame.slot * SLOTS + slot]
+        + history.continuation[frame.earlier(1).slot * SLOTS + slot]
+    )
+
+
+def _noisy_priority(history: History, move: int) -> int:
+    gain = min(move_priority(move), _MAX_GAIN)
+    rank = (_GAIN_WEIGHT * gain + (history.noisy[_noisy_index(move)] + _HISTORY_LIMIT) // 4) >> 8
+    return GOOD_NOISY + (rank << 11) + gain
+
+
+def demoted(move: int) -> int:
+    """A noisy move that loses its exchange, moved behind the quiet ones."""
+    return with_priority(move, BAD_NOISY + (move_priority(move) & _MAX_GAIN))
+
+
+def bring_to_front(moves: MoveList, code: int) -> bool:
+    """Put the move with this code first. Returns whether it is in the list."""
+    for index in range(moves.count):
+        move = moves.moves[index]
+        if move_code(move) == code:
+            moves.moves[index], moves.moves[0] = moves.moves[0], move
+            return True
+    return False
+
+
+def rank_moves(searcher: Searcher, board: Board, frame: Frame, start: int) -> None:
+    """Give a priority to each move from `start` on."""
+    moves, history = frame.moves, searcher.history
+    for index in range(start, moves.count):
+        move = moves.moves[index]
+        if is_noisy(move):
+            priority = _noisy_priority(history, move)
+        elif move_code(move) == frame.killer:
+            priority = KILLER
+        else:
+            priority = QUIET + quiet_history(history, board, frame, move)
+        moves.moves[index] = with_priority(move, priority)
+
+
+def pick_best(moves: MoveList, start: int) -> int:
+    """Swap the best of the moves from `start` on into that place, and return it."""
+    best, place = moves.moves[start], start
+    for index in range(start + 1, moves.count):
+        if moves.moves[index] > best:
+            best, place = moves.moves[index], index
+    moves.moves[place], moves.moves[start] = moves.moves[start], best
+    return best
+
+
+def drop_quiet_moves(moves: MoveList, start: int) -> None:
+    kept = start
+    for index in range(start, moves.count):
+        moves.moves[kept] = moves.moves[index]
+        kept += is_noisy(moves.moves[index])
+    moves.count = kept
+
+
+def _nudge(table: Pointer[Int16], index: int, bonus: int) -> None:
+    """The nearer an entry is to the limit, the less it grows."""
+    table[index] += bonus - divide(table[index] * abs(bonus), _HISTORY_LIMIT)
+
+
+def _reward(history: History, board: Board, frame: Frame, move: int, bonus: int) -> None:
+    if is_noisy(move):
+        _nudge(history.noisy, _noisy_index(move), bonus)
+        return
+    _nudge(history.by_move, _move_index(board, move), bonus)
+    if move_slot(move) != 0:
+        _nudge(history.continuation, frame.slot * SLOTS + move_slot(move), bonus)
+        _nudge(history.continuation, frame.earlier(1).slot * SLOTS + move_slot(move), bonus)
+
+
+def learn_cutoff(searcher: Searcher, board: Board, frame: Frame, searched: int, depth: int) -> None:
+    """The list starts with the moves searched. Reward the last, which cut, and blame the others."""
+    best = frame.moves.moves[searched - 1]
+    bonus = min(_BONUS_PER_PLY * depth, _MAX_BONUS)
+    if not is_noisy(best):
+        frame.killer = move_code(best)
+    _reward(searcher.history, board, frame, best, bonus)
+    for index in range(searched - 1):
+        move = frame.moves.moves[index]
+        if is_noisy(move) or not is_noisy(best):
+            _reward(searcher.history, board, frame, move, -bonus)
+
+
+def learn_correction(searcher: Searcher, board: Board, error: int, depth: int) -> None:
+    """Move this structure's correction toward the gap between search and static score."""
+    table, index = searcher.history.correction, correction_index(board)
+    step = divide(error * CORRECTION_UNIT * min(depth + 1, 16), 256)
+    step = min(max(step, -_MAX_CORRECTION // 4), _MAX_CORRECTION // 4)
+    table[index] += step - divide(table[index] * abs(step), _MAX_CORRECTION)

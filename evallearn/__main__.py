@@ -1,0 +1,3 @@
+from evallearn.cli import main
+
+main()

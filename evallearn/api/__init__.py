@@ -1,0 +1,1 @@
+"""The public API, by area. Import its names from `evallearn`; every release keeps them."""

@@ -1,0 +1,3 @@
+"""Monte Carlo tree search."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Solving positions by the textbook algorithms."""
+
+__all__: list[str] = []

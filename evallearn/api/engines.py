@@ -1,0 +1,3 @@
+"""Outside engines, books, endgame tables and tournaments."""
+
+__all__: list[str] = []

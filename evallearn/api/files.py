@@ -1,0 +1,3 @@
+"""Importing and exporting."""
+
+__all__: list[str] = []

@@ -1,0 +1,7 @@
+"""Matches, and what their results mean."""
+
+from evallearn.arena.matches import MatchResult, match
+from evallearn.arena.sprt import Sprt
+from evallearn.arena.stats import MatchStats, match_stats
+
+__all__ = ["MatchResult", "MatchStats", "Sprt", "match", "match_stats"]

@@ -1,0 +1,127 @@
+"""Elo and its interval, from how many pairs of games scored 0, 1/2, 1, 3/2 and 2."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from numbers import Integral
+from statistics import NormalDist
+from typing import Any
+
+from evallearn.arena.sprt import (
+    NORMALIZED_ELO_UNIT,
+    PAIR_SCORES,
+    Sprt,
+    decision,
+    moments,
+    regularised,
+)
+from evallearn.errors import InputError
+
+_TAIL = 0.025
+_Z = NormalDist().inv_cdf(1 - _TAIL)
+_SCORE_LIMIT = 1e-3  # an estimate stays this far from 0 and 1: within ±1,200 Elo
+_FEW_PAIRS = 8
+_MAX_PAIRS = 10**10
+
+
+@dataclass(frozen=True)
+class MatchStats:
+    """The first-named player's advantage. The interval is 95%; an end may be infinite."""
+
+    pentanomial: tuple[int, ...]
+    elo: float
+    elo_low: float
+    elo_high: float
+    nelo: float | None  # None where the results have no spread to normalise by
+    los: float
+    sprt: Sprt | None = None
+    llr: float | None = None
+    decision: str | None = None
+
+    @property
+    def pairs(self) -> int:
+        return sum(self.pentanomial)
+
+    @property
+    def conclusion(self) -> str:
+        """One of "stronger", "weaker" and "not yet known"."""
+        if self.sprt is not None and self.decision == "H1" and self.sprt.elo0 >= 0:
+            return "stronger"
+        if self.sprt is not None and self.decision == "H0" and self.sprt.elo1 <= 0:
+            return "weaker"
+        return (
+            "stronger" if self.elo_low > 0 else "weaker" if self.elo_high < 0 else "not yet known"
+        )
+
+    def sentence(self, first: str = "A", second: str = "B") -> str:
+        if self.conclusion == "not yet known":
+            return f"Whether {first} is stronger or weaker than {second} is not yet known."
+        return f"{first} is {self.conclusion} than {second}."
+
+    def to_json(self) -> dict[str, Any]:
+        """An unbounded end of the interval is null."""
+        fields = {k: v for k, v in asdict(self).items() if v is not None or k == "nelo"}
+        unbounded = {k: None for k in ("elo_low", "elo_high") if math.isinf(fields[k])}
+        return fields | unbounded | {"pairs": self.pairs, "conclusion": self.conclusion}
+
+
+def elo_of(score: float) -> float:
+    if not 0 < score < 1:
+        return math.copysign(math.inf, score - 0.5)
+    return 400 * math.log10(score / (1 - score))
+
+
+def _clamped_elo(score: float) -> float:
+    return elo_of(min(max(score, _SCORE_LIMIT), 1 - _SCORE_LIMIT))
+
+
+def _honest_interval(counts: Sequence[int]) -> tuple[float, float]:
+    """Bounds on the score that assume nothing, for results too few or alike for a normal law."""
+    from scipy.optimize import brentq
+    from scipy.special import rel_entr
+
+    pairs = sum(counts)
+    if pairs == 0:
+        return 0.0, 1.0
+    mean = float(PAIR_SCORES @ counts) / pairs
+    if max(counts) == pairs:
+        unseen = 1 - _TAIL ** (1 / pairs)  # how common other results could be, and not have shown
+        return mean * (1 - unseen), mean + (1 - mean) * unseen
+
+    def excess(score: float) -> float:  # Hoeffding's bound, for any variable from 0 to 1
+        divergence = rel_entr(mean, score) + rel_entr(1 - mean, 1 - score)
+        return float(pairs * divergence + math.log(_TAIL))
+
+    return brentq(excess, 1e-15, mean), brentq(excess, mean, 1 - 1e-15)
+
+
+def _sign_test(counts: Sequence[int]) -> float:
+    """The chance that won pairs are commoner than lost ones, from a uniform prior."""
+    from scipy.special import betainc
+
+    return float(betainc(sum(counts[:2]) + 1, sum(counts[3:]) + 1, 0.5))
+
+
+def match_stats(pentanomial: Sequence[int], sprt: Sprt | None = None) -> MatchStats:
+    """Elo, its interval, normalized Elo and the likelihood of superiority; and the test, if any."""
+    counts = tuple(pentanomial)
+    if len(counts) != 5 or not all(
+        isinstance(x, Integral) and 0 <= x <= _MAX_PAIRS for x in counts
+    ):
+        raise InputError("a pentanomial is five whole numbers of pairs, none of them negative")
+    counts = tuple(map(int, counts))
+    filled = regularised(counts)
+    mean, deviation = moments(filled / filled.sum())
+    error = deviation / math.sqrt(filled.sum())
+    elo, is_uniform = _clamped_elo(mean), max(counts) == sum(counts)
+    if is_uniform or sum(counts) < _FEW_PAIRS:
+        low, high = map(elo_of, _honest_interval(counts))
+        elo, los = min(max(elo, low), high), _sign_test(counts)
+    else:
+        low, high = _clamped_elo(mean - _Z * error), _clamped_elo(mean + _Z * error)
+        los = NormalDist().cdf((mean - 0.5) / error)
+    nelo = None if is_uniform else (mean - 0.5) / (deviation * math.sqrt(2)) * NORMALIZED_ELO_UNIT
+    llr = None if sprt is None else sprt.llr(counts)
+    return MatchStats(
+        counts, elo, low, high, nelo, los, sprt, llr, None if llr is None else decision(llr)
+    )

@@ -1,0 +1,74 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+PLAYER_HELP = (
+    "NAME[,key=value...]: a model file, default, material, zero, random, rollout, mcts or "
+    "uci:COMMAND. "
+    "A key overrides the limit, as in m.json,depth=4."
+)
+
+
+def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or []:
+        from evallearn.features.plugins import load_plugin
+
+        load_plugin(path)
+    return paths
+
+
+GameName = Annotated[
+    str,
+    Argument(
+        metavar="GAME", help="chess, checkers, backgammon, tictactoe, nim, or a plugin's game."
+    ),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    Option(
+        "--plugin",
+        metavar="FILE.py",
+        callback=_load_plugins,
+        help="Run this file first, for its features or its game. May be repeated.",
+    ),
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
+Seed = Annotated[int, Option(help="The same seed gives the same random choices.")]
+Jobs = Annotated[int | None, Option(help="Worker threads.  [default: every core]")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Play the games on this Dask cluster.")
+]
+Force = Annotated[bool, Option("--force", help="Replace existing output.")]
+Resume = Annotated[bool, Option("--resume", help="Continue existing output.")]
+
+PlayerText = Annotated[str, Option("--player", metavar="PLAYER", help=PLAYER_HELP)]
+PositionText = Annotated[
+    str | None,
+    Option("--position", metavar="TEXT", help="A FEN, or the like.  [default: the start]"),
+]
+Openings = Annotated[str | None, Option(metavar="FILE", help="Begin games from these positions.")]
+
+Depth = Annotated[int | None, Option(help="Limit: plies.")]
+Nodes = Annotated[int | None, Option(help="Limit: nodes a move.")]
+Movetime = Annotated[float | None, Option(metavar="MS", help="Limit: milliseconds a move.")]
+Clock = Annotated[str | None, Option(metavar="SECONDS+INCREMENT", help="Limit: a game clock.")]
+
+Features = Annotated[
+    str | None, Option(metavar="A,B", help="Features or sets of them; see `evallearn features`.")
+]
+Method = Annotated[str, Option(help="logistic, linear or texel.")]
+Label = Annotated[
+    str, Option(help="td, outcome, score or rollout; or a blend, as in outcome:0.3,score:0.7.")
+]
+Ridge = Annotated[
+    float | None, Option(help="The pull toward zero on all but material.  [default: 30]")
+]
+Start = Annotated[str | None, Option("--from", metavar="MODEL", help="Begin from this model.")]
+
+SprtBounds = Annotated[
+    str | None, Option("--sprt", metavar="ELO0,ELO1", help="Test these two gains sequentially.")
+]
+EloModel = Annotated[str, Option(help="The unit of the test's bounds: logistic or normalized.")]

@@ -1,0 +1,65 @@
+"""Printing results, for people or as JSON."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from evallearn.arena import MatchResult, MatchStats
+
+_FORFEITS_SHOWN = 10
+
+
+def emit(as_json: bool, document: Mapping[str, Any], lines: Iterable[str]) -> None:
+    print(json.dumps(document, allow_nan=False) if as_json else "\n".join(lines))
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The options that were set, so that the function called supplies the other defaults."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def table(rows: Iterable[Sequence[object]]) -> list[str]:
+    """Rows of cells, in left-aligned columns."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def _elo(value: float) -> str:
+    return f"{round(value):+}" if math.isfinite(value) else "unbounded"
+
+
+def stats_rows(stats: "MatchStats") -> list[tuple[str, str]]:
+    from evallearn.arena.sprt import BOUND
+
+    normalized = "" if stats.nelo is None else f", normalized {_elo(stats.nelo)}"
+    interval = f"95%: {_elo(stats.elo_low)} to {_elo(stats.elo_high)}"
+    rows = [
+        ("pairs", f"{stats.pairs:,}, scoring 0 to 2: {list(stats.pentanomial)}"),
+        ("Elo", f"{_elo(stats.elo)} ({interval}){normalized}, LOS {stats.los:.1%}"),
+    ]
+    if stats.sprt is not None:
+        low, high = f"{stats.sprt.elo0:g}", f"{stats.sprt.elo1:g}"
+        meaning = {"H1": f"nearer {high} than {low}", "H0": f"nearer {low} than {high}"}
+        found = meaning.get(stats.decision or "", "more games are needed")
+        rows.append(("test", f"LLR {stats.llr:.2f} of ±{BOUND:.2f}, {stats.decision}: {found}"))
+    return rows
+
+
+def match_lines(result: "MatchResult") -> list[str]:
+    """The figures of a match, ending with its one plain sentence."""
+    games = f"{result.wins} won, {result.draws} drawn, {result.losses} lost"
+    if result.points_per_game != (result.wins - result.losses) / len(result.games):
+        games += f"; {result.points_per_game:+.3f} points a game"
+    rows = [
+        ("match", f"{result.players[0]} against {result.players[1]}, {result.limit}"),
+        ("games", games),
+        *stats_rows(result.stats),
+        ("ms a move", "{:.2f} and {:.2f}".format(*result.ms_per_move)),
+        *(("forfeit", cause) for cause in result.forfeits[:_FORFEITS_SHOWN]),
+    ]
+    if len(result.forfeits) > _FORFEITS_SHOWN:
+        rows.append(("forfeits", f"{len(result.forfeits)} in all"))
+    return [*table(rows), result.sentence]

@@ -1,0 +1,69 @@
+"""The compiled players."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from evallearn.errors import require_range
+from evallearn.features import Model
+from evallearn.features.model_file import as_model
+from evallearn.games import Game
+from evallearn.native.random import Random
+from evallearn.native.threads import StopFlag
+from evallearn.players.player import CompiledSeat, Player, Seat
+from evallearn.search.deepening import new_searcher, table_bytes_for
+from evallearn.search.limit import Limit
+from evallearn.search.rollouts import RolloutPolicy, new_random_agent, new_rollout_agent
+from evallearn.search.table import MAX_TABLE_MEGABYTES
+
+
+@dataclass(frozen=True)
+class SearchPlayer(Player):
+    """Alpha-beta over a model.
+
+    exact: return the depth-limited minimax value, with no selective pruning or quiescence.
+    hash: the transposition table's megabytes; by default it is sized to the limit, up to 16.
+    margins: overrides of the game's search margins, by name.
+    """
+
+    model: Model
+    name: str = field(default="model", kw_only=True)
+    exact: bool = field(default=False, kw_only=True)
+    hash: int | None = field(default=None, kw_only=True)
+    margins: Mapping[str, int] = field(default_factory=dict, kw_only=True)
+
+    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+        if self.hash is not None:
+            require_range("hash", self.hash, 1, MAX_TABLE_MEGABYTES)
+        table_bytes = table_bytes_for(limit) if self.hash is None else self.hash << 20
+        searcher = new_searcher(as_model(game, self.model), table_bytes, self.exact, self.margins)
+        return CompiledSeat(searcher, stop, random)
+
+    def describe(self) -> dict[str, Any]:
+        options = {"exact": self.exact, "hash": self.hash, "margins": dict(self.margins)}
+        chosen = {name: value for name, value in options.items() if value}
+        return super().describe() | {"model": self.model.fingerprint} | chosen
+
+
+@dataclass(frozen=True)
+class RolloutPlayer(Player):
+    """Flat Monte Carlo. A node is a ply of a rollout; depth N is 8 × N rollouts for each move."""
+
+    policy: RolloutPolicy = field(default_factory=RolloutPolicy)
+    name: str = field(default="rollout", kw_only=True)
+
+    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+        return CompiledSeat(new_rollout_agent(game, self.policy, random), stop, random)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | self.policy.describe()
+
+
+@dataclass(frozen=True)
+class RandomPlayer(Player):
+    """Any legal move, each as likely."""
+
+    name: str = field(default="random", kw_only=True)
+
+    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+        return CompiledSeat(new_random_agent(game), stop, random)

@@ -1,0 +1,87 @@
+"""A `Player` describes who plays, and can be sent anywhere. A `Seat` is one at work in a thread."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from evallearn.datasets import NO_SCORE
+from evallearn.errors import InputError
+from evallearn.games import Game, Position
+from evallearn.native.clock import WALL
+from evallearn.native.random import Random
+from evallearn.native.threads import StopFlag
+from evallearn.search.agent import STACK_ROOM, Agent, choose_move, forget_games, set_limit
+from evallearn.search.limit import Limit
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A move, and whatever else the player knows. The score is the mover's."""
+
+    move: int
+    score: int | None = None
+    line: tuple[int, ...] = ()
+    depth: int = 0
+    nodes: int = 0
+
+
+class ForfeitError(Exception):
+    """A player has lost this game by misbehaving. The message is recorded as the cause."""
+
+
+class Seat:
+    """Owns whatever a player needs while it plays: tables, or another process."""
+
+    agent: Agent | None = None  # set if compiled code can ask it for moves directly
+
+    def new_game(self) -> None:
+        """Forget earlier games."""
+
+    def choose(self, position: Position, limit: Limit) -> Choice:
+        """Choose among the position's legal moves, or raise `ForfeitError`."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Release everything."""
+
+
+class CompiledSeat(Seat):
+    agent: Agent
+
+    def __init__(self, agent: Agent, stop: StopFlag, random: Random) -> None:
+        agent.stop, agent.random, agent.clock = stop, random, WALL
+        choose_move.load()
+        self.agent = agent
+
+    def new_game(self) -> None:
+        forget_games(self.agent)
+
+    def choose(self, position: Position, limit: Limit) -> Choice:
+        if position.is_chance or not position.legal_moves():
+            raise InputError(f"there is no move to choose in {position}")
+        _, board = position.stack(STACK_ROOM)
+        set_limit(self.agent, limit)
+        choose_move(self.agent, board)
+        return self.answer()
+
+    def answer(self) -> Choice:
+        """The agent's choice as it stands."""
+        agent = self.agent
+        line = tuple(agent.line[index] for index in range(agent.line_length))
+        score = None if agent.score == NO_SCORE else agent.score
+        return Choice(agent.move, score, line or (agent.move,), agent.depth, agent.nodes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Player:
+    """The base of the built-in players. `limit`, if given, replaces the match's."""
+
+    name: str = "player"
+    limit: Limit | None = None
+
+    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+        """Get ready to play `game` in one thread, at about this limit. It may compile."""
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        """Everything that decides how it plays, as JSON: a resumed run must have the same."""
+        return {"name": self.name} | ({"limit": self.limit.to_json()} if self.limit else {})

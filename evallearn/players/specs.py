@@ -1,0 +1,105 @@
+"""Players from text: `NAME[,key=value...]`."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from evallearn.errors import InputError, unknown_name
+from evallearn.features import Model
+from evallearn.features.model_file import as_model, named_model
+from evallearn.games import Game
+from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
+from evallearn.players.player import Player
+from evallearn.search.limit import Limit
+from evallearn.search.margins import DEFAULT_MARGINS, margins_for
+from evallearn.search.rollouts import RolloutPolicy
+from evallearn.storage import PathLike
+
+T = TypeVar("T")
+PlayerLike = Player | Model | PathLike
+
+_LIMIT_KEYS = ("depth", "nodes", "movetime", "clock")
+_NAMED_MODELS = ("default", "material", "zero")
+
+
+class Options:
+    """A player's keys. Each is taken once; any left over is a mistake."""
+
+    def __init__(self, pairs: list[str]) -> None:
+        self.remaining: dict[str, str] = {}
+        self._asked: list[str] = []
+        for pair in pairs:
+            key, equals, value = pair.partition("=")
+            if not equals:
+                raise InputError(f"a player's option is written key=value, not {pair!r}")
+            self.remaining[key.strip()] = value.strip()
+
+    def take(self, key: str, convert: Callable[[str], T]) -> T | None:
+        self._asked.append(key)
+        if key not in self.remaining:
+            return None
+        text = self.remaining.pop(key)
+        try:
+            return convert(text)
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError(f"{text!r} is not a valid value for the player's {key}") from None
+
+    def take_all(self, **converters: Callable[[str], Any]) -> dict[str, Any]:
+        """The keys that were given, converted."""
+        taken = {key: self.take(key, convert) for key, convert in converters.items()}
+        return {key: value for key, value in taken.items() if value is not None}
+
+    def refuse_remaining(self) -> None:
+        for key in self.remaining:
+            raise unknown_name("player option", key, self._asked)
+
+
+def flag(text: str) -> bool:
+    return bool(["false", "true", "0", "1", "no", "yes"].index(text.lower()) % 2)
+
+
+def _search_player(game: Game, name: str, options: Options) -> Player:
+    if name not in _NAMED_MODELS and not Path(name).exists():
+        known = [*_NAMED_MODELS, *_BUILDERS]
+        raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
+    settings = options.take_all(exact=flag, hash=int)
+    margins = options.take_all(**dict.fromkeys(DEFAULT_MARGINS, int))
+    margins_for(game, margins)
+    return SearchPlayer(named_model(game, name), margins=margins, **settings)
+
+
+def rollout_policy(game: Game, options: Options) -> RolloutPolicy:
+    given = options.take_all(model=lambda name: named_model(game, name), greedy=float, cutoff=int)
+    return RolloutPolicy(**given)
+
+
+# By the part of the name before any colon.
+_BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
+    "random": lambda game, name, options: RandomPlayer(),
+    "rollout": lambda game, name, options: RolloutPlayer(rollout_policy(game, options)),
+}
+
+
+def parse_player(game: Game, text: str) -> Player:
+    name, *pairs = [text] if Path(text).exists() else text.split(",")
+    options = Options(pairs)
+    limit = Limit.parse(**options.take_all(**dict.fromkeys(_LIMIT_KEYS, str)))
+    label = options.take("name", str) or text
+    player = _BUILDERS.get(name.partition(":")[0], _search_player)(game, name, options)
+    options.refuse_remaining()
+    return replace(player, name=label, limit=limit)
+
+
+def as_player(game: Game, player: PlayerLike) -> Player:
+    """A player from a `Player`, a `Model`, a model's path, or text such as "material,depth=4"."""
+    if isinstance(player, Player):
+        return player
+    if isinstance(player, Model):
+        return SearchPlayer(as_model(game, player))
+    if isinstance(player, str | os.PathLike):
+        return parse_player(game, os.fspath(player))
+    raise InputError(f"a {type(player).__name__} is not a player")

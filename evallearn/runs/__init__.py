@@ -1,0 +1,1 @@
+"""What self-play and matches share: the game loop, openings, workers and resuming."""

@@ -1,0 +1,145 @@
+"""The game loop. It runs compiled, and comes back to Python only for a player that is not."""
+
+from evallearn.datasets import NO_SCORE
+from evallearn.games import CHANCE
+from evallearn.games.board import Board, MoveList, Rules, move_code
+from evallearn.native import Array, Int16, Pointer, Struct, UInt8, UInt32, kernel, sized
+from evallearn.native.clock import now
+from evallearn.native.primitives import local, shifted, view
+from evallearn.native.random import Random
+from evallearn.native.threads import StopFlag
+from evallearn.search.agent import UNLIMITED, Agent
+from evallearn.search.scores import for_mover
+
+# What `advance` returns. All but the first two end the game, and are stored by these names.
+STATUSES = ("waiting", "stopped", "rules", "adjudicated", "too long", "time")
+WAITING, STOPPED, BY_RULES, ADJUDICATED, TOO_LONG, ON_TIME = range(len(STATUSES))
+_GOING_ON = -1
+
+_DECIDED_PLIES = 6  # in a row beyond the winning score
+_DEAD_PLIES, _DEAD_SCORE = 30, 25  # this many reversible plies, and then a level score
+
+
+class Side(Struct):
+    agent_address: int  # 0 for a player that Python asks
+    time_left: int  # nanoseconds, or UNLIMITED
+    increment: int
+    time_spent: int
+    moves_chosen: int
+    nodes: int
+
+
+class GameState(Struct):
+    rules: Rules
+    stop: StopFlag
+    random: Random
+    dice: Random  # apart from `random`, so that a pair of games gets the same rolls
+    clock: int
+    sides: Array[Side] = sized(2)
+    boards: Board
+    ply: int
+    moves: Pointer[UInt32]
+    scores: Pointer[Int16]
+    explored: Pointer[UInt8]
+    opening_plies: int  # those of `moves` that are given beforehand
+    random_plies: int  # after the opening
+    exploration: float  # the chance of a random move; above 0, a repetition always gets one
+    winning_score: int  # 0 turns adjudication off
+    max_plies: int
+    decided_plies: int  # negative when the second player is winning
+    result: float
+
+    def board(self) -> Board:
+        return shifted(self.boards, self.ply * self.rules.board_size)
+
+    def push(self, move: int, score: int, explored: bool) -> None:
+        self.moves[self.ply], self.scores[self.ply] = move_code(move), score
+        self.explored[self.ply] = explored
+        self.rules.play(self.board(), move)
+        self.ply += 1
+        self.scores[self.ply] = NO_SCORE
+
+
+def _is_adjudicated(state: GameState, board: Board, score: int) -> bool:
+    if score == NO_SCORE or state.winning_score == 0:
+        return False
+    if abs(score) < state.winning_score:
+        state.decided_plies = 0
+    elif score > 0:
+        state.decided_plies = max(state.decided_plies, 0) + 1
+    else:
+        state.decided_plies = min(state.decided_plies, 0) - 1
+    if abs(state.decided_plies) >= _DECIDED_PLIES and state.rules.max_utility == 1:
+        state.result = 1.0 if score > 0 else 0.0
+        return True
+    state.result = 0.5
+    return board.reversible >= _DEAD_PLIES and abs(score) <= _DEAD_SCORE
+
+
+def _accept(state: GameState, move: int, mover_score: int, elapsed: int, nodes: int) -> int:
+    """Charge the mover's clock, then play its move or an exploring one."""
+    board = state.board()
+    side = state.sides[board.side]
+    side.time_spent += elapsed
+    side.moves_chosen += 1
+    side.nodes += nodes
+    if side.time_left != UNLIMITED:
+        if elapsed > side.time_left:
+            state.result = state.rules.share(-for_mover(board, 1))
+            return ON_TIME
+        side.time_left += side.increment - elapsed
+    score = NO_SCORE if mover_score == NO_SCORE else for_mover(board, mover_score)
+    if _is_adjudicated(state, board, score):
+        state.scores[state.ply] = score
+        return ADJUDICATED
+    played = move
+    if state.exploration > 0 and (
+        state.random.uniform() < state.exploration or state.rules.repetitions(board) > 0
+    ):
+        moves = local(MoveList)
+        state.rules.generate(board, moves)
+        played = move_code(moves.random_move(state.random))
+    state.push(played, score, played != move)
+    return _GOING_ON
+
+
+def _take_turn(state: GameState, moves: MoveList) -> int:
+    board = state.board()
+    if state.ply < state.opening_plies:
+        state.push(state.moves[state.ply], NO_SCORE, True)
+        return _GOING_ON
+    state.result = state.rules.final_result(board, moves)
+    if state.result >= 0:
+        return BY_RULES
+    if state.ply >= state.max_plies:
+        state.result = 0.5
+        return TOO_LONG
+    if board.side == CHANCE:
+        state.push(moves.random_roll(state.dice), NO_SCORE, False)
+    elif moves.count == 1:
+        side = state.sides[board.side]
+        side.time_left += 0 if side.time_left == UNLIMITED else side.increment
+        state.push(moves.moves[0], NO_SCORE, False)
+    elif state.ply < state.opening_plies + state.random_plies:
+        state.push(moves.random_move(state.random), NO_SCORE, True)
+    elif state.sides[board.side].agent_address == 0:
+        return WAITING
+    else:
+        agent = view(Agent, state.sides[board.side].agent_address)
+        agent.time_left = state.sides[board.side].time_left
+        began = now(state.clock)
+        agent.choose(board)
+        return _accept(state, agent.move, agent.score, now(state.clock) - began, agent.nodes)
+    return _GOING_ON
+
+
+@kernel
+def advance(state: GameState, move: int, mover_score: int, elapsed: int, nodes: int) -> int:
+    """Play on until the game ends or Python must move. After WAITING, pass its legal move."""
+    moves = local(MoveList)
+    status = _GOING_ON if move < 0 else _accept(state, move, mover_score, elapsed, nodes)
+    while status == _GOING_ON:
+        status = _take_turn(state, moves)
+        if state.stop.is_raised():
+            return STOPPED
+    return status

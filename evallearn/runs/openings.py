@@ -1,0 +1,122 @@
+"""Openings for matches: distinct, balanced, and drawn without replacement."""
+
+import hashlib
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from evallearn.errors import InputError
+from evallearn.features import Model
+from evallearn.games import Game, Position
+from evallearn.native.random import Random
+from evallearn.native.threads import StopFlag
+from evallearn.players import SearchPlayer
+from evallearn.runs.table import Opening
+from evallearn.search.limit import Limit
+from evallearn.storage import PathLike, read_text, shipped_path
+
+OpeningSource = PathLike | Sequence[Opening | Position | str]
+
+BALANCE = 60  # the largest score, either way, of a balanced opening
+_QUICK_JUDGEMENT = Limit(nodes=2000)
+_PATIENCE = 2000  # tries in a row that find nothing new, before the supply counts as used up
+
+
+def generate_openings(
+    model: Model, limit: Limit, seed: int, balance: int = BALANCE
+) -> Iterator[Opening]:
+    """Distinct positions after the game's `opening_plies` random moves, that a search finds level.
+
+    It ends when no more can be found. A game with dice needs no openings, and yields none.
+    """
+    game, generator = model.game, random.Random(seed)
+    if game.has_dice:
+        return
+    seen: set[int] = set()
+    misses = 0
+    with closing(SearchPlayer(model).seat(game, limit, StopFlag(), Random())) as judge:
+        while misses < _PATIENCE:
+            position, misses = game.position(), misses + 1
+            while position.ply < game.opening_plies and not position.is_over():
+                position = position.play(generator.choice(sorted(position.legal_moves())))
+            if position.is_over() or position.key in seen or position.board.forcing:
+                continue
+            seen.add(position.key)
+            judge.new_game()
+            if abs(judge.choose(position, limit).score or 0) <= balance:
+                misses = 0
+                yield _as_opening(game, position)
+
+
+def _as_opening(game: Game, item: Opening | Position | str) -> Opening:
+    if isinstance(item, Opening):
+        item = item.position(game)
+    start, moves = (game.position(item) if isinstance(item, str) else item).history()
+    return Opening(start, tuple(moves))
+
+
+def _read_lines(game: Game, path: Path) -> list[Opening]:
+    """One position on each line. Blank lines, and those that begin with #, are skipped."""
+    openings = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            try:
+                openings.append(_as_opening(game, line.strip()))
+            except InputError as error:
+                raise InputError(f"{path}, line {number}: {error}") from None
+    return openings
+
+
+def read_openings(game: Game, source: OpeningSource) -> list[Opening]:
+    """The distinct openings of a file or a list, less those in which the game is already over."""
+    if isinstance(source, Sequence) and not isinstance(source, str):
+        found = [_as_opening(game, item) for item in source]
+    else:
+        found = _read_lines(game, Path(source))
+    distinct: dict[int, Opening] = {}
+    for opening in found:
+        position = opening.position(game)
+        if not position.is_over():
+            distinct.setdefault(position.key, opening)
+    if not distinct:
+        raise InputError("there is no playable position among the openings")
+    return list(distinct.values())
+
+
+def _built_in(game: Game, count: int, generator: random.Random) -> list[Opening]:
+    """The shipped set, then as many more as can be generated."""
+    path = shipped_path(f"data/openings/{game.name}.txt")
+    lines = read_text(path).splitlines() if path.is_file() else []
+    generator.shuffle(lines)
+    openings = [Opening(line) for line in lines[:count]]
+    if len(openings) < count:
+        taken = {opening.position(game).key for opening in openings}
+        for opening in generate_openings(
+            Model.material(game), _QUICK_JUDGEMENT, generator.getrandbits(63)
+        ):
+            if opening.position(game).key not in taken:
+                openings.append(opening)
+            if len(openings) == count:
+                break
+    return openings or [Opening(game.start)]
+
+
+def draw_openings(game: Game, source: OpeningSource | None, count: int, seed: int) -> list[Opening]:
+    """Up to `count` distinct openings in random order; fewer if there are no more.
+
+    With one seed, a larger `count` only adds to the end of the list.
+    """
+    generator = random.Random(seed)
+    if source is None:
+        return _built_in(game, count, generator)
+    openings = read_openings(game, source)
+    generator.shuffle(openings)
+    return openings[:count]
+
+
+def describe_openings(game: Game, source: OpeningSource | None) -> str:
+    """A fingerprint of a source's content, for the settings of a run."""
+    if source is None:
+        return "built-in"
+    return hashlib.sha256(repr(read_openings(game, source)).encode()).hexdigest()[:16]

@@ -1,0 +1,171 @@
+"""Two players at one board: sets the game loop up, and asks the players that it cannot."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evallearn.datasets import NO_SCORE, GameRecord
+from evallearn.errors import InputError, require_range
+from evallearn.games import Game, Position
+from evallearn.games.board import MAX_GAME_PLIES
+from evallearn.native.clock import SECOND, THREAD_CPU, WALL, python_now
+from evallearn.native.memory import memory_address
+from evallearn.native.random import Random, combine
+from evallearn.native.threads import StopFlag
+from evallearn.players import Player
+from evallearn.players.player import ForfeitError
+from evallearn.runs.loop import STATUSES, STOPPED, WAITING, GameState, advance
+from evallearn.search.agent import STACK_ROOM, UNLIMITED, set_limit
+from evallearn.search.limit import Limit
+from evallearn.search.scores import MATE
+
+_WINNING_SCORE = 1000
+
+
+class StoppedError(Exception):
+    """The stop flag was raised, so the game is unfinished and must be dropped."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Where a game begins: a position, and the moves that are played from it unasked."""
+
+    start: str
+    moves: tuple[int, ...] = ()
+
+    def position(self, game: Game) -> Position:
+        return game.position(self.start).play_all(self.moves)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How a game departs from plain best play.
+
+    random_plies: random moves after the opening.
+    exploration: the share of later moves that are random. Above 0, so is the move from any
+        position that repeats.
+    adjudicate: end the game once the scores say that it is decided or dead.
+    max_plies: a game this long is drawn.
+    """
+
+    random_plies: int = 0
+    exploration: float = 0.0
+    adjudicate: bool = False
+    max_plies: int = 2000
+
+    def __post_init__(self) -> None:
+        require_range("random_plies", self.random_plies, 0, MAX_GAME_PLIES)
+        require_range("exploration", self.exploration, 0, 1)
+        require_range("max_plies", self.max_plies, 1, MAX_GAME_PLIES)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What one side spent in a game, on the moves where it had a choice."""
+
+    seconds: float
+    moves: int
+    nodes: int
+
+
+class Table:
+    """Plays games in one thread. Given one player, it plays both sides from one seat."""
+
+    def __init__(
+        self, game: Game, players: tuple[Player, ...], limit: Limit, stop: StopFlag
+    ) -> None:
+        self._game, self._stop, self._random = game, stop, Random()
+        self._limits = [player.limit or limit for player in players]
+        if Limit() in self._limits:
+            raise InputError("give a limit: a depth, nodes, a move time or a clock")
+        with ExitStack() as opened:
+            self._seats = []
+            for player, own_limit in zip(players, self._limits, strict=True):
+                self._seats.append(player.seat(game, own_limit, stop, self._random))
+                opened.callback(self._seats[-1].close)
+            self._closing = opened.pop_all()
+        # CPU time is immune to other load, but cannot see another process's work.
+        self._clock = THREAD_CPU if all(seat.agent for seat in self._seats) else WALL
+        self._boards = game.board_type.allocate(MAX_GAME_PLIES + STACK_ROOM)
+        self._moves = np.zeros(MAX_GAME_PLIES + 1, np.uint32)
+        self._scores = np.zeros(MAX_GAME_PLIES + 1, np.int16)
+        self._explored = np.zeros(MAX_GAME_PLIES + 1, np.uint8)
+
+    def close(self) -> None:
+        self._closing.close()
+
+    def play(
+        self, opening: Opening, conditions: Conditions, seed: int, swapped: bool = False
+    ) -> tuple[GameRecord, list[Usage]]:
+        """One game, and each side's usage. It depends on nothing but its arguments and timing."""
+        order = [(side + swapped) % len(self._seats) for side in range(2)]
+        position = opening.position(self._game)
+        state = self._new_state(opening, conditions, seed, order)
+        try:
+            for seat in self._seats:
+                seat.new_game()
+            status = advance(state, -1, 0, 0, 0)
+            while status == WAITING:
+                position = position.play_all(self._moves[position.ply : state.ply].tolist())
+                status = self._ask(state, position, order[position.side])
+            ending = STATUSES[status]
+        except ForfeitError as cause:
+            status, ending = None, f"forfeit: {cause}"
+            state.result = 0.5 + (position.side - 0.5) / self._game.max_utility
+        if status == STOPPED or self._stop.raised:
+            raise StoppedError
+        record = GameRecord(
+            start=opening.start,
+            moves=self._moves[: state.ply].tolist(),
+            result=state.result,
+            scores=self._scores[: state.ply + 1].tolist(),
+            explored=self._explored[: state.ply].tolist(),
+            ending=ending,
+        )
+        sides = [state.sides[side] for side in range(2)]
+        return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in sides]
+
+    def _new_state(
+        self, opening: Opening, conditions: Conditions, seed: int, order: list[int]
+    ) -> GameState:
+        self._random.state = combine(seed, 0)
+        self._boards[0] = self._game.read_many([opening.start])[0]
+        self._moves[: len(opening.moves)] = opening.moves
+        self._scores[0] = NO_SCORE
+        state = GameState(
+            rules=self._game.rules,
+            stop=self._stop,
+            random=self._random,
+            dice=Random(state=combine(seed, 1)),
+            clock=self._clock,
+            boards=self._boards,
+            moves=self._moves,
+            scores=self._scores,
+            explored=self._explored,
+            opening_plies=len(opening.moves),
+            random_plies=conditions.random_plies,
+            exploration=conditions.exploration,
+            winning_score=_WINNING_SCORE if conditions.adjudicate else 0,
+            max_plies=conditions.max_plies,
+        )
+        for side, index in enumerate(order):
+            agent, limit, seated = self._seats[index].agent, self._limits[index], state.sides[side]
+            seated.time_left = UNLIMITED if limit.clock is None else int(limit.clock * SECOND)
+            seated.increment = int(limit.increment * SECOND)
+            if agent is not None:
+                set_limit(agent, limit)
+                agent.clock, seated.agent_address = self._clock, memory_address(agent)
+        return state
+
+    def _ask(self, state: GameState, position: Position, index: int) -> int:
+        limit = self._limits[index]
+        if limit.clock is not None:
+            limit = replace(limit, clock=max(state.sides[position.side].time_left / SECOND, 0.001))
+        began = python_now(WALL)
+        choice = self._seats[index].choose(position, limit)
+        elapsed = python_now(WALL) - began
+        if choice.move not in position.legal_moves():
+            raise ForfeitError(f"illegal move {choice.move!r}")
+        score = NO_SCORE if choice.score is None else min(max(int(choice.score), -MATE), MATE)
+        return advance(state, choice.move, score, elapsed, choice.nodes)

@@ -1,0 +1,91 @@
+"""`self_play`: games of one player against itself, into a dataset."""
+
+import time
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from evallearn.datasets.digest import Digest
+from evallearn.datasets.replay import REPLAY_POSITIONS, replay
+from evallearn.datasets.unique import UniqueCounter
+from evallearn.errors import require_range
+from evallearn.games import Game, get_game
+from evallearn.players import PlayerLike, as_player
+from evallearn.progress import progress_bar
+from evallearn.runs.folder import output_folder
+from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
+from evallearn.runs.series import play_series
+from evallearn.runs.table import Conditions
+from evallearn.search.limit import Limit
+from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.storage import PathLike
+
+MAX_GAMES = 10**9
+DEFAULT_LIMIT = Limit(nodes=1000)
+
+
+@dataclass(frozen=True)
+class SelfPlayResult:
+    path: Path
+    games: int
+    positions: int
+    unique_positions: int  # exact up to 4 million, and then estimated within 0.2%
+    digest: str
+    seconds: float
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"path": str(self.path)}
+
+
+def self_play(
+    game: str | Game,
+    games: int,
+    out: PathLike,
+    *,
+    player: PlayerLike = "material",
+    limit: Limit | None = None,
+    openings: OpeningSource | None = None,
+    random_plies: int | None = None,
+    exploration: float = DEFAULT_EXPLORATION,
+    adjudicate: bool = True,
+    max_plies: int = MAX_SELF_PLAY_PLIES,
+    seed: int = 0,
+    jobs: int | None = None,
+    force: bool = False,
+    resume: bool = False,
+    progress: bool = False,
+) -> SelfPlayResult:
+    """Play `games` games into the dataset folder `out`, by default at 1,000 nodes a move.
+
+    Games begin with `random_plies` random moves: by default the game's own number, or none after
+    `openings`. Under a depth or node limit, the games depend on `seed` and not on `jobs`.
+    """
+    game = get_game(game)
+    require_range("games", games, 1, MAX_GAMES)
+    if random_plies is None:
+        random_plies = game.opening_plies if openings is None else 0
+    job = SelfPlayJob(
+        game,
+        as_player(game, player),
+        limit or DEFAULT_LIMIT,
+        Conditions(random_plies, exploration, adjudicate, max_plies),
+        seed,
+        () if openings is None else tuple(draw_openings(game, openings, games, seed)),
+    )
+    settings = job.settings() | {"games": games, "openings": describe_openings(game, openings)}
+    digest, unique, positions = Digest(), UniqueCounter(), 0
+    began = time.perf_counter()
+    with (
+        output_folder(Path(out), "dataset", settings, force=force, resume=resume),
+        closing(play_series(job, games, job.task_size, Path(out), jobs)) as batches,
+        progress_bar(progress, games, "game", "self-play") as bar,
+    ):
+        for batch in batches:
+            digest.add(batch)
+            for part in batch.split(REPLAY_POSITIONS):
+                unique.add(replay(game, part).header("key"))
+            positions += batch.positions
+            bar.update(len(batch))
+    seconds = time.perf_counter() - began
+    return SelfPlayResult(Path(out), games, positions, unique.count(), str(digest), seconds)

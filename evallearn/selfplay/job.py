@@ -1,0 +1,60 @@
+"""A numbered series of self-play games."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from evallearn.datasets import GameBatch
+from evallearn.games import Game
+from evallearn.native.random import combine
+from evallearn.native.threads import StopFlag
+from evallearn.players import Player
+from evallearn.runs.table import Conditions, Opening, Table
+from evallearn.search.limit import Limit
+
+DEFAULT_EXPLORATION = 0.05
+MAX_SELF_PLAY_PLIES = 600
+_PLAYED_OUT_EVERY = 5  # games: one is never adjudicated, so that mating gets learned too
+_NODES_PER_TASK = 3000  # a move's limit times a task's games: a tenth of a second or so
+
+
+@dataclass(frozen=True)
+class SelfPlayJob:
+    game: Game
+    player: Player
+    limit: Limit
+    conditions: Conditions
+    seed: int
+    openings: tuple[Opening, ...] = ()
+
+    def open_table(self, stop: StopFlag) -> Table:
+        return Table(self.game, (self.player,), self.limit, stop)
+
+    def play(self, table: Table, numbers: range) -> GameBatch:
+        openings = self.openings or (Opening(self.game.start),)
+        records = []
+        for number in numbers:
+            random_plies = self.conditions.random_plies
+            conditions = replace(
+                self.conditions,
+                random_plies=random_plies and random_plies + number % 2,  # either side may begin
+                adjudicate=self.conditions.adjudicate and number % _PLAYED_OUT_EVERY != 0,
+            )
+            opening = openings[number % len(openings)]
+            records.append(table.play(opening, conditions, combine(self.seed, number))[0])
+        return GameBatch.of(records)
+
+    @property
+    def task_size(self) -> int:
+        limit = self.player.limit or self.limit
+        nodes = limit.nodes or (40 * 3**limit.depth if limit.depth else _NODES_PER_TASK)
+        return max(_NODES_PER_TASK // max(nodes, 100), 1)
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "game": self.game.name,
+            "made_by": "selfplay",
+            "player": self.player.describe(),
+            "limit": self.limit.to_json(),
+            "seed": self.seed,
+            **asdict(self.conditions),
+        }

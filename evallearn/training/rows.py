@@ -1,0 +1,82 @@
+"""Turning games into labelled rows, a block at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.datasets import GameBatch
+from evallearn.datasets.digest import game_hashes
+from evallearn.datasets.replay import FORCING, OVER, SHUFFLING, TACTICAL, replay
+from evallearn.errors import require_range
+from evallearn.features import Feature, Model
+from evallearn.features.matrix import FeatureRows, extract_rows
+from evallearn.games import Game
+from evallearn.native.bits import signed
+from evallearn.native.random import combine
+from evallearn.native.threads import StopFlag
+from evallearn.training.health import Health
+from evallearn.training.labels import Labelling
+
+_SPREAD = signed(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Labelled rows of whole games. The rows of one game are adjacent, and share a number."""
+
+    rows: FeatureRows
+    labels: NDArray[np.float32]
+    games: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+@dataclass(frozen=True)
+class RowMaker:
+    """Which positions become rows, how they are labelled, and which games are held out."""
+
+    game: Game
+    features: Sequence[Feature]
+    labelling: Labelling
+    quiet_only: bool = True
+    holdout: float = 0.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_range("holdout", self.holdout, 0, 0.95)
+
+    def _unwanted(self) -> int:
+        if not self.quiet_only:
+            return OVER
+        keeps_forcing = any(each.needs_forcing_rows for each in self.features)
+        return OVER | TACTICAL | SHUFFLING | (0 if keeps_forcing else FORCING)
+
+    def _held_out(self, batch: GameBatch) -> NDArray[np.bool_]:
+        """By each game's content, so that copies of a game fall on the same side."""
+        hashes = ((game_hashes(batch) ^ combine(self.seed, 0)) * _SPREAD).view(np.uint64)
+        return hashes / 2.0**64 < self.holdout
+
+    def blocks(
+        self, batch: GameBatch, stop: StopFlag, health: Health | None = None
+    ) -> tuple[Block, Block]:
+        """The batch's training rows and its holdout rows. Threads may call this side by side."""
+        replayed = replay(self.game, batch)
+        lengths = np.diff(batch.position_offsets)
+        games = np.repeat(np.arange(len(batch), dtype=np.int32), lengths)
+        labelled_by_author = lengths[games] == 1  # such a position is taken as already quiet
+        chosen = np.flatnonzero((replayed.flags & self._unwanted() == 0) | labelled_by_author)
+        labels = self.labelling.labels(self.game, batch, replayed.boards, chosen, stop)
+        chosen, labels = chosen[np.isfinite(labels)], labels[np.isfinite(labels)]
+        if health is not None:
+            material = Model.material(self.game).score_boards(replayed.boards)[chosen]
+            health.add(batch, replayed.header("key")[chosen], labels, material)
+
+        def block(wanted: NDArray[np.bool_]) -> Block:
+            rows = extract_rows(self.game, self.features, replayed.boards, chosen[wanted])
+            return Block(rows, labels[wanted].astype(np.float32), games[chosen[wanted]])
+
+        held_out = self._held_out(batch)[games[chosen]]
+        return block(~held_out), block(held_out)

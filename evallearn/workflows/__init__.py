@@ -1,0 +1,1 @@
+"""Jobs that chain self-play, training and matches."""

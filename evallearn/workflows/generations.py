@@ -1,0 +1,134 @@
+"""One generation after another: self-play, then a fit over the latest rows."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evallearn.datasets import Dataset, GameBatch
+from evallearn.datasets.dataset import GENERATIONS
+from evallearn.features import Model
+from evallearn.features.model_file import MODEL_IN_RUN, as_stored
+from evallearn.native.random import combine
+from evallearn.players import Player, RandomPlayer, SearchPlayer
+from evallearn.runs.folder import output_folder
+from evallearn.runs.series import play_series
+from evallearn.runs.table import Conditions
+from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.training.fit import fit_model, model_error
+from evallearn.training.labels import Labelling
+from evallearn.training.rows import Block, RowMaker
+from evallearn.training.trainer import make_blocks
+from evallearn.workflows import recipe
+
+_FIT_STEPS = recipe._T.get("steps", 6)  # each fit starts from the last, so it need not finish
+
+
+def generation_folder(run: Path, number: int) -> Path:
+    """It holds the generation's games as a dataset, and the model fitted after them."""
+    return run / GENERATIONS / f"{number:04}"
+
+
+@dataclass(frozen=True)
+class LearnSettings:
+    method: str
+    label: str
+    ridge: float
+    seed: int
+
+
+class Learner:
+    def __init__(self, model: Model, settings: LearnSettings, folder: Path, jobs: int) -> None:
+        self.model = model
+        self.history: list[dict[str, Any]] = []  # a summary of each finished generation
+        self._settings, self._folder, self._jobs = settings, folder, jobs
+        self._head_start = recipe.HEAD_START if model.weights.any() else 0
+        self._window: deque[Block] = deque()
+
+    def restore(self, history: list[dict[str, Any]]) -> None:
+        """Carry on after these generations, whose games and models are in the folder."""
+        for number, entry in enumerate(history):
+            self.history.append(entry)
+            later_rows = sum(later["rows"] for later in history[number + 1 :])
+            if later_rows < recipe.window_rows(sum(each["rows"] for each in history)):
+                batches = Dataset(generation_folder(self._folder, number)).batches()
+                self._window += self._extract(number, batches)
+        if history:
+            self.model = Model.load(generation_folder(self._folder, len(history) - 1))
+
+    def step(self, deadline: float, on_games: Callable[[int], None]) -> None:
+        """Run the next generation. Self-play is cut short at the monotonic `deadline`."""
+        number, began = len(self.history), time.monotonic()
+        plan = recipe.plan(number + self._head_start)
+        games = self._play(number, plan, deadline, on_games)
+        played = time.monotonic()
+        blocks = self._extract(number, [games])
+        entry: dict[str, Any] = {
+            "games": len(games),
+            "positions": games.positions,
+            "rows": sum(map(len, blocks)),
+            "nodes": plan.limit.nodes,
+            "draw_share": float((games.results == 0.5).mean()),
+            "holdout_mse": model_error(self.model, blocks, self._jobs),  # it has not seen them yet
+        }
+        self._window += blocks
+        self._trim_window(entry["rows"] + sum(each["rows"] for each in self.history))
+        if self._window:
+            self.model = as_stored(
+                fit_model(
+                    self.model, self._window, method=self._settings.method,
+                    ridge=self._settings.ridge, jobs=self._jobs, max_steps=_FIT_STEPS,
+                )
+            )  # fmt: skip
+        entry["train_mse"] = model_error(self.model, blocks, self._jobs)
+        self.model.save(generation_folder(self._folder, number) / MODEL_IN_RUN)
+        seconds = {"play_seconds": played - began, "fit_seconds": time.monotonic() - played}
+        self.history.append(entry | seconds)
+
+    def _play(
+        self, number: int, plan: recipe.Plan, deadline: float, on_games: Callable[[int], None]
+    ) -> GameBatch:
+        game, knows_nothing = self.model.game, not self.model.weights.any()
+        player: Player = RandomPlayer() if knows_nothing else SearchPlayer(self.model)
+        conditions = Conditions(
+            random_plies=game.opening_plies,
+            exploration=0
+            if knows_nothing or game.has_dice
+            else recipe._T.get("expl", DEFAULT_EXPLORATION),
+            adjudicate=True,
+            max_plies=MAX_SELF_PLAY_PLIES,
+        )
+        job = SelfPlayJob(
+            game, player, plan.limit, conditions, combine(self._settings.seed, number)
+        )
+        folder, batches = generation_folder(self._folder, number), []
+        with (
+            output_folder(folder, "dataset", job.settings(), force=False, resume=True),
+            closing(play_series(job, plan.games, job.task_size, folder, self._jobs)) as series,
+        ):
+            for batch in series:
+                batches.append(batch)
+                on_games(len(batch))
+                if time.monotonic() >= deadline:
+                    break
+        return GameBatch.concatenate(batches)
+
+    def _extract(self, number: int, batches: Iterable[GameBatch]) -> list[Block]:
+        td_lambda = recipe.plan(number + self._head_start).td_lambda
+        labelling = Labelling(self._settings.label, td_lambda, seed=self._settings.seed)
+        maker = RowMaker(self.model.game, self.model.features, labelling)
+        games = GameBatch.concatenate(list(batches))  # the same blocks, however it was sharded
+        return [block for block, _ in make_blocks(maker, [games], self._jobs) if len(block)]
+
+    def _trim_window(self, rows_so_far: int) -> None:
+        rows = sum(map(len, self._window))
+        size = sum(block.rows.nbytes for block in self._window)
+        while len(self._window) > 1 and (
+            rows - len(self._window[0]) >= recipe.window_rows(rows_so_far)
+            or size > recipe.MOST_WINDOW_BYTES
+        ):
+            oldest = self._window.popleft()
+            rows, size = rows - len(oldest), size - oldest.rows.nbytes

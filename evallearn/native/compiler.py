@@ -54,22 +54,31 @@ def compile_kernel(entry: Kernel[Any]) -> bytes:
                 module.link_in(llvm.parse_assembly(assembly))
                 waiting += callees
         module.get_function(_symbol(entry)).name = machine.ENTRY
-        return _optimise(module)
+        target = machine.target_machine()
+        _optimise(module, target)
+        if not entry.is_checked:
+            _require_self_contained(entry, module)
+        return bytes(target.emit_object(module))
 
 
-def _optimise(module: Any) -> bytes:
+def _require_self_contained(entry: Kernel[Any], module: Any) -> None:
+    """Cached code is loaded without Numba, so a call into Numba's run time would crash it."""
+    for value in (*module.functions, *module.global_variables):
+        if value.is_declaration and value.name.startswith(("NRT_", "numba_", "Py")):
+            raise TypeError(f"{entry.name} cannot be cached: it needs {value.name} at run time")
+
+
+def _optimise(module: Any, target: Any) -> None:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != machine.ENTRY:
             value.linkage = "internal"
-    target = machine.target_machine()
     module.triple, module.data_layout = target.triple, str(target.target_data)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.inlining_threshold = _INLINING_THRESHOLD
     tuning.slp_vectorization = True
-    tuning.loop_unrolling = False
+    tuning.loop_vectorization = False  # the loops here are too short to repay it
     passes = llvm.create_pass_builder(target, tuning)
     passes.getModulePassManager().run(module, passes)
-    return bytes(target.emit_object(module))
 
 
 class _Translation(JITCodeLibrary):
@@ -113,7 +122,6 @@ def _options(function: Any, checked: bool) -> dict[str, Any]:
     return {
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
-        "no_rewrites": not checked,
         "error_model": "python" if checked else "numpy",
         "boundscheck": checked,
         "forceinline": getattr(function, "always_inline", False) or not _has_loop(function),

@@ -10,6 +10,7 @@ from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag, interruptible
+from evallearn.players.player import ForfeitError
 from evallearn.players.specs import PlayerLike, as_player
 from evallearn.search.limit import Limit
 from evallearn.search.scores import plies_to_mate
@@ -42,12 +43,17 @@ def analyse(
     start, thinker = as_position(game, position), as_player(game, player)
     if not start.legal_moves():
         raise InputError(f"the game is over in {start}: there is no move to analyse")
+    if start.is_chance:
+        raise InputError(f"the dice are still to be rolled in {start}: there is no move to analyse")
     limit = thinker.limit or limit or Limit(movetime=1000)
     stop = StopFlag()
     with closing(thinker.seat(game, limit, stop, Random(state=combine(seed, 0)))) as seat:
         seat.new_game()
         began = time.perf_counter()
-        choice = interruptible(lambda: seat.choose(start, limit), stop)
+        try:
+            choice = interruptible(lambda: seat.analyse(start, limit), stop)
+        except ForfeitError as cause:
+            raise InputError(f"{thinker.name} gave no move: {cause}") from None
         seconds = time.perf_counter() - began
     line = start.line_text(choice.line or [choice.move])
     mate = None if choice.score is None else plies_to_mate(choice.score)

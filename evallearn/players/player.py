@@ -40,6 +40,10 @@ class Seat:
         """Choose among the position's legal moves, or raise `ForfeitError`."""
         raise NotImplementedError
 
+    def analyse(self, position: Position, limit: Limit) -> Choice:
+        """As `choose`, with the whole expected line even where that takes extra time."""
+        return self.choose(position, limit)
+
     def close(self) -> None:
         """Release everything."""
 

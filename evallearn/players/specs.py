@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from evallearn.errors import InputError, unknown_name
@@ -11,14 +10,16 @@ from evallearn.features import Model
 from evallearn.features.model_file import as_model, named_model
 from evallearn.games import Game
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
+from evallearn.players.objects import Chooser, ObjectPlayer
 from evallearn.players.player import Player
+from evallearn.players.uci.client import UciPlayer
 from evallearn.search.limit import Limit
 from evallearn.search.margins import DEFAULT_MARGINS, margins_for
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 
 T = TypeVar("T")
-PlayerLike = Player | Model | PathLike
+PlayerLike = Player | Model | PathLike | Chooser
 
 _LIMIT_KEYS = ("depth", "nodes", "movetime", "clock")
 _NAMED_MODELS = ("default", "material", "zero")
@@ -53,6 +54,10 @@ class Options:
         taken = {key: self.take(key, convert) for key, convert in converters.items()}
         return {key: value for key, value in taken.items() if value is not None}
 
+    def take_remaining(self) -> dict[str, str]:
+        taken, self.remaining = self.remaining, {}
+        return taken
+
     def refuse_remaining(self) -> None:
         for key in self.remaining:
             raise unknown_name("player option", key, self._asked)
@@ -62,8 +67,12 @@ def flag(text: str) -> bool:
     return bool(["false", "true", "0", "1", "no", "yes"].index(text.lower()) % 2)
 
 
+def _exists(text: str) -> bool:
+    return os.path.exists(text)  # noqa: PTH110 (Path.exists raises on a very long command)
+
+
 def _search_player(game: Game, name: str, options: Options) -> Player:
-    if name not in _NAMED_MODELS and not Path(name).exists():
+    if name not in _NAMED_MODELS and not _exists(name):
         known = [*_NAMED_MODELS, *_BUILDERS]
         raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
     settings = options.take_all(exact=flag, hash=int)
@@ -77,15 +86,21 @@ def rollout_policy(game: Game, options: Options) -> RolloutPolicy:
     return RolloutPolicy(**given)
 
 
+def _uci_player(game: Game, name: str, options: Options) -> Player:
+    settings = options.take_all(timeout=float)
+    return UciPlayer(name.partition(":")[2], options.take_remaining(), **settings)
+
+
 # By the part of the name before any colon.
 _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
     "random": lambda game, name, options: RandomPlayer(),
     "rollout": lambda game, name, options: RolloutPlayer(rollout_policy(game, options)),
+    "uci": _uci_player,
 }
 
 
 def parse_player(game: Game, text: str) -> Player:
-    name, *pairs = [text] if Path(text).exists() else text.split(",")
+    name, *pairs = [text] if _exists(text) else text.split(",")
     options = Options(pairs)
     limit = Limit.parse(**options.take_all(**dict.fromkeys(_LIMIT_KEYS, str)))
     label = options.take("name", str) or text
@@ -95,11 +110,13 @@ def parse_player(game: Game, text: str) -> Player:
 
 
 def as_player(game: Game, player: PlayerLike) -> Player:
-    """A player from a `Player`, a `Model`, a model's path, or text such as "material,depth=4"."""
+    """A player from a `Model`, its path, text such as "material,depth=4", or a `Chooser`."""
     if isinstance(player, Player):
         return player
     if isinstance(player, Model):
         return SearchPlayer(as_model(game, player))
     if isinstance(player, str | os.PathLike):
         return parse_player(game, os.fspath(player))
-    raise InputError(f"a {type(player).__name__} is not a player")
+    if isinstance(player, Chooser):
+        return ObjectPlayer(player)
+    raise InputError(f"a {type(player).__name__} is not a player: it has no choose method")

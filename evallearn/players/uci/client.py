@@ -1,0 +1,141 @@
+"""`UciPlayer`: an outside engine as a player."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evallearn.errors import InputError, require_range
+from evallearn.games import Game, Position
+from evallearn.native.random import Random
+from evallearn.native.threads import StopFlag
+from evallearn.players.player import Choice, ForfeitError, Player, Seat
+from evallearn.players.uci.options import OptionValue, find_option, read_declarations
+from evallearn.players.uci.process import EngineProcess, split_command
+from evallearn.players.uci.protocol import PositionWriter, read_report, write_go
+from evallearn.search.limit import Limit
+
+_FAIR_PLAY: dict[str, OptionValue] = {"threads": 1, "ponder": False, "ownbook": False}
+_LOADING_PATIENCE = 12  # times the timeout, for its first `readyok`: it may load or compile
+_MOVETIME_OVERRUN = 2  # some engines take a move time as a mean
+_SLOWEST_NODES_PER_SECOND = 5000
+
+
+@dataclass(frozen=True)
+class UciPlayer(Player):
+    """A program that speaks UCI. Threads, pondering and its own book are off unless in `options`.
+
+    command: the program and its arguments, quoted as for a shell.
+    timeout: the seconds that it may take beyond its limit, before it counts as hung.
+    """
+
+    command: str
+    options: Mapping[str, OptionValue] = field(default_factory=dict)
+    timeout: float = field(default=10.0, kw_only=True)
+    name: str = field(default="", kw_only=True)
+
+    def __post_init__(self) -> None:
+        require_range("timeout", self.timeout, 0.001)
+        object.__setattr__(self, "name", self.name or f"uci:{self.command}")
+
+    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+        return _UciSeat(self, stop)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"command": self.command, "options": dict(self.options)}
+
+
+def _allowance(limit: Limit) -> float:
+    """The seconds in which even a slow engine reaches this limit."""
+    return min(
+        limit.clock or math.inf,
+        _MOVETIME_OVERRUN * (limit.movetime or math.inf) / 1000,
+        (limit.nodes or math.inf) / _SLOWEST_NODES_PER_SECOND,
+        2.0 ** (limit.depth or math.inf) / 1000,
+    )
+
+
+class _UciSeat(Seat):
+    """An engine that has failed is killed, and started again for the next game."""
+
+    def __init__(self, player: UciPlayer, stop: StopFlag) -> None:
+        self._player, self._stop = player, stop
+        self._arguments = split_command(player.command)
+        self._positions = PositionWriter()
+        self._engine: EngineProcess | None = None
+        self._failure = ""
+        try:
+            self._engine = self._start()
+        except ForfeitError as cause:
+            raise InputError(f"cannot start {player.command!r} as a UCI engine: {cause}") from None
+
+    def _start(self) -> EngineProcess:
+        engine = EngineProcess(self._arguments, self._stop)
+        try:
+            engine.send("uci")
+            declared = read_declarations(engine.read_until("uciok", self._player.timeout))
+            chosen = {declared[x]: value for x, value in _FAIR_PLAY.items() if x in declared}
+            chosen |= {find_option(declared, x): value for x, value in self._player.options.items()}
+            engine.send(*(option.command(value) for option, value in chosen.items()), "isready")
+            engine.read_until("readyok", _LOADING_PATIENCE * self._player.timeout)
+        except BaseException:
+            engine.kill()
+            raise
+        return engine
+
+    def _abandon(self, cause: ForfeitError) -> None:
+        if self._engine is not None:
+            self._engine.kill()
+        self._engine, self._failure = None, str(cause)
+
+    def new_game(self) -> None:
+        """A failure here is held over until its turn, so that the right side forfeits."""
+        for _ in range(2):  # one that died after its last move has not yet lost this game
+            try:
+                self._engine = self._engine or self._start()
+                self._engine.send("ucinewgame", "isready")
+                self._engine.read_until("readyok", self._player.timeout)
+                return
+            except ForfeitError as cause:
+                self._abandon(cause)
+
+    def _search(self, position: Position, limit: Limit) -> tuple[Choice, Sequence[str]]:
+        if self._engine is None:
+            raise ForfeitError(self._failure)
+        try:
+            self._engine.send(self._positions.command(position), write_go(limit))
+            *lines, last = self._engine.read_until(
+                "bestmove", _allowance(limit) + self._player.timeout
+            )
+            move = _legal_move(position, "".join(last.split()[1:2]))
+        except ForfeitError as cause:
+            self._abandon(cause)
+            raise
+        report = read_report([line for line in lines if line.startswith("info")])
+        return Choice(move, report.score, (move,), report.depth, report.nodes), report.line
+
+    def choose(self, position: Position, limit: Limit) -> Choice:
+        return self._search(position, limit)[0]
+
+    def analyse(self, position: Position, limit: Limit) -> Choice:
+        choice, texts = self._search(position, limit)
+        line = []
+        for text in texts:
+            try:
+                position = position.play(text)
+            except InputError:
+                break
+            line.append(position.last_move)
+        return replace(choice, line=tuple(line)) if line[:1] == [choice.move] else choice
+
+    def close(self) -> None:
+        if self._engine is not None:
+            self._engine.quit()
+            self._engine = None
+
+
+def _legal_move(position: Position, text: str) -> int:
+    try:
+        return position.parse_move(text)
+    except InputError:
+        raise ForfeitError(f"illegal move {text[:40]!r} in {position}") from None

@@ -30,6 +30,7 @@ class Feature:
     sets: tuple[str, ...] = ()
     textbook: tuple[float, ...] | None = None
     needs_forcing_rows: bool = False
+    examples: tuple[str, ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:

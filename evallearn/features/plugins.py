@@ -1,33 +1,127 @@
-"""Running a user's file, which declares features or a game."""
+"""Users' code: running a plugin file, naming it in a model, and sending it to another process."""
 
 import hashlib
-import importlib.util
+import io
+import linecache
+import pickle
 import sys
-import traceback
+import threading
+import uuid
+from dataclasses import dataclass, fields
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from evallearn.errors import InputError
-from evallearn.storage import PathLike
+from evallearn.features.feature import Feature
+from evallearn.features.registry import add_feature, declared_features
+from evallearn.games import Game, game_names, get_game, register_game
+from evallearn.games.blame import blame
+from evallearn.games.registry import BUILT_IN_GAMES
+from evallearn.native import Table
+from evallearn.storage import PathLike, read_text
+
+_MODULE_PREFIX = "evallearn_plugin_"
+_THIS_PROCESS = uuid.uuid4().hex
+
+_sources: dict[str, str] = {}  # of each plugin that has been run, by its file
+_installed: dict[str, bytes] = {}  # what was last installed from each other process
+_lock = threading.RLock()
 
 
 def load_plugin(path: PathLike) -> ModuleType:
-    """Run a Python file, once, so that its features and games become known."""
+    """Run a Python file, so that its features and games become known.
+
+    It is run again only if it has changed since.
+    """
     file = Path(path).resolve()
-    name = f"evallearn_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
-    if name in sys.modules:
-        return sys.modules[name]
-    spec = importlib.util.spec_from_file_location(name, file)
-    if not file.is_file() or spec is None or spec.loader is None:
+    if not file.is_file():
         raise InputError(f"the plugin {path} is not a Python file that exists")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:
-        del sys.modules[name]
-        if isinstance(error, InputError):
-            raise
-        frames = [x for x in traceback.extract_tb(error.__traceback__) if x.filename == str(file)]
-        line = frames[-1].lineno if frames else getattr(error, "lineno", "?")
-        raise InputError(f"{path}, line {line}: {type(error).__name__}: {error}") from None
-    return module
+    return _run(str(file), read_text(file))
+
+
+def _run(file: str, source: str) -> ModuleType:
+    name = _MODULE_PREFIX + hashlib.sha256(file.encode(errors="replace")).hexdigest()[:8]
+    with _lock:
+        if _sources.get(file) == source:
+            return sys.modules[name]
+        _sources.pop(file, None)
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = file
+        linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
+        try:
+            exec(compile(source, file, "exec"), vars(module))
+        except (Exception, SystemExit) as error:
+            del sys.modules[name]
+            raise blame(error, file) from None
+        _sources[file] = source
+        return module
+
+
+def source_name(declared: Any) -> str:
+    """The name of the file that declares a function or a class, without its folder."""
+    file = getattr(sys.modules.get(declared.__module__), "__file__", None)
+    return Path(file).name if file else "a notebook"
+
+
+@dataclass(frozen=True)
+class UserCode:
+    """All that another process needs before it can unpickle users' games and features."""
+
+    process: str
+    plugins: tuple[tuple[str, str], ...]  # each one's file and source
+    games: bytes  # those declared outside plugins, pickled by value
+    features: bytes
+
+
+def user_code() -> UserCode:
+    """The plugins loaded here, and the games and features that scripts or notebooks declared."""
+    kinds = [type(get_game(name)) for name in game_names() if name not in BUILT_IN_GAMES]
+    games = [kind for kind in kinds if not kind.__module__.startswith(_MODULE_PREFIX)]
+    features = [
+        {field.name: getattr(each, field.name) for field in fields(each)}
+        for each in declared_features()
+        if not each.function.__module__.startswith(_MODULE_PREFIX)
+    ]
+    return UserCode(_THIS_PROCESS, tuple(_sources.items()), _by_value(games), _by_value(features))
+
+
+def install_user_code(code: UserCode) -> None:
+    """Declare here what `user_code` described. Repeating it costs nothing.
+
+    It runs that code, so take it only from a process that you trust.
+    """
+    digest = hashlib.sha256(pickle.dumps(code)).digest()
+    with _lock:
+        if code.process == _THIS_PROCESS or _installed.get(code.process) == digest:
+            return
+        _installed.clear()  # another client's code may have the same names
+        for kind in pickle.loads(code.games):
+            register_game(kind)
+        for file, source in code.plugins:
+            _sources.pop(file, None)
+            _run(file, source)
+        for values in pickle.loads(code.features):
+            add_feature(Feature(**values))
+        _installed[code.process] = digest
+
+
+def _table(symbol: str, values: Any) -> Table:
+    name = symbol.removeprefix("evallearn.table.")
+    return Table.by_symbol.get(symbol) or Table(name, values, values.dtype)
+
+
+def _by_value(declared: list[type[Game]] | list[dict[str, Any]]) -> bytes:
+    if not declared:
+        return pickle.dumps([])
+    import cloudpickle
+
+    def reduce_table(table: Table) -> Any:
+        return _table, (table.symbol, table.values[: table.length])
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        dispatch_table = cloudpickle.Pickler.dispatch_table.new_child({Table: reduce_table})
+
+    buffer = io.BytesIO()
+    Pickler(buffer).dump(declared)
+    return buffer.getvalue()

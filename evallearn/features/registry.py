@@ -1,13 +1,16 @@
 """The `feature` decorator, and features by name."""
 
 import importlib
+import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
 from typing import Any
 
 from evallearn.errors import InputError, unknown_name
 from evallearn.features.feature import Feature
 from evallearn.games import Game, get_game
+from evallearn.games.blame import UserCodeError, place_of
 from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.native.kernels import is_built_in
 
@@ -26,6 +29,7 @@ def feature(
     sets: Sequence[str] = (),
     textbook: Sequence[float] | None = None,
     needs_forcing_rows: bool = False,
+    examples: Sequence[str] = (),
 ) -> Callable[[Callable[..., Any]], Feature]:
     """Make a function a feature of `game`, named after the function.
 
@@ -39,50 +43,81 @@ def feature(
     sets: names that select it along with others. "default" is used when none are chosen.
     textbook: its weights in the `material` player. They are fitted without a ridge.
     needs_forcing_rows: keep positions in check, or with a forced capture, in training.
+    examples: positions in which it is not zero, for a feature too rare for random games to show.
+
+    A user's feature is vetted before its first use; see `vet_feature`.
     """
     if not isinstance(game, str | Game):
         raise InputError('name the game in the decorator, as in @feature("chess")')
     rules = get_game(game)
-    axes = tuple(axis if isinstance(axis, int) else tuple(map(str, axis)) for axis in table)
+    if not all(isinstance(x, Integral | Iterable) and not isinstance(x, str) for x in table):
+        raise InputError("each axis of a feature's table is a length, or a list of names")
+    axes = tuple(tuple(map(str, x)) if isinstance(x, Iterable) else int(x) for x in table)
 
     def register(function: Callable[..., Any]) -> Feature:
+        if not inspect.isfunction(function) or not function.__name__.isidentifier():
+            raise InputError("@feature goes on a function that is written with `def`")
         made = Feature(
-            function.__name__, rules, function, axes, depends_on, uses_scratch, tuple(sets),
-            None if textbook is None else tuple(textbook), needs_forcing_rows,
+            function.__name__, rules, function, axes, depends_on, uses_scratch, _several(sets),
+            None if textbook is None else tuple(textbook), needs_forcing_rows, _several(examples),
         )  # fmt: skip
-        _check_declaration(made)
-        _features[rules.name][made.name] = made
+        add_feature(made)
         return made
 
     return register
 
 
+def _several(texts: Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)
+
+
+def add_feature(made: Feature) -> None:
+    """Make a feature known by its name. It replaces a user's earlier one of that name."""
+    _check_declaration(made)
+    _features[made.game.name][made.name] = made
+
+
+def declared_features() -> list[Feature]:
+    """The features that users have declared, for any game."""
+    games = [name for name, known in _features.items() if not all(map(_ours, known.values()))]
+    return [each for name in games for each in list_features(name) if not _ours(each)]
+
+
+def _ours(each: Feature) -> bool:
+    return is_built_in(each.function)
+
+
 def _check_declaration(made: Feature) -> None:
     code = made.function.__code__
-    place = f"{code.co_filename}, line {code.co_firstlineno}: {made.name}"
+    place = f"{place_of(made.function)}: {made.name}"
     if min(made.shape, default=1) < 1 or made.size > MAX_WEIGHTS:
-        raise InputError(f"{place}: a table has from 1 to {MAX_WEIGHTS:,} entries")
+        raise UserCodeError(f"{place}: a table has from 1 to {MAX_WEIGHTS:,} entries")
     if any(len(set(axis)) < len(axis) for axis in made.axes if not isinstance(axis, int)):
-        raise InputError(f"{place}: two entries of its table have the same name")
+        raise UserCodeError(f"{place}: two entries of its table have the same name")
     if code.co_argcount != (3 if made.axes else 2):
         expected = "(board, side, terms), as a table" if made.axes else "(board, side), or a table"
-        raise InputError(f"{place} must take {expected}")
+        raise UserCodeError(f"{place} must take {expected}")
     if made.textbook is not None and len(made.textbook) != made.size:
-        raise InputError(f"{place}: give one textbook weight for each of its {made.size} entries")
+        raise UserCodeError(
+            f"{place}: give one textbook weight for each of its {made.size} entries"
+        )
     if made.depends_on is not None and made.depends_on not in made.game.cache_keys:
-        raise InputError(f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}")
-    if not is_built_in(made.function):
-        built_in = [each for each in list_features(made.game) if is_built_in(each.function)]
+        raise UserCodeError(
+            f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
+        )
+    if not _ours(made):
+        built_in = [each for each in list_features(made.game) if _ours(each)]
         if made.name in {"all"}.union(*({each.name, *each.sets} for each in built_in)):
-            raise InputError(f"{place}: a built-in feature or set has this name; choose another")
+            raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
 
 
 def list_features(game: str | Game) -> list[Feature]:
     """Every feature of a game: the built-in ones, then any that have been declared since."""
-    name = get_game(game).name
-    if name in BUILT_IN_GAMES:
-        importlib.import_module(f"evallearn.features.{name}")
-    return list(_features[name].values())
+    game = get_game(game)
+    if game.name in BUILT_IN_GAMES:
+        importlib.import_module(f"evallearn.features.{game.name}")
+    # A game that was declared again leaves behind features compiled for its old board.
+    return [each for each in _features[game.name].values() if each.game is game]
 
 
 def get_feature(game: Game, name: str) -> Feature:
@@ -100,6 +135,8 @@ def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
         for name in {each.name, *each.sets}:
             by_name.setdefault(name, []).append(each)
     by_name["default"] = by_name["default"] or known
+    if not known:
+        raise InputError(f"{game.name} has no features; declare some with @feature({game.name!r})")
     if isinstance(chosen, str):
         chosen = [name.strip() for name in chosen.split(",") if name.strip()]
     selected: list[Feature] = []

@@ -1,0 +1,54 @@
+"""What the readable algorithms need of a game."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Protocol
+
+from evallearn.games import Position
+
+MAX, MIN = 0, 1  # values of `side`, beside CHANCE
+
+
+class State(Protocol):
+    """The part of `Position` that the algorithms use. A `Tree` has it too."""
+
+    @property
+    def side(self) -> int: ...
+
+    @property
+    def last_move(self) -> int: ...
+
+    def legal_moves(self) -> list[int]: ...
+
+    def chances(self) -> list[tuple[int, float]]: ...
+
+    def play(self, move: int) -> "State": ...
+
+    def move_text(self, move: int) -> str: ...
+
+    def is_over(self) -> bool: ...
+
+    def utility(self) -> float | None: ...
+
+
+# MAX's value of a leaf: a finished game, or a state where the depth ran out.
+Evaluate = Callable[[Any], float]
+
+
+def utility(state: State) -> float:
+    """The evaluator that knows only the rules: what MAX has won, or 0 while the game goes on."""
+    return state.utility() or 0
+
+
+def identity(state: State) -> Hashable:
+    """Equal for two states of one search only if they have the same future.
+
+    A position's key is not enough: which moves draw by repetition depends on the way to it.
+    """
+    if not isinstance(state, Position):
+        return getattr(state, "identity", state)
+    repeatable, earlier = [], state.parent
+    for _ in range(state.board.reversible):
+        if earlier is not None:
+            repeatable.append(earlier.key)
+            earlier = earlier.parent
+    return state.key, *sorted(repeatable)

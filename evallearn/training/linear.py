@@ -1,27 +1,44 @@
 """The `linear` method: scikit-learn's least squares or ridge, with no sigmoid."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 
 from evallearn.training.objective import Floats
-from evallearn.training.rows import Block
+from evallearn.training.solver import Problem
 
-_DIRECT_WEIGHTS = 3000  # up to here, the normal equations are solved outright
+_MOST_WEIGHTS = 3000
+_MOST_PRODUCTS = 100_000_000  # of two terms of one row
+_BYTES_PER_TERM = 128  # over all the copies that are made
 _SPARED = 1e-4  # of the ridge: what a spared weight still feels, since scikit-learn has one alpha
 
 
-def solve_linear(
-    blocks: Sequence[Block], start: Floats, ridge: Floats, prior: Floats, free: NDArray[np.bool_]
-) -> Floats:
-    """Fit `label = 1/2 + logit / 4`. It holds all the rows in memory at once."""
+def is_small(problem: Problem) -> bool:
+    """Whether scikit-learn, on one core and with every row in memory, would soon be done.
+
+    A larger problem goes to the streaming solver, which minimises the same sum of squares.
+    """
+    terms = products = 0
+    seen = np.zeros(len(problem.start), bool)
+    for block in problem.objective.blocks:
+        terms += len(block.rows.indices)
+        products += int((np.diff(block.rows.starts) ** 2).sum())
+        if products > _MOST_PRODUCTS or terms * _BYTES_PER_TERM > problem.memory:
+            return False
+        seen[block.rows.indices] = True
+    weights = 2 * int((seen & problem.free).sum())
+    return terms > 0 and weights <= _MOST_WEIGHTS and 32 * weights**2 <= problem.memory
+
+
+def solve_linear(problem: Problem) -> Floats:
+    """Fit `label = 1/2 + logit / 4`."""
+    blocks, start, ridge = problem.objective.blocks, problem.start, problem.ridge
     matrix = sparse.vstack([block.rows.tapered() for block in blocks], format="csr")
     labels = np.concatenate([block.labels for block in blocks]).astype(np.float64)
-    fitted = np.repeat(free, 2) & (np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0)
-    weights = np.where(fitted, prior.ravel(), start.ravel())
+    fitted = np.repeat(problem.free, 2) & (
+        np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0
+    )
+    weights = np.where(fitted, problem.prior.ravel(), start.ravel())
     if not fitted.any():
         return start
     target = 4 * (labels - 0.5) - matrix @ weights
@@ -30,7 +47,7 @@ def solve_linear(
     if strongest == 0:
         regression, stretch = LinearRegression(fit_intercept=False, tol=1e-10), np.ones(len(ridges))
     else:
-        solver = "cholesky" if len(ridges) <= min(_DIRECT_WEIGHTS, len(labels)) else "lsqr"
+        solver = "cholesky" if len(ridges) <= len(labels) else "lsqr"
         regression = Ridge(alpha=4 * strongest, fit_intercept=False, solver=solver, tol=1e-8)
         stretch = np.maximum(ridges / strongest, _SPARED) ** -0.5
     regression.fit(matrix[:, fitted] @ sparse.diags_array(stretch), target)

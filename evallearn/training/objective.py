@@ -1,5 +1,6 @@
 """The loss over many blocks of rows, computed on every core."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -9,10 +10,39 @@ from numpy.typing import NDArray
 
 from evallearn.native.threads import StopFlag, map_threads
 from evallearn.training import passes
-from evallearn.training.rows import Block
+from evallearn.training.blocks import Block
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
+Entries = NDArray[np.intp]
+
+_MOST_CURVATURE_LANES = 16  # each reads every row, so more would gain little
+
+
+@dataclass
+class Sums:
+    """What one pass over the rows finds. Arrays that were not asked for are None."""
+
+    loss: float
+    squared_error: float
+    rows: int
+    terms: int
+    gradient: Floats | None
+    own: Floats | None  # for each entry: its three curvatures, and the rows that have it
+
+    def merge(self, other: "Sums") -> "Sums":
+        for name, value in vars(other).items():
+            if value is not None:
+                vars(self)[name] += value
+        return self
+
+
+def dense_sums(entries: Entries, width: int, matrix: Floats) -> passes.DenseSums:
+    if len(entries) > passes.MOST_DENSE_ENTRIES:
+        raise ValueError(f"a dense matrix has at most {passes.MOST_DENSE_ENTRIES} entries")
+    places = np.full(width, -1, np.int32)
+    places[entries] = np.arange(len(entries))
+    return passes.DenseSums(places=places, side=len(entries), sums=matrix)
 
 
 @dataclass(frozen=True)
@@ -23,80 +53,68 @@ class Objective:
     method: int
     jobs: int
 
-    def _in_lanes(self, work: Callable[[Iterator[Block]], T]) -> list[T]:
+    def _share(self, lane: int, lanes: int, width: int, stop: StopFlag) -> Iterator[Block]:
+        for index in range(lane, len(self.blocks), lanes):
+            if not stop.raised:
+                block = self.blocks[index]
+                if block.rows.width != width:
+                    raise ValueError(f"rows of {block.rows.width} entries met {width} weights")
+                yield block
+
+    def _in_lanes(self, work: Callable[[Iterator[Block]], T], width: int) -> list[T]:
         """Give each thread a fixed share of the blocks, so that sums are repeatable."""
         lanes, stop = max(min(self.jobs, len(self.blocks)), 1), StopFlag()
+        return map_threads(
+            lambda lane: work(self._share(lane, lanes, width, stop)), range(lanes), lanes, stop
+        )
 
-        def share(lane: int) -> Iterator[Block]:
-            for index in range(lane, len(self.blocks), lanes):
-                if not stop.raised:
-                    yield self.blocks[index]
-
-        return map_threads(lambda lane: work(share(lane)), range(lanes), lanes, stop)
-
-    def _losses(
-        self, weights: Floats, with_gradient: bool
-    ) -> list[tuple[passes.Totals, Floats, int]]:
-        def work(blocks: Iterator[Block]) -> tuple[passes.Totals, Floats, int]:
-            totals, gradient, rows = passes.Totals(), np.zeros(weights.shape), 0
-            wanted = gradient if with_gradient else None
+    def sums(self, weights: Floats, *, gradient: bool = False, own: bool = False) -> Sums:
+        def work(blocks: Iterator[Block]) -> Sums:
+            totals, rows, terms = passes.Totals(), 0, 0
+            slopes = np.zeros(weights.shape) if gradient else None
+            curvatures = np.zeros((len(weights), 4)) if own else None
             for block in blocks:
+                compiled = block.rows.compiled()
                 passes.add_loss(
-                    block.rows.compiled(), block.labels, self.method, weights, totals, wanted
+                    compiled, block.labels, self.method, weights, totals, slopes, curvatures
                 )
-                rows += len(block)
-            return totals, gradient, rows
+                rows, terms = rows + len(block), terms + len(block.rows.indices)
+            return Sums(totals.loss, totals.squared_error, rows, terms, slopes, curvatures)
 
-        return self._in_lanes(work)
-
-    def loss_and_gradient(self, weights: Floats) -> tuple[float, Floats]:
-        parts = self._losses(weights, with_gradient=True)
-        return sum(part[0].loss for part in parts), np.sum([part[1] for part in parts], axis=0)
+        return functools.reduce(Sums.merge, self._in_lanes(work, len(weights)))
 
     def mean_squared_error(self, weights: Floats) -> float | None:
         """Of the predicted result against the label; None if there are no rows."""
-        parts = self._losses(weights, with_gradient=False)
-        rows = sum(part[2] for part in parts)
-        return sum(part[0].squared_error for part in parts) / rows if rows else None
+        sums = self.sums(weights)
+        return sums.squared_error / sums.rows if sums.rows else None
 
-    def own_curvature(self, weights: Floats) -> tuple[Floats, NDArray[np.int64], int]:
-        """Each entry's 2 × 2 curvature, how many rows have it, and how many rows there are."""
+    def joint_curvature(self, weights: Floats, entries: Entries, every: int = 1) -> Floats:
+        """The lower triangle of the curvature among these entries' weights.
 
-        def work(blocks: Iterator[Block]) -> tuple[Floats, int]:
-            sums, rows = np.zeros((len(weights), 4)), 0
-            for block in blocks:
-                passes.add_own_curvature(block.rows.compiled(), self.method, weights, sums)
-                rows += len(block)
-            return sums, rows
+        It is estimated from every so many rows.
+        """
+        matrix = np.zeros((2 * len(entries), 2 * len(entries)))
+        dense, stop = dense_sums(entries, len(weights), matrix), StopFlag()
+        lanes = min(self.jobs, _MOST_CURVATURE_LANES)
+        sample = self._sample(every, len(weights)) if every > 1 else self
 
-        parts = self._in_lanes(work)
-        sums = np.sum([part[0] for part in parts], axis=0)
-        curvature = sums[:, [0, 1, 1, 2]].reshape(-1, 2, 2)
-        return curvature, sums[:, 3].astype(np.int64), sum(part[1] for part in parts)
-
-    def joint_curvature(
-        self, weights: Floats, entries: NDArray[np.int64], every: int = 1
-    ) -> Floats:
-        """The curvature among these entries' weights, estimated from every so many rows."""
-        side = len(entries)
-        places = np.full(len(weights), -1, np.int32)
-        places[entries] = np.arange(side)
-
-        def work(blocks: Iterator[Block]) -> Floats:
-            sums = np.zeros((side, side, 3))
-            for block in blocks:
+        def work(lane: int) -> None:
+            for block in sample._share(0, 1, len(weights), stop):
                 rows = block.rows.compiled()
-                passes.add_joint_curvature(rows, self.method, weights, every, places, side, sums)
-            return sums
+                passes.add_joint_curvature(rows, self.method, weights, dense, lane, lanes)
 
-        half, *others = self._in_lanes(work)
-        for other in others:
-            half += other
-        half[np.arange(side), np.arange(side)] /= 2
-        matrix = np.empty((side, 2, side, 2))
-        for row, column in np.ndindex(2, 2):
-            np.add(
-                half[:, :, row + column], half[:, :, row + column].T, out=matrix[:, row, :, column]
-            )
-        matrix *= every
-        return matrix.reshape(2 * side, 2 * side)
+        map_threads(work, range(lanes), lanes, stop)
+        if every > 1:
+            matrix *= every
+        return matrix
+
+    def _sample(self, every: int, width: int) -> "Objective":
+        def work(blocks: Iterator[Block]) -> list[Block]:
+            taken, first = [], 0
+            for block in blocks:
+                taken.append(block.take(np.arange(first, len(block), every)))
+                first = (first - len(block)) % every
+            return taken
+
+        blocks = [block for lane in self._in_lanes(work, width) for block in lane]
+        return Objective(blocks, self.method, self.jobs)

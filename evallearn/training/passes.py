@@ -7,12 +7,14 @@ have the same curvature at a level position, so that one ridge means the same fo
 import math
 
 from evallearn.features.matrix import SparseRows
-from evallearn.features.terms import MAX_TERMS
 from evallearn.native import Array, Float32, Int32, Pointer, Struct, inline, kernel, sized
-from evallearn.native.primitives import address_of, elements_from, local
+from evallearn.native.bits import bit, squares
+from evallearn.native.primitives import address_of, clear_bytes, elements_from, local
 
 METHODS = ("logistic", "linear", "texel")
 LOGISTIC, LINEAR, TEXEL = range(3)
+
+MOST_DENSE_ENTRIES = 3072
 
 _LARGEST_LOGIT = 30.0
 
@@ -22,12 +24,23 @@ class Totals(Struct):
     squared_error: float
 
 
+def _add_term(
+    rows: SparseRows, term: int, weights: Pointer[float], sums: tuple[float, float]
+) -> tuple[float, float]:
+    pair, value = elements_from(weights, 2 * rows.indices[term]), rows.values[term]
+    return sums[0] + value * pair[0], sums[1] + value * pair[1]
+
+
 @inline
 def _logit(rows: SparseRows, row: int, weights: Pointer[float]) -> float:
-    opening, endgame = 0.0, 0.0
-    for term in range(rows.starts[row], rows.starts[row + 1]):
-        opening += rows.values[term] * weights[2 * rows.indices[term]]
-        endgame += rows.values[term] * weights[2 * rows.indices[term] + 1]
+    term, end = rows.starts[row], rows.starts[row + 1]
+    even, odd = (0.0, 0.0), (0.0, 0.0)  # two sums, so that each addition need not wait for the last
+    while term + 1 < end:
+        even, odd = _add_term(rows, term, weights, even), _add_term(rows, term + 1, weights, odd)
+        term += 2
+    if term < end:
+        even = _add_term(rows, term, weights, even)
+    opening, endgame = even[0] + odd[0], even[1] + odd[1]
     return endgame + rows.phases[row] * (opening - endgame)
 
 
@@ -51,10 +64,18 @@ def _steepness(method: int, predicted: float) -> float:
     return 0.25 if method == LINEAR else predicted * (1 - predicted)
 
 
-def _curvature(method: int, logit: float) -> float:
-    """The loss's second derivative in the logit, in the Gauss-Newton form: never negative."""
-    steepness = _steepness(method, _prediction(method, logit))
-    return steepness if method == LOGISTIC else 4 * steepness * steepness
+def _curvatures(method: int, predicted: float, phase: float) -> tuple[float, float, float]:
+    """The loss's second derivative, in the Gauss-Newton form that is never negative.
+
+    Two entries meet in three ways: opening with opening, across, and endgame with endgame.
+    """
+    steepness = _steepness(method, predicted)
+    whole = steepness if method == LOGISTIC else 4 * steepness * steepness
+    return whole * phase * phase, whole * phase * (1 - phase), whole * (1 - phase) * (1 - phase)
+
+
+def _add_pair(pair: Pointer[float], first: float, second: float) -> None:
+    pair[0], pair[1] = pair[0] + first, pair[1] + second
 
 
 @kernel
@@ -65,8 +86,13 @@ def add_loss(
     weights: Pointer[float],
     totals: Totals,
     gradient: Pointer[float],
+    own: Pointer[float],
 ) -> None:
-    """Add the block's loss to `totals`, and its gradient to `gradient` unless that is null."""
+    """Add the block's loss to `totals`, and to each of the other two unless it is null.
+
+    `own` has four sums for each entry: its three curvatures with itself, and the rows that have it.
+    """
+    indices, values = rows.indices, rows.values
     for row in range(rows.count):
         logit = _logit(rows, row, weights)
         predicted = _prediction(method, logit)
@@ -77,70 +103,85 @@ def add_loss(
             opening = slope * rows.phases[row]
             endgame = slope - opening
             for term in range(rows.starts[row], rows.starts[row + 1]):
-                pair, value = elements_from(gradient, 2 * rows.indices[term]), rows.values[term]
-                pair[0], pair[1] = pair[0] + opening * value, pair[1] + endgame * value
+                pair, value = elements_from(gradient, 2 * indices[term]), values[term]
+                _add_pair(pair, opening * value, endgame * value)
+        if address_of(own) != 0:
+            early, across, late = _curvatures(method, predicted, rows.phases[row])
+            for term in range(rows.starts[row], rows.starts[row + 1]):
+                cell, square = elements_from(own, 4 * indices[term]), values[term] * values[term]
+                _add_pair(cell, early * square, across * square)
+                _add_pair(elements_from(cell, 2), late * square, 1.0)
 
 
-def _phase_products(rows: SparseRows, row: int, curvature: float) -> tuple[float, float, float]:
-    """Two entries meet in three ways: opening with opening, across, and endgame with endgame."""
-    opening = rows.phases[row]
-    endgame = 1 - opening
-    return (
-        curvature * opening * opening,
-        curvature * opening * endgame,
-        curvature * endgame * endgame,
-    )
+class DenseSums(Struct):
+    """A matrix with two columns for each of `side` chosen entries."""
+
+    places: Pointer[Int32]  # each entry's place among the chosen, or -1
+    side: int
+    sums: Pointer[float]
 
 
-@kernel
-def add_own_curvature(
-    rows: SparseRows, method: int, weights: Pointer[float], sums: Pointer[float]
-) -> None:
-    """Four sums for each entry: its three curvatures with itself, and the rows that have it."""
-    for row in range(rows.count):
-        products = _phase_products(rows, row, _curvature(method, _logit(rows, row, weights)))
+class _SortedTerms(Struct):
+    present: Array[int] = sized(MOST_DENSE_ENTRIES // 64)
+    by_place: Array[float] = sized(MOST_DENSE_ENTRIES)
+    places: Array[int] = sized(MOST_DENSE_ENTRIES)
+    values: Array[float] = sized(MOST_DENSE_ENTRIES)
+
+    def gather(self, rows: SparseRows, row: int, dense: DenseSums) -> int:
+        """Take a row's chosen entries in the order of their places, and count them."""
+        words, count = (dense.side + 63) // 64, 0
+        clear_bytes(self.present, 8 * words)
         for term in range(rows.starts[row], rows.starts[row + 1]):
-            cell, square = elements_from(sums, 4 * rows.indices[term]), rows.values[term] ** 2
-            for part in range(3):
-                cell[part] += products[part] * square
-            cell[3] += 1.0
-
-
-class _DenseTerms(Struct):
-    places: Array[Int32] = sized(MAX_TERMS)
-    values: Array[float] = sized(MAX_TERMS)
+            place = dense.places[rows.indices[term]]
+            if place >= 0:
+                self.present[place >> 6] |= bit(place & 63)
+                self.by_place[place] = rows.values[term]
+        for word in range(words):
+            for offset in squares(self.present[word]):
+                place = 64 * word + offset
+                self.places[count], self.values[count] = place, self.by_place[place]
+                count += 1
+        return count
 
 
 @kernel
 def add_joint_curvature(
+    rows: SparseRows, method: int, weights: Pointer[float], dense: DenseSums, lane: int, lanes: int
+) -> None:
+    """Add to the lower triangle of a square matrix. Each lane has lines of its own to write."""
+    terms = local(_SortedTerms)
+    for row in range(rows.count):
+        predicted = _prediction(method, _logit(rows, row, weights))
+        early, across, late = _curvatures(method, predicted, rows.phases[row])
+        for first in range(terms.gather(rows, row, dense)):
+            place, value = terms.places[first], terms.values[first]
+            if place % lanes == lane:
+                opening = elements_from(dense.sums, 4 * dense.side * place)
+                endgame = elements_from(opening, 2 * dense.side)
+                a, b, c = early * value, across * value, late * value
+                for second in range(first + 1):
+                    column, other = 2 * terms.places[second], terms.values[second]
+                    _add_pair(elements_from(opening, column), a * other, b * other)
+                    _add_pair(elements_from(endgame, column), b * other, c * other)
+
+
+@kernel
+def add_cluster_gradients(
     rows: SparseRows,
+    labels: Pointer[Float32],
     method: int,
     weights: Pointer[float],
-    every: int,
-    places: Pointer[Int32],
-    side: int,
-    sums: Pointer[float],
+    clusters: Pointer[int],
+    dense: DenseSums,
 ) -> None:
-    """From every so many rows, add to a `side` × `side` × 3 array.
-
-    `places` maps an entry to its row there, or to -1. Two entries add to one of their two cells.
-    """
-    dense = local(_DenseTerms)
-    for row in range(0, rows.count, every):
-        products = _phase_products(rows, row, _curvature(method, _logit(rows, row, weights)))
-        count = 0
-        for term in range(
-            rows.starts[row], min(rows.starts[row + 1], rows.starts[row] + MAX_TERMS)
-        ):
-            dense.places[count], dense.values[count] = places[rows.indices[term]], rows.values[term]
-            count += dense.places[count] >= 0
-        for first in range(count):
-            line, value = elements_from(sums, 3 * side * dense.places[first]), dense.values[first]
-            a, b, c = products[0] * value, products[1] * value, products[2] * value
-            for second in range(first + 1):
-                cell, other = elements_from(line, 3 * dense.places[second]), dense.values[second]
-                cell[0], cell[1], cell[2] = (
-                    cell[0] + a * other,
-                    cell[1] + b * other,
-                    cell[2] + c * other,
-                )
+    """Add each row's gradient to the line of its cluster."""
+    for row in range(rows.count):
+        logit = _logit(rows, row, weights)
+        slope = _loss_and_slope(method, logit, _prediction(method, logit), labels[row])[1]
+        opening = slope * rows.phases[row]
+        line = elements_from(dense.sums, 2 * dense.side * clusters[row])
+        for term in range(rows.starts[row], rows.starts[row + 1]):
+            place, value = dense.places[rows.indices[term]], rows.values[term]
+            if place >= 0:
+                pair = elements_from(line, 2 * place)
+                _add_pair(pair, opening * value, (slope - opening) * value)

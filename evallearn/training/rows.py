@@ -11,27 +11,18 @@ from evallearn.datasets.digest import game_hashes
 from evallearn.datasets.replay import FORCING, OVER, SHUFFLING, TACTICAL, replay
 from evallearn.errors import require_range
 from evallearn.features import Feature, Model
-from evallearn.features.matrix import FeatureRows, extract_rows
+from evallearn.features.matrix import extract_rows
 from evallearn.games import Game
 from evallearn.native.bits import signed
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
+from evallearn.training.blocks import Block
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling
 
+__all__ = ["Block", "RowMaker"]
+
 _SPREAD = signed(0x9E3779B97F4A7C15)
-
-
-@dataclass(frozen=True)
-class Block:
-    """Labelled rows of whole games. The rows of one game are adjacent, and share a number."""
-
-    rows: FeatureRows
-    labels: NDArray[np.float32]
-    games: NDArray[np.int32]
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +26,13 @@ def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(partial)):  # name the file that was meant
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -69,12 +74,14 @@ def read_document(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
     """Read a JSON file of the format `evallearn-<kind>`, and refuse one from a later release."""
     try:
         document = json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is damaged, or is not a {kind} file: {error}") from None
     if not isinstance(document, dict) or document.get("format") != f"evallearn-{kind}":
         raise InputError(f"{path} is not an evallearn {kind} file")
     version = document.get("version")
-    if not isinstance(version, int) or version < 1:
+    if type(version) is not int or version < 1:
         raise InputError(f"{path} is damaged: it has no format version")
     if version > newest_version:
         raise InputError(

@@ -22,7 +22,7 @@ from evallearn.players import Player, PlayerLike, as_player
 from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder
 from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
-from evallearn.runs.series import play_series
+from evallearn.runs.series import open_workers, stored_series
 from evallearn.runs.table import Conditions, Opening, Table
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
@@ -156,6 +156,7 @@ def match(
     out: PathLike | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
     resume: bool = False,
     progress: bool = False,
@@ -164,6 +165,7 @@ def match(
 
     It stops early when `sprt` decides (it may then take up to 4,000 pairs), or after the first
     pair that ends beyond `seconds`. With `out`, the games are kept there as a dataset.
+    With `scheduler`, they are played by the Dask cluster at that address.
     """
     began = time.monotonic()
     game = get_game(game)
@@ -176,14 +178,16 @@ def match(
     )
     tally, folder = _Tally(job), None if out is None else Path(out)
     with ExitStack() as stack:
+        workers = stack.enter_context(open_workers(job, jobs, scheduler))
         if folder is not None:
             settings = _settings(job, pairs, sprt) | {"openings": describe_openings(game, openings)}
             stack.enter_context(
                 output_folder(folder, "dataset", settings, force=force, resume=resume)
             )
-        batches = stack.enter_context(closing(play_series(job, 2 * pairs, 2, folder, jobs)))
+        series = stored_series(workers, 2 * pairs, 2, folder, stepwise=True)
+        stack.enter_context(closing(series))
         bar = stack.enter_context(progress_bar(progress, pairs, "pair", "match"))
-        for pair in (x.section(n, n + 2) for x in batches for n in range(0, len(x), 2)):
+        for pair in series:
             tally.add(pair)
             bar.set_postfix_str(str(tally.pentanomial), refresh=False)
             bar.update()

@@ -52,6 +52,7 @@ def match(
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep the games as a dataset.")] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     force: o.Force = False,
     resume: o.Resume = False,
     plugins: o.Plugins = None,
@@ -67,7 +68,7 @@ def match(
     result = match(
         game, a, b, pairs=pairs, limit=Limit.parse(depth, nodes, movetime, clock),
         sprt=parse_sprt(sprt, elo_model), openings=openings, adjudicate=adjudicate, out=out,
-        seed=seed, jobs=jobs, force=force, resume=resume, progress=True,
+        seed=seed, jobs=jobs, scheduler=scheduler, force=force, resume=resume, progress=True,
     )  # fmt: skip
     emit(as_json, result.to_json(), match_lines(result))
 

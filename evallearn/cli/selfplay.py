@@ -29,6 +29,7 @@ def selfplay(
     max_plies: Annotated[int | None, Option(help="Draw a game this long.  [default: 600]")] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     force: o.Force = False,
     resume: o.Resume = False,
     plugins: o.Plugins = None,
@@ -44,7 +45,7 @@ def selfplay(
     result = self_play(
         game, games, out, player=player, limit=Limit.parse(depth, nodes, movetime, clock),
         openings=openings, random_plies=random_plies, adjudicate=adjudicate, seed=seed, jobs=jobs,
-        force=force, resume=resume, progress=True,
+        scheduler=scheduler, force=force, resume=resume, progress=True,
         **given(exploration=exploration, max_plies=max_plies),
     )  # fmt: skip
     counts = f"{result.games:,} games, {result.positions:,} positions"

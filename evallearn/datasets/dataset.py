@@ -27,6 +27,10 @@ class DatasetSummary:
     draw_share: float | None
 
 
+def _warn(message: str) -> None:
+    warnings.warn(message, DataWarning, stacklevel=3)
+
+
 class Dataset:
     """The games in a dataset folder, or in all the generations of a run folder."""
 
@@ -48,20 +52,33 @@ class Dataset:
         if not isinstance(self.settings, dict) or not isinstance(self.settings.get("game"), str):
             raise InputError(f"{self.path} is damaged: its manifest names no game")
         self.game_name: str = self.settings["game"]
+        is_self_play = self.settings.get("made_by") == "selfplay"
+        self._planned_games = self.settings.get("games") if is_self_play else None
 
     @property
     def game(self) -> Game:
         return get_game(self.game_name)
 
     def batches(self) -> Iterator[GameBatch]:
-        """Each shard's games. A damaged shard is named in a warning, and skipped."""
-        from evallearn.datasets.shards import DamagedShardError, read_shard
+        """Each shard's games. A damaged or missing shard is named in a warning, and skipped."""
+        from evallearn.datasets.shards import DamagedShardError, first_game, read_shard
 
+        ends: dict[Path, int | None] = {}  # by folder: the number of the next game, if known
         for shard in self.shards:
+            first, expected = first_game(shard), ends.get(shard.parent, 0)
+            if first is not None and expected is not None and first > expected:
+                _warn(f"{shard.parent} lacks games {expected:,} to {first - 1:,}")
             try:
-                yield read_shard(shard)
+                batch = read_shard(shard)
             except DamagedShardError as error:
-                warnings.warn(f"{error}; going on without it", DataWarning, stacklevel=2)
+                _warn(f"{error}; going on without it")
+                ends[shard.parent] = None
+            else:
+                ends[shard.parent] = None if first is None else first + len(batch)
+                yield batch
+        end, planned = ends.get(self.path, 0), self._planned_games
+        if end is not None and isinstance(planned, int) and end < planned:
+            _warn(f"{self.path} is unfinished: it lacks games {end:,} to {planned - 1:,}")
 
     def __iter__(self) -> Iterator[GameRecord]:
         for batch in self.batches():

@@ -13,7 +13,7 @@ from evallearn.errors import InputError
 from evallearn.storage import atomic_path
 
 SHARD_PATTERN = "games-*.parquet"
-_SHARD_NAME = re.compile(r"games-(\d+)-(\d+)\.parquet")
+_SHARD_NAME = re.compile(r"games-([0-9]{10})\.parquet")
 _SCHEMA = pa.schema(
     [
         ("start", pa.string()),
@@ -31,14 +31,23 @@ class DamagedShardError(InputError):
     """A shard cannot be read. The dataset's other shards are unaffected."""
 
 
-def shard_games(path: Path) -> range:
-    """The numbers of the games that a shard holds, by its name; none if it is named otherwise."""
+def first_game(path: Path) -> int | None:
+    """The number of a shard's first game, by its name; None if it is named otherwise."""
     found = _SHARD_NAME.fullmatch(path.name)
-    return range(int(found[1]), int(found[2])) if found else range(0)
+    return int(found[1]) if found else None
+
+
+def shard_games(path: Path) -> range:
+    """The numbers of the games that a shard holds; none if it is unreadable or has no number."""
+    first = first_game(path)
+    try:
+        return range(0) if first is None else range(first, first + pq.read_metadata(path).num_rows)
+    except (pa.ArrowException, OSError):
+        return range(0)
 
 
 def write_shard(folder: Path, first: int, batch: GameBatch) -> None:
-    """Store the games numbered from `first` on, all or nothing."""
+    """Store the games numbered from `first` on, all or nothing, in place of any such shard."""
     offsets, position_offsets = (
         x.astype(np.int32) for x in (batch.offsets, batch.position_offsets)
     )
@@ -52,7 +61,7 @@ def write_shard(folder: Path, first: int, batch: GameBatch) -> None:
         batch.tags,
     ]
     table = pa.table(columns, schema=_SCHEMA)
-    with atomic_path(folder / f"games-{first:010}-{first + len(batch):010}.parquet") as partial:
+    with atomic_path(folder / f"games-{first:010}.parquet") as partial:
         pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
 
 
@@ -61,8 +70,6 @@ def read_shard(path: Path) -> GameBatch:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             table = file.read(_SCHEMA.names, use_threads=False).cast(_SCHEMA)
         batch = _to_batch({name: table[name].combine_chunks() for name in _SCHEMA.names})
-        if len(shard_games(path)) not in (0, len(batch)):
-            raise ValueError(f"it has {len(batch)} games, and its name says otherwise")
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         cause = str(error).splitlines()[0]
         raise DamagedShardError(f"the shard {path} is damaged: {cause}") from None

@@ -17,7 +17,9 @@ WAITING, STOPPED, BY_RULES, ADJUDICATED, TOO_LONG, ON_TIME = range(len(STATUSES)
 _GOING_ON = -1
 
 _DECIDED_PLIES = 6  # in a row beyond the winning score
-_DEAD_PLIES, _DEAD_SCORE = 30, 25  # this many reversible plies, and then a level score
+_DEAD_PLIES, _DEAD_SCORE = 30, 25  # this many reversible plies, and then level scores
+_LEVEL_PLIES = 4  # in a row, so that both players have a say
+NO_CLOCK = -1  # nobody needs the moves timed; reading a clock costs as much as several nodes
 
 
 class Side(Struct):
@@ -47,7 +49,11 @@ class GameState(Struct):
     winning_score: int  # 0 turns adjudication off
     max_plies: int
     decided_plies: int  # negative when the second player is winning
+    level_plies: int
     result: float
+
+    def now(self) -> int:
+        return 0 if self.clock == NO_CLOCK else now(self.clock)
 
     def board(self) -> Board:
         return shifted(self.boards, self.ply * self.rules.board_size)
@@ -62,7 +68,9 @@ class GameState(Struct):
 
 def _is_adjudicated(state: GameState, board: Board, score: int) -> bool:
     if score == NO_SCORE or state.winning_score == 0:
+        state.decided_plies, state.level_plies = 0, 0  # one player's word is not enough
         return False
+    state.level_plies = state.level_plies + 1 if abs(score) <= _DEAD_SCORE else 0
     if abs(score) < state.winning_score:
         state.decided_plies = 0
     elif score > 0:
@@ -73,7 +81,7 @@ def _is_adjudicated(state: GameState, board: Board, score: int) -> bool:
         state.result = 1.0 if score > 0 else 0.0
         return True
     state.result = 0.5
-    return board.reversible >= _DEAD_PLIES and abs(score) <= _DEAD_SCORE
+    return board.reversible >= _DEAD_PLIES and state.level_plies >= _LEVEL_PLIES
 
 
 def _accept(state: GameState, move: int, mover_score: int, elapsed: int, nodes: int) -> int:
@@ -127,9 +135,9 @@ def _take_turn(state: GameState, moves: MoveList) -> int:
     else:
         agent = view(Agent, state.sides[board.side].agent_address)
         agent.time_left = state.sides[board.side].time_left
-        began = now(state.clock)
+        began = state.now()
         agent.choose(board)
-        return _accept(state, agent.move, agent.score, now(state.clock) - began, agent.nodes)
+        return _accept(state, agent.move, agent.score, state.now() - began, agent.nodes)
     return _GOING_ON
 
 

@@ -3,15 +3,17 @@
 import time
 import warnings
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from evallearn.datasets import GameBatch
 from evallearn.errors import DataWarning
-from evallearn.runs.workers import Job, play_tasks
+from evallearn.native.threads import job_count
+from evallearn.runs.workers import Job, Tables, Workers
 
-_SHARD_SECONDS = 3  # the most finished work that a crash can cost
-_SHARD_POSITIONS = 1 << 20
+_SAVE_SECONDS = 2  # about the most finished work that a crash can cost
+_SMALLEST_SHARD = 1 << 17  # positions. A smaller one is written again, with more games in it
+_LARGEST_SHARD = 1 << 20
 
 
 class ShardWriter:
@@ -19,81 +21,122 @@ class ShardWriter:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._waiting: list[GameBatch] = []
-        self._first = self._end = self._positions = 0
-        self._last_write = time.monotonic()
+        self._held: list[GameBatch] = []
+        self._first = self._end = self._saved_end = self._positions = 0
+        self._last_save = time.monotonic()
 
     def add(self, first: int, batch: GameBatch) -> None:
+        """Take the games numbered from `first` on."""
+        if self._folder is None:
+            return
         if first != self._end:
             self.flush()
-            self._first = first
-        self._waiting.append(batch)
+            self._first = self._saved_end = first
+        self._held.append(batch)
         self._end = first + len(batch)
         self._positions += batch.positions
-        is_due = time.monotonic() - self._last_write >= _SHARD_SECONDS
-        if is_due or self._positions >= _SHARD_POSITIONS:
+        is_due = time.monotonic() - self._last_save >= _SAVE_SECONDS
+        if self._positions >= (_SMALLEST_SHARD if is_due else _LARGEST_SHARD):
             self.flush()
+        elif is_due:
+            self._save()
 
     def flush(self) -> None:
-        waiting, first = self._waiting, self._first
-        self._waiting, self._first, self._positions = [], self._end, 0
-        self._last_write = time.monotonic()
-        if waiting and self._folder is not None:
+        """Store all that was added. Later games go into a new shard."""
+        self._save()
+        self._held, self._first, self._positions = [], self._end, 0
+
+    def _save(self) -> None:
+        if self._folder is not None and self._saved_end < self._end:
             from evallearn.datasets.shards import write_shard
 
-            write_shard(self._folder, first, GameBatch.concatenate(waiting))
+            self._held = [GameBatch.concatenate(self._held)]
+            write_shard(self._folder, self._first, self._held[0])
+        self._saved_end, self._last_save = self._end, time.monotonic()
 
 
-def _sound_shards(folder: Path | None) -> dict[int, tuple[Path, range]]:
-    """The folder's shards by their first game. A damaged one is set aside, to be played again."""
+@contextmanager
+def open_workers(job: Job, jobs: int | None, scheduler: str | None = None) -> Iterator[Workers]:
+    """Threads, or the Dask cluster at `scheduler`, ready to play. Leaving stops their games.
+
+    It refuses a player that cannot play, so enter it before touching any output.
+    """
+    count = job_count(jobs)
+    if scheduler is None:
+        with closing(Tables(job)) as tables:
+            yield Workers.local(tables, count)
+    else:
+        from evallearn.runs.cluster import cluster_workers
+
+        with cluster_workers(job, scheduler, count) as workers:
+            yield workers
+
+
+def _sound_shards(folder: Path | None) -> Iterator[tuple[int, GameBatch]]:
+    """Each shard's first number and its games. A damaged one is set aside, to be played again."""
     if folder is None:
-        return {}
-    from evallearn.datasets.shards import SHARD_PATTERN, DamagedShardError, read_shard, shard_games
+        return
+    from evallearn.datasets.shards import SHARD_PATTERN, DamagedShardError, first_game, read_shard
 
-    sound = {}
     for path in sorted(folder.glob(SHARD_PATTERN)):
-        try:
-            read_shard(path)
-        except DamagedShardError as error:
-            warnings.warn(f"{error}; playing its games again", DataWarning, stacklevel=2)
-            path.replace(path.with_suffix(".damaged"))
-        else:
-            if numbers := shard_games(path):
-                sound[numbers.start] = path, numbers
-    return sound
+        if (first := first_game(path)) is not None:
+            try:
+                yield first, read_shard(path)
+            except DamagedShardError as error:
+                warnings.warn(f"{error}; playing its games again", DataWarning, stacklevel=2)
+                path.replace(path.with_suffix(".damaged"))
 
 
-def _missing(total: int, task_size: int, stored: list[range]) -> Iterator[range]:
-    start = 0
-    for present in [*stored, range(total, total)]:
-        end = min(present.start, total)
-        for first in range(start, end, task_size):
-            yield range(first, min(first + task_size, end))
-        start = max(start, present.stop)
+def _pieces(batch: GameBatch, size: int | None) -> Iterator[GameBatch]:
+    if size is None or size == len(batch):
+        yield batch
+    else:
+        yield from (batch.section(n, min(n + size, len(batch))) for n in range(0, len(batch), size))
 
 
-def play_series(
-    job: Job, total: int, task_size: int, folder: Path | None, jobs: int | None
+def stored_series(
+    workers: Workers, total: int, step: int, folder: Path | None, *, stepwise: bool = False
 ) -> Generator[GameBatch, None, None]:
     """Games 0 to `total`, in order: read from `folder` where it has them, and else played.
 
-    Every game that is yielded has been stored by the time that the generator is closed.
+    A batch is a multiple of `step` games; with `stepwise`, just `step`. Once the generator is
+    closed, every game that it has yielded has been stored, and no other.
     """
-    stored, writer = _sound_shards(folder), ShardWriter(folder)
-    tasks = _missing(total, task_size, [numbers for _, numbers in stored.values()])
-    done = 0
-    with closing(play_tasks(job, tasks, jobs)) as played:
-        try:
-            while done < total:
-                if done in stored:
-                    from evallearn.datasets.shards import read_shard
+    writer, piece_size, done = ShardWriter(folder), step if stepwise else None, 0
 
-                    batch = read_shard(stored[done][0])
-                    batch = batch.section(0, min(len(batch), total - done))
-                else:
-                    batch = next(played)
-                    writer.add(done, batch)
-                done += len(batch)
-                yield batch
-        finally:
-            writer.flush()
+    def play(numbers: range) -> Iterator[GameBatch]:
+        number = numbers.start
+        with closing(workers.play(numbers, step)) as batches:
+            for piece in (each for batch in batches for each in _pieces(batch, piece_size)):
+                writer.add(number, piece)
+                number += len(piece)
+                yield piece
+
+    try:
+        for first, batch in _sound_shards(folder):
+            if first >= total:
+                break
+            if first > done:
+                yield from play(range(done, first))
+                writer.flush()
+            start, end = max(done, first), min(first + len(batch), total)
+            if start < end:
+                yield from _pieces(batch.section(start - first, end - first), piece_size)
+            done = max(start, end)
+        if done < total:
+            yield from play(range(done, total))
+    finally:
+        writer.flush()
+
+
+def play_series(
+    job: Job,
+    total: int,
+    task_size: int,
+    folder: Path | None,
+    jobs: int | None,
+    scheduler: str | None = None,
+) -> Generator[GameBatch, None, None]:
+    """`stored_series` on workers of its own. Closing the generator stops the games in progress."""
+    with open_workers(job, jobs, scheduler) as workers:
+        yield from stored_series(workers, total, task_size, folder)

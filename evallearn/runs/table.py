@@ -15,7 +15,7 @@ from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.players.player import ForfeitError
-from evallearn.runs.loop import STATUSES, STOPPED, WAITING, GameState, advance
+from evallearn.runs.loop import NO_CLOCK, STATUSES, STOPPED, WAITING, GameState, advance
 from evallearn.search.agent import STACK_ROOM, UNLIMITED, set_limit
 from evallearn.search.limit import Limit
 from evallearn.search.scores import MATE
@@ -52,7 +52,7 @@ class Conditions:
     random_plies: int = 0
     exploration: float = 0.0
     adjudicate: bool = False
-    max_plies: int = 2000
+    max_plies: int = MAX_GAME_PLIES
 
     def __post_init__(self) -> None:
         require_range("random_plies", self.random_plies, 0, MAX_GAME_PLIES)
@@ -85,12 +85,31 @@ class Table:
                 self._seats.append(player.seat(game, own_limit, stop, self._random))
                 opened.callback(self._seats[-1].close)
             self._closing = opened.pop_all()
-        # CPU time is immune to other load, but cannot see another process's work.
-        self._clock = THREAD_CPU if all(seat.agent for seat in self._seats) else WALL
         self._boards = game.board_type.allocate(MAX_GAME_PLIES + STACK_ROOM)
         self._moves = np.zeros(MAX_GAME_PLIES + 1, np.uint32)
         self._scores = np.zeros(MAX_GAME_PLIES + 1, np.int16)
         self._explored = np.zeros(MAX_GAME_PLIES + 1, np.uint8)
+        # CPU time is immune to other load, but cannot see another process's work.
+        clock = THREAD_CPU if all(seat.agent for seat in self._seats) else WALL
+        is_timed = len(players) > 1 or self._limits[0].clock is not None
+        self._state = GameState(
+            rules=game.rules,
+            stop=stop,
+            random=self._random,
+            dice=Random(),
+            clock=clock if is_timed else NO_CLOCK,
+            boards=self._boards,
+            moves=self._moves,
+            scores=self._scores,
+            explored=self._explored,
+        )
+        self._sides = [self._state.sides[side] for side in range(2)]
+        self._opened: tuple[Opening, Position] | None = None
+        for seat, own_limit in zip(self._seats, self._limits, strict=True):
+            if seat.agent is not None:
+                set_limit(seat.agent, own_limit)
+                seat.agent.clock = clock
+        advance.load()
 
     def close(self) -> None:
         self._closing.close()
@@ -98,74 +117,72 @@ class Table:
     def play(
         self, opening: Opening, conditions: Conditions, seed: int, swapped: bool = False
     ) -> tuple[GameRecord, list[Usage]]:
-        """One game, and each side's usage. It depends on nothing but its arguments and timing."""
-        order = [(side + swapped) % len(self._seats) for side in range(2)]
-        position = opening.position(self._game)
-        state = self._new_state(opening, conditions, seed, order)
+        """One game, and each side's usage. It depends on nothing but its arguments and timing.
+
+        A compiled player that plays itself with no game clock is not timed.
+        """
+        state, order = self._state, [(side + swapped) % len(self._seats) for side in range(2)]
+        position = self._set_up(opening)
+        self._set_conditions(conditions, seed, order)
+        index = 0  # of the seat that is being asked
         try:
-            for seat in self._seats:
-                seat.new_game()
+            for index in range(len(self._seats)):
+                self._seats[index].new_game()
             status = advance(state, -1, 0, 0, 0)
             while status == WAITING:
                 position = position.play_all(self._moves[position.ply : state.ply].tolist())
-                status = self._ask(state, position, order[position.side])
+                index = order[position.side]
+                status = self._ask(position, index)
             ending = STATUSES[status]
         except ForfeitError as cause:
+            loser = position.side if len(self._seats) == 1 else order.index(index)
             status, ending = None, f"forfeit: {cause}"
-            state.result = 0.5 + (position.side - 0.5) / self._game.max_utility
+            state.result = 0.5 + (0.5 if loser == 1 else -0.5) / self._game.max_utility
         if status == STOPPED or self._stop.raised:
             raise StoppedError
+        plies = state.ply
         record = GameRecord(
             start=opening.start,
-            moves=self._moves[: state.ply].tolist(),
+            moves=self._moves[:plies].tolist(),
             result=state.result,
-            scores=self._scores[: state.ply + 1].tolist(),
-            explored=self._explored[: state.ply].tolist(),
+            scores=self._scores[: plies + 1].tolist(),
+            explored=self._explored[:plies].tolist(),
             ending=ending,
         )
-        sides = [state.sides[side] for side in range(2)]
-        return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in sides]
+        return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in self._sides]
 
-    def _new_state(
-        self, opening: Opening, conditions: Conditions, seed: int, order: list[int]
-    ) -> GameState:
-        self._random.state = combine(seed, 0)
-        self._boards[0] = self._game.read_many([opening.start])[0]
+    def _set_up(self, opening: Opening) -> Position:
+        """Check the opening and lay it out, unless the last game had the same."""
+        if self._opened is None or self._opened[0] != opening:
+            self._opened = opening, opening.position(self._game)
+            self._first_board = self._game.read_many([opening.start])[0]
+        self._boards[0] = self._first_board
         self._moves[: len(opening.moves)] = opening.moves
-        self._scores[0] = NO_SCORE
-        state = GameState(
-            rules=self._game.rules,
-            stop=self._stop,
-            random=self._random,
-            dice=Random(state=combine(seed, 1)),
-            clock=self._clock,
-            boards=self._boards,
-            moves=self._moves,
-            scores=self._scores,
-            explored=self._explored,
-            opening_plies=len(opening.moves),
-            random_plies=conditions.random_plies,
-            exploration=conditions.exploration,
-            winning_score=_WINNING_SCORE if conditions.adjudicate else 0,
-            max_plies=conditions.max_plies,
-        )
-        for side, index in enumerate(order):
-            agent, limit, seated = self._seats[index].agent, self._limits[index], state.sides[side]
-            seated.time_left = UNLIMITED if limit.clock is None else int(limit.clock * SECOND)
-            seated.increment = int(limit.increment * SECOND)
-            if agent is not None:
-                set_limit(agent, limit)
-                agent.clock, seated.agent_address = self._clock, memory_address(agent)
-        return state
+        self._state.opening_plies = len(opening.moves)
+        self._state.ply, self._scores[0] = 0, NO_SCORE
+        return self._opened[1]
 
-    def _ask(self, state: GameState, position: Position, index: int) -> int:
+    def _set_conditions(self, conditions: Conditions, seed: int, order: list[int]) -> None:
+        state = self._state
+        self._random.state, state.dice.state = combine(seed, 0), combine(seed, 1)
+        state.random_plies, state.decided_plies, state.level_plies = conditions.random_plies, 0, 0
+        state.exploration, state.max_plies = conditions.exploration, conditions.max_plies
+        state.winning_score = _WINNING_SCORE if conditions.adjudicate else 0
+        for side, index in zip(self._sides, order, strict=True):
+            agent, limit = self._seats[index].agent, self._limits[index]
+            side.agent_address = 0 if agent is None else memory_address(agent)
+            side.time_left = UNLIMITED if limit.clock is None else int(limit.clock * SECOND)
+            side.increment = int(limit.increment * SECOND)
+            side.time_spent = side.moves_chosen = side.nodes = 0
+
+    def _ask(self, position: Position, index: int) -> int:
         limit = self._limits[index]
         if limit.clock is not None:
-            limit = replace(limit, clock=max(state.sides[position.side].time_left / SECOND, 0.001))
+            limit = replace(limit, clock=max(self._sides[position.side].time_left / SECOND, 0.001))
         began = python_now(WALL)
         choice = self._seats[index].choose(position, limit)
         elapsed = python_now(WALL) - began
         if choice.move not in position.legal_moves():
             raise ForfeitError(f"illegal move {choice.move!r}")
         score = NO_SCORE if choice.score is None else min(max(int(choice.score), -MATE), MATE)
-        return advance(state, choice.move, score, elapsed, choice.nodes)
+        return advance(self._state, choice.move, score, elapsed, choice.nodes)

@@ -1,14 +1,20 @@
-"""Sharing a job's tasks among joblib workers."""
+"""Sharing a job's games among joblib workers."""
 
 import threading
+import time
 import warnings
-from collections.abc import Generator, Iterable
-from typing import Protocol
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, Protocol
 
 from evallearn.datasets import GameBatch
 from evallearn.games import Game
-from evallearn.native.threads import StopFlag, job_count
+from evallearn.native.threads import StopFlag
 from evallearn.runs.table import StoppedError, Table
+
+Played = tuple[GameBatch, float]  # one task's games, and the seconds that they took
+
+_THREAD_TASK_SECONDS = 0.03
+_TASKS_PER_THREAD = 2  # one waits while the other is played
 
 
 class Job(Protocol):
@@ -23,26 +29,26 @@ class Job(Protocol):
         """These games. Under a depth or node limit, each depends on its number alone."""
 
 
-class _Tables:
-    """The job's tables in this process: as many as there are games going on at once."""
+class Tables:
+    """A job's tables in this process: as many as there are games going on at once."""
 
     def __init__(self, job: Job) -> None:
-        self._job, self.stop = job, StopFlag()
-        self._idle = [job.open_table(self.stop)]  # compiles, and fails early on a bad player
+        self._job, self._stop = job, StopFlag()
+        self._idle = [job.open_table(self._stop)]  # compiles, and fails early on a bad player
         self._busy = 0
         self._changed = threading.Condition()
 
-    def play(self, numbers: range) -> GameBatch | None:
+    def play(self, numbers: range) -> Played:
+        """Any number of threads may call this at once."""
         with self._changed:
-            if self.stop.raised:
-                return None
+            if self._stop.raised:
+                raise StoppedError
             self._busy += 1
             table = self._idle.pop() if self._idle else None
         try:
-            table = table or self._job.open_table(self.stop)
-            return self._job.play(table, numbers)
-        except StoppedError:
-            return None
+            table = table or self._job.open_table(self._stop)
+            began = time.perf_counter()
+            return self._job.play(table, numbers), time.perf_counter() - began
         finally:
             with self._changed:
                 self._idle += [table] if table else []
@@ -50,36 +56,57 @@ class _Tables:
                 self._changed.notify_all()
 
     def close(self) -> None:
-        """Call this after raising `stop`."""
+        """Stop the games in progress, and release the players."""
         with self._changed:
+            self._stop.raised = 1
             self._changed.wait_for(lambda: self._busy == 0)
-        for table in self._idle:
-            table.close()
+        while self._idle:
+            self._idle.pop().close()
 
 
-def play_tasks(
-    job: Job, tasks: Iterable[range], jobs: int | None
-) -> Generator[GameBatch, None, None]:
-    """Each task's games, in order. Closing the generator stops the games in progress."""
-    from joblib import Parallel, delayed
+class Workers:
+    """Runs `task` on a joblib backend, with as many games as take about `task_seconds`."""
 
-    count = job_count(jobs)
-    tables = _Tables(job)
-    # With n_jobs=1 joblib would play on the main thread, which must stay free to hear Ctrl-C.
-    parallel = Parallel(
-        n_jobs=max(count, 2),
-        pre_dispatch=1 if count == 1 else 2 * count,
-        batch_size=1,
-        backend="threading",
-        return_as="generator",
-    )
-    results = parallel(delayed(tables.play)(task) for task in tasks)
-    try:
-        for batch in results:  # noqa: UP028 (`yield from` would close it before the flag is up)
-            yield batch
-    finally:
-        tables.stop.raised = 1
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # joblib's, about the tasks that were left undone
-            results.close()
-        tables.close()
+    def __init__(
+        self, task: Callable[[range], Played], backend: Any, threads: int, task_seconds: float
+    ) -> None:
+        self._task, self._backend = task, backend
+        self._threads, self._task_seconds = threads, task_seconds
+        self._games, self._seconds = 0, 0.0
+
+    @staticmethod
+    def local(tables: Tables, count: int) -> "Workers":
+        return Workers(tables.play, "threading", count, _THREAD_TASK_SECONDS)
+
+    def play(self, numbers: range, step: int) -> Generator[GameBatch, None, None]:
+        """These games in order, in batches of a multiple of `step`."""
+        from joblib import Parallel, delayed
+
+        # With one job, joblib would play on the thread that must stay free to hear Ctrl-C.
+        is_alone = self._threads == 1 and self._backend == "threading"
+        parallel = Parallel(
+            n_jobs=max(self._threads, 2),
+            pre_dispatch=1 if is_alone else _TASKS_PER_THREAD * self._threads,
+            batch_size=1,
+            backend=self._backend,
+            return_as="generator",
+        )
+        results = parallel(delayed(self._task)(task) for task in self._tasks(numbers, step))
+        try:
+            for batch, seconds in results:
+                self._games, self._seconds = self._games + len(batch), self._seconds + seconds
+                yield batch
+        finally:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # joblib's, about the tasks that were left undone
+                results.close()
+
+    def _tasks(self, numbers: range, step: int) -> Iterator[range]:
+        """Sized by the pace so far, and smaller toward the end, so that all finish together."""
+        while numbers:
+            paced = int(self._task_seconds * self._games / (self._seconds or 1))
+            share = len(numbers) // (2 * _TASKS_PER_THREAD * self._threads)
+            size = min(paced, 2 * self._games, share)
+            size = max(size - size % step, step)
+            yield numbers[:size]
+            numbers = numbers[size:]

@@ -15,7 +15,7 @@ from evallearn.players import PlayerLike, as_player
 from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder
 from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
-from evallearn.runs.series import play_series
+from evallearn.runs.series import open_workers, stored_series
 from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
@@ -52,6 +52,7 @@ def self_play(
     max_plies: int = MAX_SELF_PLAY_PLIES,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
     resume: bool = False,
     progress: bool = False,
@@ -59,7 +60,8 @@ def self_play(
     """Play `games` games into the dataset folder `out`, by default at 1,000 nodes a move.
 
     Games begin with `random_plies` random moves: by default the game's own number, or none after
-    `openings`. Under a depth or node limit, the games depend on `seed` and not on `jobs`.
+    `openings`. Under a depth or node limit, the games depend on `seed` and not on `jobs`, nor on
+    whether they are played here or by the Dask cluster at the address `scheduler`.
     """
     game = get_game(game)
     require_range("games", games, 1, MAX_GAMES)
@@ -77,8 +79,9 @@ def self_play(
     digest, unique, positions = Digest(), UniqueCounter(), 0
     began = time.perf_counter()
     with (
+        open_workers(job, jobs, scheduler) as workers,
         output_folder(Path(out), "dataset", settings, force=force, resume=resume),
-        closing(play_series(job, games, job.task_size, Path(out), jobs)) as batches,
+        closing(stored_series(workers, games, job.task_size, Path(out))) as batches,
         progress_bar(progress, games, "game", "self-play") as bar,
     ):
         for batch in batches:

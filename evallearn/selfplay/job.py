@@ -1,5 +1,6 @@
 """A numbered series of self-play games."""
 
+import functools
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from evallearn.search.limit import Limit
 DEFAULT_EXPLORATION = 0.05
 MAX_SELF_PLAY_PLIES = 600
 _PLAYED_OUT_EVERY = 5  # games: one is never adjudicated, so that mating gets learned too
-_NODES_PER_TASK = 3000  # a move's limit times a task's games: a tenth of a second or so
+_NODES_PER_TASK = 1000  # a move's limit times a task's games
 
 
 @dataclass(frozen=True)
@@ -33,18 +34,27 @@ class SelfPlayJob:
         openings = self.openings or (Opening(self.game.start),)
         records = []
         for number in numbers:
-            random_plies = self.conditions.random_plies
-            conditions = replace(
-                self.conditions,
-                random_plies=random_plies and random_plies + number % 2,  # either side may begin
-                adjudicate=self.conditions.adjudicate and number % _PLAYED_OUT_EVERY != 0,
-            )
+            conditions = self._variants[number % len(self._variants)]
             opening = openings[number % len(openings)]
             records.append(table.play(opening, conditions, combine(self.seed, number))[0])
         return GameBatch.of(records)
 
+    @functools.cached_property
+    def _variants(self) -> list[Conditions]:
+        """The conditions of consecutive games, in a cycle."""
+        plies, adjudicate = self.conditions.random_plies, self.conditions.adjudicate
+        return [
+            replace(
+                self.conditions,
+                random_plies=plies and plies + number % 2,  # either side may begin
+                adjudicate=adjudicate and number % _PLAYED_OUT_EVERY != 0,
+            )
+            for number in range(2 * _PLAYED_OUT_EVERY)
+        ]
+
     @property
     def task_size(self) -> int:
+        """The fewest games that are worth handing to a worker."""
         limit = self.player.limit or self.limit
         nodes = limit.nodes or (40 * 3**limit.depth if limit.depth else _NODES_PER_TASK)
         return max(_NODES_PER_TASK // max(nodes, 100), 1)

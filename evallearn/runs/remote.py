@@ -1,0 +1,95 @@
+"""Playing a job on a Dask cluster: the side of the workers and the scheduler."""
+
+import functools
+import hashlib
+import pickle
+import threading
+from pathlib import Path
+from typing import Any
+
+from distributed import WorkerPlugin, get_worker
+
+import evallearn
+from evallearn.errors import InputError
+from evallearn.features.plugins import install_user_code
+from evallearn.runs.table import StoppedError
+from evallearn.runs.workers import Played, Tables
+
+PLUGIN_PREFIX = "evallearn-job-"  # then the id of the client whose job it is
+
+_unpacking = threading.Lock()  # features are found by name, which two jobs' plugins may share
+
+
+@functools.cache
+def release() -> str:
+    """The version and a digest of the source: two checkouts of one version may play differently."""
+    package, digest = Path(evallearn.__file__).parent, hashlib.sha256()
+    for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
+        digest.update((package / name).read_bytes().replace(b"\r\n", b"\n"))
+    return f"evallearn {evallearn.__version__} (source {digest.hexdigest()[:8]})"
+
+
+def mismatch(who: str, theirs: str, ours: str) -> InputError:
+    return InputError(
+        f"version mismatch: {who} has {theirs}, and this process has {ours}; "
+        "install the same everywhere, and restart the cluster"
+    )
+
+
+class JobPlugin(WorkerPlugin):  # type: ignore[misc]
+    """Carries a job to each worker once, and owns its tables there."""
+
+    def __init__(self, wanted_release: str, code: bytes, job: bytes) -> None:
+        self._wanted_release, self._code, self._job = wanted_release, code, job
+        self._tables: Tables | None = None
+        self._is_withdrawn = False
+
+    def setup(self, worker: Any) -> None:
+        self._address = worker.address
+
+    def tables(self) -> Tables:
+        """Opened by the first task: compiling in `setup` would stall the worker's heartbeat."""
+        with _unpacking:
+            if self._is_withdrawn:
+                raise StoppedError
+            if release() != self._wanted_release:
+                raise mismatch(f"the worker {self._address}", release(), self._wanted_release)
+            if self._tables is None:
+                try:
+                    install_user_code(pickle.loads(self._code))
+                    self._tables = Tables(pickle.loads(self._job))
+                except (InputError, ImportError) as error:
+                    raise InputError(f"on the worker {self._address}: {error}") from None
+            return self._tables
+
+    def teardown(self, worker: Any) -> None:
+        self._is_withdrawn = True
+        threading.Thread(target=self._close).start()
+
+    def _close(self) -> None:
+        with _unpacking:
+            tables = self._tables
+        if tables is not None:
+            tables.close()
+
+
+def play(name: str, numbers: range) -> Played | None:
+    """One task. Nobody is waiting for those of a job that has been withdrawn."""
+    plugin = get_worker().plugins.get(name)
+    try:
+        return None if plugin is None else plugin.tables().play(numbers)
+    except StoppedError:
+        return None
+
+
+def abandoned_jobs(dask_scheduler: Any) -> list[str]:
+    """The plugins whose client was killed before it could withdraw them."""
+    return [
+        name
+        for name in dask_scheduler.worker_plugins
+        if name.startswith(PLUGIN_PREFIX)
+        and name.removeprefix(PLUGIN_PREFIX) not in dask_scheduler.clients
+    ]
+
+
+release()  # now, so that it describes the code that was loaded, whatever is installed later

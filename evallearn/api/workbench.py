@@ -1,3 +1,6 @@
 """Users' features and games, and the tools that test them."""
 
-__all__: list[str] = []
+from evallearn.games import register_game
+from evallearn.games.conformance import check_game
+
+__all__ = ["check_game", "register_game"]

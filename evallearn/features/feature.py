@@ -4,9 +4,10 @@ import functools
 import inspect
 import itertools
 import math
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evallearn.features.terms import Record, Terms
 from evallearn.games import Board, Game
@@ -14,7 +15,12 @@ from evallearn.native import Kernel, Pointer, inline
 from evallearn.native.kernels import is_built_in
 from evallearn.native.primitives import address_of, local
 
+if TYPE_CHECKING:
+    from evallearn.features.vetting import Vetted
+
 Axis = int | tuple[str, ...]
+
+_vetting_lock = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +37,7 @@ class Feature:
     textbook: tuple[float, ...] | None = None
     needs_forcing_rows: bool = False
     examples: tuple[str, ...] = ()
+    trusted: bool = False  # set on the copy that vetting itself runs
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -52,12 +59,33 @@ class Feature:
         names = [map(str, range(axis)) if isinstance(axis, int) else axis for axis in self.axes]
         return [" ".join(parts) for parts in itertools.product(*names)]
 
-    @functools.cached_property
+    @property
+    def is_built_in(self) -> bool:
+        return is_built_in(self.function)
+
+    def vet(self) -> "Vetted":
+        """Check and compile it now; a user's feature is otherwise vetted at its first use.
+
+        A fault raises an `InputError` that names the file and the line.
+        """
+        from evallearn.features.vetting import vet
+
+        with _vetting_lock:
+            if "_vetted" not in self.__dict__:
+                self.__dict__["_vetted"] = vet(self)
+        vetted: Vetted = self.__dict__["_vetted"]
+        return vetted
+
+    @property
     def kernel(self) -> Kernel[int]:
         """The first player's packed score minus the second's; or, given a record, their terms."""
+        return self._bare_kernel if self.is_built_in or self.trusted else self.vet().kernel
+
+    @functools.cached_property
+    def _bare_kernel(self) -> Kernel[int]:
         function = inline(self.function)
         add_terms = function if self.axes else _as_table(function)
-        wrapper = _for_both_sides(add_terms, self.size, int(not is_built_in(function)))
+        wrapper = _for_both_sides(add_terms, self.size, int(not self.is_built_in))
         return Kernel(wrapper, function, {Board: self.game.board_type})
 
     def __reduce__(self) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from evallearn.display import html_table
 from evallearn.errors import InputError, unknown_name
 from evallearn.features.evaluator import (
     SCALE,
@@ -26,6 +27,7 @@ from evallearn.games.position import as_position
 from evallearn.storage import PathLike
 
 LINKS = ("logistic", "linear")
+_LISTED_ENTRIES = 6  # a notebook shows a larger table by its range
 
 
 def expected_result(scores: ArrayLike, link: str = "logistic") -> NDArray[np.float64]:
@@ -156,6 +158,19 @@ class Model:
     def score(self, position: Position | str) -> int:
         """One position's static score for the first player."""
         return int(self.scores([position])[0])
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for each in self.features:
+            weights = self.weights_of(each.name)[:, : 2 if self.game.full_phase else 1]
+            shown = f"from {weights.min():.0f} to {weights.max():.0f}"
+            if each.size <= _LISTED_ENTRIES:
+                labels = each.labels() if each.axes else [""]
+                pairs = (" / ".join(f"{weight:.0f}" for weight in pair) for pair in weights)
+                shown = ", ".join(map(" ".join, zip(labels, pairs, strict=True))).strip()
+            rows.append((each.name, f"{each.size:,}", shown))
+        heading = "opening / endgame weights" if self.game.full_phase else "weights"
+        return html_table(repr(self).strip("<>"), rows, ("feature", "entries", heading))
 
     def __repr__(self) -> str:
         counts = f"{len(self.features)} features, {len(self.weights):,} entries"

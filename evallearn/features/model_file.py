@@ -15,8 +15,11 @@ from numpy.typing import NDArray
 from evallearn.errors import InputError
 from evallearn.features.feature import Feature
 from evallearn.features.model import Model
-from evallearn.features.registry import get_feature
-from evallearn.games import Game, get_game
+from evallearn.features.plugins import NO_FILE, source_name
+from evallearn.features.registry import get_feature, list_features
+from evallearn.games import Game, game_names, get_game
+from evallearn.games.blame import UserCodeError, place_of
+from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.storage import PathLike, read_document, shipped_path, write_text
 
 MODEL_VERSION = 1
@@ -44,11 +47,13 @@ def _units(weights: NDArray[np.float64]) -> NDArray[np.int32]:
 
 
 def _describe(feature: Feature, weights: NDArray[np.float64]) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": feature.name}
+    if not feature.is_built_in:
+        entry |= {"plugin": source_name(feature.function), "values": feature.vet().digest}
     if feature.size <= _LARGEST_NAMED_TABLE:
-        named = dict(zip(feature.labels(), weights.tolist(), strict=True))
-        return {"name": feature.name, "weights": named}
+        return entry | {"weights": dict(zip(feature.labels(), weights.tolist(), strict=True))}
     packed = base64.b64encode(lzma.compress(_units(weights).tobytes(), preset=2)).decode()
-    return {"name": feature.name, "size": feature.size, "packed": packed}
+    return entry | {"size": feature.size, "packed": packed}
 
 
 def probe_positions(game: Game) -> list[str]:
@@ -64,11 +69,13 @@ def probe_positions(game: Game) -> list[str]:
 
 def write_model(model: Model, path: Path) -> None:
     model = as_stored(model)
-    probes = probe_positions(model.game)
+    probes = probe_positions(model.game) + [x for each in model.features for x in each.examples]
+    is_built_in = model.game.name in BUILT_IN_GAMES
     document = {
         "format": "evallearn-model",
         "version": MODEL_VERSION,
         "game": model.game.name,
+        **({} if is_built_in else {"plugin": source_name(type(model.game))}),
         "link": model.link,
         "provenance": dict(model.provenance),
         "features": [_describe(each, model.weights_of(each.name)) for each in model.features],
@@ -87,6 +94,8 @@ def read_model(path: Path, game: Game | None = None) -> Model:
             raise InputError(f"this is a model of {document['game']}, not of {game.name}")
         model = _build(document)
         _check_probes(model, document.get("probes", {}))
+    except UserCodeError:
+        raise
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except KeyError as error:
@@ -97,13 +106,36 @@ def read_model(path: Path, game: Game | None = None) -> Model:
 
 
 def _build(document: dict[str, Any]) -> Model:
+    if "plugin" in document and document["game"] not in game_names():
+        raise _needs_plugin("game", document["game"], document["plugin"])
     game = get_game(document["game"])
-    features = tuple(get_feature(game, entry["name"]) for entry in document["features"])
+    features = tuple(_find_feature(game, entry) for entry in document["features"])
     if len(set(features)) < len(features):
         raise InputError("a feature is listed twice")
     parts = [np.zeros((0, 2)), *map(_read_weights, features, document["features"])]
     provenance = dict(document.get("provenance", {}))
     return Model(game, features, np.concatenate(parts), document["link"], provenance)
+
+
+def _needs_plugin(kind: str, name: str, source: str) -> InputError:
+    """A model never runs the file that it names: that is for its user to decide."""
+    advice = "run the code that declares it first"
+    if source != NO_FILE:
+        advice = "give that file's path with --plugin, or to load_plugin"
+    return InputError(f"it needs the {kind} {name!r}, from {source}; {advice}")
+
+
+def _find_feature(game: Game, entry: dict[str, Any]) -> Feature:
+    name = entry["name"]
+    if "plugin" in entry and name not in (each.name for each in list_features(game)):
+        raise _needs_plugin("feature", name, entry["plugin"])
+    feature = get_feature(game, name)
+    if "values" in entry and entry["values"] != feature.vet().digest:
+        raise InputError(
+            f"the values of {name} ({place_of(feature.function)}) have changed since the model was "
+            "trained; restore the feature, or train again"
+        )
+    return feature
 
 
 def _read_weights(feature: Feature, entry: dict[str, Any]) -> NDArray[np.float64]:
@@ -144,6 +176,15 @@ def named_model(game: Game, name: str) -> Model:
     if not shipped.is_file():
         raise InputError(f"no {game.name} model is shipped; make one with `evallearn learn`")
     return read_model(shipped, game)
+
+
+def open_model(model: Model | PathLike, game: str | Game | None = None) -> Model:
+    """As `as_model`, for a model of any game. A bare name such as `default` means chess's."""
+    if game is None and isinstance(model, Model):
+        return model
+    if game is None and model not in ("default", "material", "zero"):
+        return read_model(Path(str(model)))
+    return as_model(get_game(game or BUILT_IN_GAMES[0]), model)
 
 
 def as_model(game: Game, model: Model | PathLike) -> Model:

@@ -21,6 +21,8 @@ from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.native import Table
 from evallearn.storage import PathLike, read_text
 
+NO_FILE = "a notebook"
+
 _MODULE_PREFIX = "evallearn_plugin_"
 _THIS_PROCESS = uuid.uuid4().hex
 
@@ -61,7 +63,7 @@ def _run(file: str, source: str) -> ModuleType:
 def source_name(declared: Any) -> str:
     """The name of the file that declares a function or a class, without its folder."""
     file = getattr(sys.modules.get(declared.__module__), "__file__", None)
-    return Path(file).name if file else "a notebook"
+    return Path(file).name if file else NO_FILE
 
 
 @dataclass(frozen=True)

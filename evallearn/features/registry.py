@@ -12,7 +12,6 @@ from evallearn.features.feature import Feature
 from evallearn.games import Game, get_game
 from evallearn.games.blame import UserCodeError, place_of
 from evallearn.games.registry import BUILT_IN_GAMES
-from evallearn.native.kernels import is_built_in
 
 MAX_WEIGHTS = 1 << 23  # entries in one model
 
@@ -45,7 +44,7 @@ def feature(
     needs_forcing_rows: keep positions in check, or with a forced capture, in training.
     examples: positions in which it is not zero, for a feature too rare for random games to show.
 
-    A user's feature is vetted before its first use; see `vet_feature`.
+    A user's feature is vetted before its first use; see `Feature.vet`.
     """
     if not isinstance(game, str | Game):
         raise InputError('name the game in the decorator, as in @feature("chess")')
@@ -79,12 +78,8 @@ def add_feature(made: Feature) -> None:
 
 def declared_features() -> list[Feature]:
     """The features that users have declared, for any game."""
-    games = [name for name, known in _features.items() if not all(map(_ours, known.values()))]
-    return [each for name in games for each in list_features(name) if not _ours(each)]
-
-
-def _ours(each: Feature) -> bool:
-    return is_built_in(each.function)
+    users = [each for known in _features.values() for each in known.values()]
+    return [x for x in users if not x.is_built_in and x.game is get_game(x.game.name)]
 
 
 def _check_declaration(made: Feature) -> None:
@@ -105,8 +100,8 @@ def _check_declaration(made: Feature) -> None:
         raise UserCodeError(
             f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
         )
-    if not _ours(made):
-        built_in = [each for each in list_features(made.game) if _ours(each)]
+    if not made.is_built_in:
+        built_in = [each for each in list_features(made.game) if each.is_built_in]
         if made.name in {"all"}.union(*({each.name, *each.sets} for each in built_in)):
             raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
 

@@ -1,6 +1,7 @@
 """Running and compiling users' code so that every failure names a file and a line."""
 
 import inspect
+import os
 import re
 import sys
 import sysconfig
@@ -17,7 +18,7 @@ R = TypeVar("R")
 
 STEP_LIMIT = 200_000  # lines of the user's code in one call
 
-_PACKAGE = str(Path(__file__).parent.parent)
+_PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 _LIBRARIES = (_PACKAGE, "<frozen", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 _LOCATION = re.compile(r'File "([^"]+)", line (\d+)')
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")

@@ -1,0 +1,229 @@
+"""Checking a user's feature before the search or a fit may call it.
+
+It first runs as plain Python, where an error has a line and a loop can be stopped. Then it is
+compiled and run over thousands of positions, and the two forms must agree.
+"""
+
+import hashlib
+import math
+import operator
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.errors import InputError
+from evallearn.features.feature import Feature
+from evallearn.features.matrix import FeatureRows, extract_rows
+from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
+from evallearn.games.blame import UserCodeError, compile_or_blame, place_of, run_plainly
+from evallearn.native import Kernel
+from evallearn.native.bits import signed
+
+MAX_VALUE = 100_000  # a larger term could overflow the search's integers
+_MOST_TERMS = 1024  # for one side in one position
+_REHEARSALS = 80  # positions run as plain Python before compiling, and as many again after
+_SPREAD = signed(0x9E3779B97F4A7C15)
+
+Boards = NDArray[np.uint8]
+Row = dict[int, float]
+
+
+@dataclass(frozen=True)
+class Vetted:
+    kernel: Kernel[int]
+    digest: str  # of its values over the game's sample
+
+
+class _PlainTerms:
+    """Stands in for `Terms`."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._calls = size, 0
+        self.values: defaultdict[int, float] = defaultdict(float)
+
+    def add(self, index: int, value: Any = 1) -> None:
+        if not 0 <= operator.index(index) < self._size:
+            raise IndexError(f"index {index} is outside its table of {self._size:,} entries")
+        if not isinstance(value, Real | np.bool_) or not abs(float(value)) <= MAX_VALUE:
+            raise InputError(f"a value must be a number within ±{MAX_VALUE:,}, not {value!r}")
+        self._calls += value != 0
+        if self._calls > _MOST_TERMS:
+            raise InputError(f"it adds over {_MOST_TERMS:,} terms for one side")
+        self.values[int(index)] += float(value)
+
+
+def vet(feature: Feature) -> Vetted:
+    """Compile a user's feature, or raise an `InputError` that names a file and a line."""
+    game = feature.game
+    try:
+        examples = game.read_many(feature.examples)
+    except InputError as error:
+        raise _fault(feature, f"has a bad example: {error}") from None
+    boards = np.concatenate([sample_boards(game), examples])
+    rehearsed = [*_spread(np.arange(SAMPLE_SIZE)), *range(SAMPLE_SIZE, len(boards))]
+    plain = {index: _plain_sides(feature, boards, index) for index in rehearsed}
+
+    trusted = replace(feature, trusted=True)
+    compile_or_blame(trusted.kernel)
+    rows = _compiled_rows(trusted, boards)
+    active = np.flatnonzero(np.diff(rows.starts))
+    wild = np.flatnonzero(~(np.abs(rows.values) <= MAX_VALUE))[:1]
+    for index in [*(np.searchsorted(rows.starts, wild, "right") - 1).tolist(), *_spread(active)]:
+        plain[index] = _plain_sides(feature, boards, index)
+    for index, sides in plain.items():
+        _check_agreement(feature, _net(*sides), _row(rows, index), boards, index)
+    if len(active) == 0:
+        raise _always_zero(feature, any(any(first.values()) for first, _ in plain.values()))
+    _check_mirror(trusted, boards, list(plain))
+    signatures = _signatures(rows)
+    _check_cache_key(feature, boards, signatures)
+    digest = hashlib.sha256(signatures[:SAMPLE_SIZE].astype("<i8").tobytes()).hexdigest()[:16]
+    return Vetted(trusted.kernel, digest)
+
+
+def _fault(feature: Feature, problem: str) -> UserCodeError:
+    return UserCodeError(f"{place_of(feature.function)}: {feature.name} {problem}")
+
+
+def _spread(indices: NDArray[np.int64]) -> list[int]:
+    """Some of the indices, an odd step apart, so that both sides get the move."""
+    return list(indices[:: len(indices) // _REHEARSALS | 1].tolist())
+
+
+def _text(feature: Feature, boards: Boards, index: int) -> str:
+    return feature.game.write(feature.game.board_type.in_row(boards, index))
+
+
+def _plain_sides(feature: Feature, boards: Boards, index: int) -> tuple[Row, Row]:
+    """Each side's terms, by plain Python, on a board whose scratch fields are filled."""
+    game = feature.game
+    board = game.board_type.in_row(boards[index : index + 1].copy(), 0)
+    if "prepare" in game.kernels:
+        game.kernels["prepare"](board)
+
+    def terms_of(side: int) -> Row:
+        terms = _PlainTerms(feature.size)
+        arguments = (board.read_only(), side, terms)[: 3 if feature.axes else 2]
+        result = run_plainly(feature.function, *arguments, where=lambda: game.write(board))
+        if not feature.axes:
+            try:
+                terms.add(0, result)
+            except InputError as error:
+                problem = f"returns what it must not: {error}; see the position {game.write(board)}"
+                raise _fault(feature, problem) from None
+        return terms.values
+
+    return terms_of(0), terms_of(1)
+
+
+def _net(first: Row, second: Row) -> Row:
+    return {entry: first.get(entry, 0) - second.get(entry, 0) for entry in {*first, *second}}
+
+
+def _compiled_rows(feature: Feature, boards: Boards) -> FeatureRows:
+    """If it fails, find the position by halves, and run that as plain Python for the line."""
+    try:
+        return extract_rows(feature.game, [feature], boards)
+    except InputError as error:
+        if len(boards) > 1:
+            for half in np.array_split(boards, 2):
+                _compiled_rows(feature, half)
+            raise
+        _plain_sides(feature, boards, 0)
+        _check_scratch(feature, boards, 0)
+        raise UserCodeError(f"{error}; see the position {_text(feature, boards, 0)}") from None
+
+
+def _row(rows: FeatureRows, index: int) -> Row:
+    terms = slice(rows.starts[index], rows.starts[index + 1])
+    return dict(zip(rows.indices[terms].tolist(), rows.values[terms].tolist(), strict=True))
+
+
+def _first_difference(one: Row, other: Row) -> int | None:
+    for entry in sorted({*one, *other}):
+        if not math.isclose(one.get(entry, 0), other.get(entry, 0), rel_tol=1e-4, abs_tol=1e-3):
+            return entry
+    return None
+
+
+def _check_scratch(feature: Feature, boards: Boards, index: int) -> None:
+    """Called once a feature has misbehaved, to see whether a false promise explains it."""
+    game = feature.game
+    if feature.uses_scratch or "prepare" not in game.kernels:
+        return
+    pair = boards[[index, index]]
+    game.kernels["prepare"](game.board_type.in_row(pair, 1))
+    trusted = replace(feature, trusted=True)
+    prepared = _row(extract_rows(game, [trusted], pair[1:]), 0)
+    try:
+        differs = _row(extract_rows(game, [trusted], pair[:1]), 0) != prepared
+    except InputError:
+        differs = True
+    if differs:
+        raise _fault(feature, "reads scratch fields, such as attacks; remove uses_scratch=False")
+
+
+def _check_agreement(
+    feature: Feature, plain: Row, compiled: Row, boards: Boards, index: int
+) -> None:
+    entry = _first_difference(plain, compiled)
+    if entry is not None:
+        _check_scratch(feature, boards, index)
+        raise _fault(
+            feature,
+            f"gives {plain.get(entry, 0):g} as plain Python and {compiled.get(entry, 0):g} once "
+            f"compiled, in the position {_text(feature, boards, index)}. Compiled integers have 64 "
+            "bits (use shift_left and shift_right), and a value must depend on the board alone",
+        )
+
+
+def _always_zero(feature: Feature, cancels: bool) -> UserCodeError:
+    problem = "is the same for both sides, and so cancels to zero," if cancels else "is zero"
+    advice = "Describe `side` alone" if cancels else "If it is only rare, give it examples=[...]"
+    return _fault(feature, f"{problem} in all of {SAMPLE_SIZE:,} random positions. {advice}")
+
+
+def _check_mirror(feature: Feature, boards: Boards, indices: list[int]) -> None:
+    game = feature.game
+    positions = [position_in(game, boards, index) for index in indices]
+    pairs = [(str(x), text) for x in positions if (text := game.mirror(x.board)) is not None]
+    rows = _compiled_rows(feature, game.read_many([text for pair in pairs for text in pair]))
+    for number, (text, mirrored) in enumerate(pairs):
+        own, opposite = _row(rows, 2 * number), _net({}, _row(rows, 2 * number + 1))
+        entry = _first_difference(own, opposite)
+        if entry is not None:
+            raise _fault(
+                feature,
+                f"differs in the colour mirror: {feature.labels()[entry]!r} favours "
+                f"{game.side_names[0]} by {own.get(entry, 0):g} in {text}, but "
+                f"{game.side_names[1]} by {opposite.get(entry, 0):g} in {mirrored}. "
+                "Describe the board as `side` sees it",
+            )
+
+
+def _signatures(rows: FeatureRows) -> NDArray[np.int64]:
+    """A hash of each row that ignores the order of its terms."""
+    mixed = (rows.indices.astype(np.int64) + 1) * _SPREAD
+    terms = (mixed ^ mixed >> 29) * np.rint(rows.values.astype(np.float64) * 1024).astype(np.int64)
+    return np.diff(np.concatenate([[0], np.cumsum(terms)])[rows.starts])
+
+
+def _check_cache_key(feature: Feature, boards: Boards, signatures: NDArray[np.int64]) -> None:
+    if feature.depends_on is None:
+        return
+    game = feature.game
+    offset = game.board_type.fields[game.cache_keys[feature.depends_on]].offset
+    keys = boards.view(np.int64)[:, offset // 8]
+    order = np.argsort(keys, kind="stable")
+    clashes = (np.diff(keys[order]) == 0) & (np.diff(signatures[order]) != 0)
+    for place in np.flatnonzero(clashes)[:1]:
+        one, other = (_text(feature, boards, index) for index in order[place : place + 2])
+        raise _fault(
+            feature,
+            f"does not depend on {feature.depends_on!r} alone: those are the same in {one} and in "
+            f"{other}, and its values are not. Remove depends_on",
+        )

@@ -1,0 +1,191 @@
+"""Taking in a user's game: it is checked, and then guarded against faults that checks miss."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from evallearn.errors import InputError
+from evallearn.games.blame import blame, compile_or_blame, place_of
+from evallearn.games.board import CHANCE, FINISHED, MAX_MOVES, Board, MoveList, move_priority
+from evallearn.games.conformance import ConformanceError, check_game, header_fault
+from evallearn.games.game import Game, Rule
+from evallearn.native import Kernel
+from evallearn.native.primitives import copy_bytes
+
+_VETTING_GAMES = 8
+_LARGEST_BOARD = 1 << 14  # bytes
+_PARAMETERS = {
+    "generate": "board, moves",
+    "play": "board, move",
+    "outcome": "board",
+    "generate_noisy": "board, moves",
+    "pass_turn": "board",
+    "exchange": "board, move, threshold",
+    "prepare": "board",
+}
+_REQUIRED = ("name", "board_type", "start", "generate", "play", "outcome", "read", "write")
+
+
+def vetted_game(kind: type[Game]) -> Game:
+    """An instance of a user's game that has passed the conformance suite."""
+    fault = _declaration_fault(kind)
+    if fault is not None:
+        raise ConformanceError(f"{place_of(kind)}: {kind.__name__} {fault}")
+    game = kind()
+    _guard_notation(game)
+    for name, guard in _GUARDS.items():
+        if name in game.kernels:
+            plain = game.kernels[name]
+            narrowed: dict[type, type] = {Board: game.board_type}
+            game.kernels[name] = Kernel(guard(plain.function, game), plain.origin, narrowed)
+    check_game(game, _VETTING_GAMES)
+    for kernel in game.kernels.values():
+        compile_or_blame(kernel)
+    return game
+
+
+def _declaration_fault(kind: type[Game]) -> str | None:
+    missing = [x for x in _REQUIRED if getattr(kind, x, None) is getattr(Game, x, None)]
+    if missing:
+        return f"must define {', '.join(missing)}"
+    if not isinstance(kind.name, str) or not re.fullmatch(r"\w[\w-]*", kind.name):
+        return "needs a name of letters, digits, _ and -"
+    if not inspect.isclass(kind.board_type) or not issubclass(kind.board_type, Board):
+        return "needs a board_type that is a subclass of Board"
+    fields = kind.board_type.fields
+    if any(field.shape.is_address for field in fields.values()):
+        return "needs a board_type that holds only numbers, and arrays of them"
+    if kind.board_type.itemsize > _LARGEST_BOARD:
+        return f"needs a board_type of at most {_LARGEST_BOARD:,} bytes"
+    for field in filter(None, [kind.first_scratch_field, *kind.cache_keys.values()]):
+        if field not in fields:
+            return f"names the field {field!r}, which its board_type lacks"
+    if kind.first_scratch_field in Board.fields:
+        return "cannot have scratch fields in the header"
+    for name, low in (("max_utility", 1), ("full_phase", 0), ("opening_plies", 0)):
+        if not isinstance(getattr(kind, name), int) or not low <= getattr(kind, name) <= 1000:
+            return f"needs a {name} from {low} to 1,000"
+    for name, parameters in _PARAMETERS.items():
+        rule = getattr(kind, name)
+        takes = rule.__code__.co_argcount if inspect.isfunction(rule) else None
+        if rule is not None and takes != len(parameters.split()):
+            return f"must define {name}({parameters}) as a static method"
+    return None
+
+
+def _guard_notation(game: Game) -> None:
+    """Make the game's Python methods fail with a file and a line, and never with a bad board."""
+
+    def guarded(name: str, fault_of: Callable[..., str | None]) -> None:
+        method = getattr(game, name)
+
+        @functools.wraps(method)
+        def call(*arguments: Any) -> Any:
+            try:
+                result = method(*arguments)
+            except InputError:
+                raise
+            except Exception as error:
+                context = f"; it was reading {arguments[0][:120]!r}" if name == "read" else ""
+                raise blame(error, method.__code__.co_filename, context) from None
+            if fault := fault_of(result, *arguments):
+                raise ConformanceError(f"{place_of(method)}: {name}: {fault}")
+            return result
+
+        setattr(game, name, call)
+
+    def text_fault(result: Any, *_: Any) -> str | None:
+        return None if isinstance(result, str) else f"it must return text, not {result!r}"
+
+    guarded("read", lambda _, text, board: header_fault(game, board, 0))
+    guarded("mirror", lambda result, _: None if result is None else text_fault(result))
+    for name in ("write", "move_text", "draw"):
+        guarded(name, text_fault)
+
+
+# The search trusts a board's header and a list of moves. After a fault, these guards leave it a
+# finished game or an empty list to unwind over, and the error is raised once it returns.
+
+
+def _guard_listing(list_moves: Rule, game: Game) -> Rule:
+    def list_sound_moves(board: Board, moves: MoveList) -> int:
+        count = list_moves(board, moves)
+        sound = 0 <= count <= MAX_MOVES
+        for index in range(count):
+            move = moves.moves[index]
+            sound &= move >= 0 and (board.side != CHANCE or move_priority(move) > 0)
+        if not sound:
+            raise ValueError("a move is unsound")
+        return int(count)
+
+    def list_or_none(board: Board, moves: MoveList) -> int:
+        try:
+            count = list_sound_moves(board, moves)
+        except Exception:
+            count = -1
+        if count < 0:
+            moves.count = 0
+            raise ValueError("the moves could not be listed")
+        return count
+
+    return list_or_none
+
+
+def _header_guard(game: Game) -> Rule:
+    last_side, full_phase = CHANCE if game.has_dice else 1, game.full_phase
+    size = game.board_type.itemsize
+
+    def require_sound(board: Board, child: Board, result: int) -> int:
+        sound = result >= 0 and 0 <= child.side <= last_side and 0 <= child.phase <= full_phase
+        if not (sound and 0 <= child.reversible <= board.reversible + 1):
+            copy_bytes(child, board, size)
+            child.ending, child.reversible = FINISHED, 0
+            raise ValueError("the move left an unsound board")
+        return result
+
+    return require_sound
+
+
+def _guard_playing(play_on_copy: Rule, game: Game) -> Rule:
+    require_sound = _header_guard(game)
+
+    def play_soundly(board: Board, move: int, child: Board) -> int:
+        try:
+            result = play_on_copy(board, move, child)
+        except Exception:
+            result = -1
+        return int(require_sound(board, child, result))
+
+    return play_soundly
+
+
+def _guard_passing(pass_on_copy: Rule, game: Game) -> Rule:
+    require_sound = _header_guard(game)
+
+    def pass_soundly(board: Board, child: Board) -> int:
+        return int(require_sound(board, child, pass_on_copy(board, child)))
+
+    return pass_soundly
+
+
+def _guard_judging(judge: Rule, game: Game) -> Rule:
+    most = game.max_utility
+
+    def judge_soundly(board: Board) -> int:
+        utility = int(judge(board))
+        if not -most <= utility <= most:
+            raise ValueError("the outcome is beyond max_utility")
+        return utility
+
+    return judge_soundly
+
+
+_GUARDS = {
+    "generate": _guard_listing,
+    "generate_noisy": _guard_listing,
+    "play": _guard_playing,
+    "pass_turn": _guard_passing,
+    "outcome": _guard_judging,
+}

@@ -1,0 +1,220 @@
+"""Labelled positions. Each becomes a game with no moves, which training takes as quiet.
+
+Speed comes from two things: positions are checked in bulk, and a label is parsed only the first
+time that its text is seen.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from evallearn.datasets import NO_SCORE, GameBatch
+from evallearn.errors import InputError
+from evallearn.formats.notation import position_problems
+from evallearn.formats.reading import Portion, Problem, Reader, Reading
+from evallearn.formats.rows import RowFile, Rows
+from evallearn.formats.spellings import SPELLINGS, UNLABELLED, Label, Spelling, likeliest_spelling
+from evallearn.formats.text import TextFile
+from evallearn.formats.values import PAWN, game_result, read_number, read_score
+from evallearn.formats.views import FIRST, MOVER, MaterialCheck, describe_view, is_turned
+from evallearn.games import Board, Game
+
+_SAMPLE = 1000  # lines that decide the spelling and the units
+_REMEMBERED = 1 << 15  # distinct labels
+_WORDS = {"win": 1.0, "won": 1.0, "draw": 0.5, "drawn": 0.5, "loss": 0.0, "lost": 0.0, "lose": 0.0}
+_UNKNOWN = ("", "*", "?", "-", "na", "n/a", "nan", "null", "none")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]?[.,][0-9]{3}")
+_TABLE = Spelling("", "")
+
+# A label's results and then its scores, each with the first and with the second player to move.
+_Values = tuple[float, float, int, int]
+_NO_VALUES: _Values = (math.nan, math.nan, NO_SCORE, NO_SCORE)
+
+
+def _result_range(results: list[str]) -> tuple[int, int]:
+    """A loss and a win: 0 and 1, unless the results are plainly -1, 0, 1 or 0, 1, 2."""
+    numbers = [number for text in results if (number := read_number(text)) is not None]
+    for low, high, telling in ((-1, 1, -1), (0, 2, 2)):
+        if 0.5 not in numbers and 10 * numbers.count(telling) > len(numbers):
+            return low, high
+    return 0, 1
+
+
+def _score_unit(scores: list[str]) -> int:
+    """Pawns if the scores have fractions and are mostly small, and else centipawns."""
+    plain = (text for text in scores if not _THOUSANDS.fullmatch(text))
+    sizes = [abs(number) for text in plain if (number := read_number(text))]
+    return PAWN if any(size % 1 for size in sizes) and np.median(sizes) < 15 else 1
+
+
+class LabelledReader(Reader):
+    has_moves = False
+
+    def __init__(self, file: TextFile, game: Game, reading: Reading, head: str) -> None:
+        super().__init__(file, game, reading)
+        self._rows = RowFile(file, game, head)
+        self._values: dict[Any, _Values] = {}
+        self._causes: dict[Any, str] = {}
+        self._counters: dict[Any, str] = {}
+        first = next((rows for rows in self._rows.blocks() if rows.positions), None)
+        if first is None:
+            raise InputError(f"{file.path} has no positions")
+        sample = Rows(
+            first.lines[:_SAMPLE], first.positions[:_SAMPLE], first.tails[:_SAMPLE], [], 0
+        )
+        self._spelling = self._choose_spelling(sample)
+        labels = [found[1] for tail in sample.tails if (found := self._label(tail))]
+        results, scores = (
+            [x.result for x in labels if x.result],
+            [x.score for x in labels if x.score],
+        )
+        self._has = {"results": bool(results), "scores": bool(scores)}
+        self._range = self._spelling.result_range or _result_range(results)
+        self._unit = reading.score_unit or _score_unit(scores)
+        score_view = reading.score_view or reading.view or self._spelling.score_view
+        self.views = {"results": reading.view or self._spelling.view, "scores": score_view or FIRST}
+        if score_view is None and scores:
+            self._infer_score_view(sample)
+
+    def _choose_spelling(self, sample: Rows) -> Spelling:
+        if header := self._rows.header:
+            return _TABLE if len(header.columns) > 1 else UNLABELLED
+        spelling = likeliest_spelling(map(str, sample.tails))
+        if spelling is None:
+            raise InputError(
+                f"{self.file.path}, line {sample.lines[0]}: {sample.tails[0][:80]!r} is no known "
+                "spelling of a label; a CSV with the header fen,result,score always works"
+            )
+        return spelling
+
+    def _infer_score_view(self, sample: Rows) -> None:
+        check = MaterialCheck(self.game)
+        check.add(self._portion(sample).batch)
+        for found in check.contradictions():
+            if found.kind == "scores" and found.better_view(FIRST) == MOVER:
+                self.views["scores"] = MOVER
+                self._values.clear()
+
+    def describe(self) -> str:
+        if header := self._rows.header:
+            used = (header.names[column].strip() for column in header.columns.values())
+            parts = [f"a table with the columns {', '.join(used)}"]
+        else:
+            example = self._spelling.example
+            parts = [f"lines like `{example if self._has['scores'] else _scoreless(example)}`"]
+        units = {
+            "results": "from {} to {}".format(*self._range),
+            "scores": "in pawns" if self._unit == PAWN else "in centipawns",
+        }
+        for kind, view in self.views.items():
+            if self._has[kind]:
+                parts.append(f"{kind} {units[kind]}, for {describe_view(self.game, view)}")
+        return "; ".join(parts if len(parts) > 1 else [*parts, "no labels"])
+
+    def portions(self, bookmark: int = 0) -> Iterator[Portion]:
+        return map(self._portion, self._rows.blocks(bookmark))
+
+    def _label(self, tail: str | Label) -> tuple[Spelling, Label] | None:
+        """A file may mix spellings, so long as their results take the same view."""
+        if isinstance(tail, Label):
+            return self._spelling, tail
+        akin = (each for each in SPELLINGS if each.view == self._spelling.view == FIRST)
+        for spelling in (self._spelling, *akin):
+            if (label := spelling.read(tail)) is not None:
+                return spelling, label
+        return None
+
+    def _results(self, text: str) -> tuple[float, float]:
+        word = text.lower()
+        sides = [name.lower() for name in self.game.side_names]
+        if word in sides:
+            return (float(word == sides[0]),) * 2
+        result = _WORDS.get(word, math.nan if word in _UNKNOWN else game_result(text))
+        if result is None:
+            (low, high), number = self._range, read_number(text)
+            if number is None or not low <= number <= high:
+                raise InputError(f"{text[:40]!r} is not a result: 1-0, or {low} to {high}")
+            result = (number - low) / (high - low)
+        view = self.views["results"]
+        return (
+            1 - result if is_turned(view, 0) else result,
+            1 - result if is_turned(view, 1) else result,
+        )
+
+    def _score(self, text: str, view: str, side: int) -> int:
+        if text.lower() in _UNKNOWN:
+            return NO_SCORE
+        if self._unit == 1 and _THOUSANDS.fullmatch(text) and self.reading.score_unit is None:
+            raise InputError(f"the score {text} may be in thousands or in pawns; write it plainly")
+        turned = is_turned(view, side)
+        return read_score(text, self._unit, viewer_moves=side == turned) * (-1 if turned else 1)
+
+    def _parse(self, tail: str | Label) -> _Values:
+        found = self._label(tail)
+        if found is None or (found[1] == Label() and self._spelling is not UNLABELLED):
+            said = "" if isinstance(tail, Label) else tail.strip()
+            raise InputError(f"{said[:80]!r} is not a label" if said else "it has no label")
+        spelling, label = found
+        if label.counters:
+            self._counters[tail] = label.counters
+        view = self.views["scores"]
+        if spelling is not self._spelling and not (self.reading.view or self.reading.score_view):
+            view = spelling.score_view or FIRST
+        scores = self._score(label.score, view, 0), self._score(label.score, view, 1)
+        return (*self._results(label.result), *scores)
+
+    def _learn(self, tails: list[Any]) -> None:
+        if len(self._values) > _REMEMBERED:
+            self._values, self._causes, self._counters = {}, {}, {}
+        for tail in tails:
+            if tail not in self._values:
+                try:
+                    self._values[tail] = self._parse(tail)
+                except InputError as error:
+                    self._values[tail], self._causes[tail] = _NO_VALUES, str(error)
+
+    def _portion(self, rows: Rows) -> Portion:
+        distinct = {tail: index for index, tail in enumerate(dict.fromkeys(rows.tails))}
+        self._learn(list(distinct))
+        table = np.array([self._values[tail] for tail in distinct]).reshape(-1, 4)
+        values = table[np.fromiter(map(distinct.get, rows.tails), np.int64, len(rows.tails))]
+        starts = rows.positions
+        if self._counters:
+            starts = [
+                start + self._counters.get(tail, "") if start.count(" ") == 3 else start
+                for start, tail in zip(starts, rows.tails, strict=True)
+            ]
+        bad: dict[int, str] = {}
+        if not self._causes.keys().isdisjoint(distinct):
+            bad = {n: self._causes[x] for n, x in enumerate(rows.tails) if x in self._causes}
+        bad |= position_problems(self.game, starts)
+        if bad:
+            starts = [start for index, start in enumerate(starts) if index not in bad]
+            values = np.delete(values, list(bad), axis=0)
+        causes = sorted([*rows.problems, *((rows.lines[n], cause) for n, cause in bad.items())])
+        problems = [Problem(str(self.file.path), line, cause) for line, cause in causes]
+        return Portion(self._batch(starts, values), rows.last_line, problems=problems)
+
+    def _batch(self, starts: list[str], values: Any) -> GameBatch:
+        total = len(starts)
+        second = np.zeros(total, np.bool_)
+        if not np.array_equal(values[:, ::2], values[:, 1::2], equal_nan=True):
+            words = self.game.read_many(starts).view(np.int64)
+            second = words[:, Board.fields["side"].offset // 8] == 1
+        return GameBatch(
+            starts=starts,
+            offsets=np.zeros(total + 1, np.int64),
+            moves=np.zeros(0, np.uint32),
+            explored=np.zeros(0, np.bool_),
+            scores=np.where(second, values[:, 3], values[:, 2]).astype(np.int16),
+            results=np.where(second, values[:, 1], values[:, 0]).astype(np.float32),
+            endings=[""] * total,
+            tags=[""] * total,
+        )
+
+
+def _scoreless(example: str) -> str:
+    return example.replace("SCORE | ", "").removesuffix(" SCORE")

@@ -1,0 +1,97 @@
+"""The notation of checkers: numbered squares, with captures in full or by their ends alone."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from evallearn.formats.movetext import GameText, token_pattern
+from evallearn.formats.notation import MoveError, Notation
+from evallearn.games import Position
+from evallearn.games.checkers.game import move_path
+
+_ENGLISH = "21"  # its GameType
+_STANDARD = ("", "?", "standard", "english", "american", "checkers", "from position")
+_MOVE = r"[0-9]{1,2}(?: ?[-–xX×:] ?[0-9]{1,2})++(?![0-9])\*?"  # a star marks the only good move
+_WHOLE_MOVE = re.compile(_MOVE)
+_MAX_READINGS = 64  # of one game, while its short captures are unsettled
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _numbered_path(move: int) -> tuple[int, ...]:
+    return tuple(square + 1 for square in move_path(move))
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _written_path(word: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall("[0-9]+", word))) if _WHOLE_MOVE.fullmatch(word) else ()
+
+
+def _meanings(position: Position, written: tuple[int, ...]) -> Iterator[tuple[int, bool]]:
+    """Each move that passes these squares, and whether some of its squares were left out."""
+    for move in position.legal_moves():
+        path = _numbered_path(move)
+        if path[0] == written[0] and path[-1] == written[-1]:
+            remaining = iter(path)
+            if all(square in remaining for square in written):
+                yield move, path != written
+
+
+class _Pdn(Notation):
+    name = "pdn"
+    tokens = token_pattern(move=_MOVE, result="[12][-–]0|0[-–][012]|1-1|1/2[-–]1/2|½[-–]½|1/2")
+    position = r"[BW](?::[BW](?:K?[0-9]++(?:-K?[0-9]++)?(?:,(?=K?[0-9]++(?![./0-9])))?)*+){2}\.?"
+    telltale = re.compile(r"[0-9]\.\s*[0-9]{1,2}[-x][1-9][0-9]?\b(?!/)|\b[BW]:[BW][K0-9:]")
+    fixed_tags: ClassVar[dict[str, str]] = {"GameType": _ENGLISH}
+    board_notes = (
+        "Black is the first player, and starts on the squares numbered 1 to 12.",
+        "A square's index is its number less one: square 1 = 0, square 32 = 31.",
+        "Tables are from Black's view. For a white piece, turn the board round: use 31 - index.",
+        "phase = min(24, pieces), counting the men and kings of both sides.",
+    )
+
+    def other_variant(self, text: GameText) -> str | None:
+        game_type, variant = text.tag("GameType"), text.tag("Variant")
+        if game_type.split(",")[0].strip() not in ("", _ENGLISH):
+            return f"GameType {game_type}"
+        return None if variant.lower() in _STANDARD else variant
+
+    def read_moves(self, start: Position, words: Sequence[str]) -> list[int]:
+        """Every reading of an ambiguous capture is followed, until later moves leave one."""
+        readings, forked = [(0, start)], 0  # each with its count of shortened captures
+        for ply, word in enumerate(words):
+            if not (written := _written_path(word)):
+                raise MoveError(ply, "is not a move")
+            following = [
+                (shortened + is_short, position.play(move))
+                for shortened, position in readings
+                for move, is_short in _meanings(position, written)
+            ]
+            if not following:
+                raise MoveError(ply, f"is illegal in {readings[0][1]}")
+            forked = ply if len(readings) == 1 else forked
+            readings = following if len(following) == 1 else _distinct(following)
+            if len(readings) > _MAX_READINGS:
+                break
+        if len(readings) > _MAX_READINGS or [x for x, _ in readings].count(readings[0][0]) > 1:
+            raise MoveError(forked, "could be several captures, and no later move says which")
+        return readings[0][1].history()[1]
+
+    def write_moves(self, start: Position, moves: Sequence[int]) -> list[str]:
+        # From a set-up position the numbers go with White's moves, as pydraughts requires.
+        late = int(start.side == 0 and str(start) != start.game.start)
+        words = [start.game.move_text(start.board, move) for move in moves]
+        for ply in range(late, len(words), 2):
+            words[ply] = f"{(ply + late) // 2 + 1}. {words[ply]}"
+        return [f"1... {words[0]}", *words[1:]] if late and words else words
+
+
+def _distinct(readings: list[tuple[int, Position]]) -> list[tuple[int, Position]]:
+    """One reading for each position reached, the most literal first."""
+    kept: dict[int, tuple[int, Position]] = {}
+    for reading in sorted(readings, key=lambda each: each[0]):
+        kept.setdefault(reading[1].key, reading)
+    return list(kept.values())
+
+
+NOTATION = _Pdn()

@@ -1,0 +1,110 @@
+"""What the readers of games and of labelled positions have in common."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evallearn.datasets import GameBatch, GameRecord
+from evallearn.datasets.replay import REPLAY_POSITIONS
+from evallearn.formats.games import RecordError, read_game
+from evallearn.formats.movetext import GameText, scan_games
+from evallearn.formats.notation import require_notation
+from evallearn.formats.text import TextFile, one_line
+from evallearn.formats.views import FIRST, MOVER, describe_view
+from evallearn.games import Game
+
+_GAMES_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why one record was skipped."""
+
+    file: str
+    line: int
+    cause: str
+
+    def __str__(self) -> str:
+        return one_line(f"{self.file}, line {self.line}: {self.cause}")
+
+
+@dataclass(frozen=True)
+class Portion:
+    """A run of a file's records. A reading can be taken up again from its `bookmark`."""
+
+    batch: GameBatch
+    bookmark: int
+    plies: int = 0  # in all of its records, used or not
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the user has said about a file's labels. None leaves it to the format."""
+
+    view: str | None = None
+    score_view: str | None = None
+    score_unit: int | None = None  # points
+
+
+class Reader:
+    """A file of one game's records."""
+
+    has_moves: bool
+    views: dict[str, str]  # how "results" and "scores" are being read
+
+    def __init__(self, file: TextFile, game: Game, reading: Reading) -> None:
+        self.file, self.game, self.reading = file, game, reading
+
+    def describe(self) -> str:
+        """The format, and how its labels are read."""
+        raise NotImplementedError
+
+    def portions(self, bookmark: int = 0) -> Iterator[Portion]:
+        raise NotImplementedError
+
+
+def game_problem(path: Path, text: GameText, error: RecordError) -> Problem:
+    """A bad game, by the name that its tags give it."""
+    event = text.tag("Event").strip("?")
+    return Problem(str(path), error.line, f'"{event[:80]}": {error}' if event else str(error))
+
+
+class GamesReader(Reader):
+    """PGN or PDN."""
+
+    has_moves = True
+
+    def __init__(self, file: TextFile, game: Game, reading: Reading) -> None:
+        super().__init__(file, game, reading)
+        self._notation = require_notation(game)
+        self.views = {"results": reading.view or FIRST, "scores": reading.score_view or MOVER}
+
+    def describe(self) -> str:
+        winner, scorer = (describe_view(self.game, view) for view in self.views.values())
+        if self.reading.score_view is None:
+            scorer += f" in {{+0.31/12}}, and for {self.game.side_names[0]} in [%eval]"
+        return f"{self._notation.name.upper()}; 1-0 is a win for {winner}; scores are for {scorer}"
+
+    def texts(self) -> Iterator[GameText]:
+        return scan_games(self.file.lines(), self._notation.tokens)
+
+    def portions(self, bookmark: int = 0) -> Iterator[Portion]:
+        texts = itertools.islice(self.texts(), bookmark, None)
+        while True:
+            records: list[GameRecord] = []
+            problems, plies = [], 0
+            for text in itertools.islice(texts, _GAMES_AT_ONCE):
+                try:
+                    views = self.reading.view, self.reading.score_view
+                    records.append(read_game(self.game, text, *views))
+                except RecordError as error:
+                    problems.append(game_problem(self.file.path, text, error))
+                plies += text.plies
+                if plies >= REPLAY_POSITIONS:
+                    break
+            if not records and not problems:
+                return
+            bookmark += len(records) + len(problems)
+            yield Portion(GameBatch.of(records), bookmark, plies, problems)

@@ -1,0 +1,157 @@
+"""Text files of any size, as people save them: compressed or not, in any usual encoding."""
+
+import bz2
+import codecs
+import gzip
+import hashlib
+import lzma
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from evallearn.errors import InputError
+from evallearn.storage import atomic_path
+
+MAX_LINE = 1 << 20  # characters
+
+_BLOCK = 1 << 19  # bytes; below MAX_LINE, so only a line that spans blocks can be too long
+_SAMPLES = 32  # blocks that a fingerprint covers
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
+_COMPRESSIONS |= {b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
+_LATIN_1 = "evallearn.latin-1"
+_SPACES = {"\r": "\n", "\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    """Bytes that are not UTF-8 are Latin-1. Joined collections mix the two."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error(_LATIN_1, _as_latin_1)
+
+
+def _decoder(first: bytes) -> codecs.IncrementalDecoder:
+    if first.startswith(codecs.BOM_UTF16_BE) or first[:1] == b"\0":
+        return codecs.getincrementaldecoder("utf-16-be")("replace")
+    if first.startswith(codecs.BOM_UTF16_LE) or first[1:2] == b"\0":
+        return codecs.getincrementaldecoder("utf-16-le")("replace")
+    return codecs.getincrementaldecoder("utf-8")(_LATIN_1)
+
+
+def _decompressed(raw: BinaryIO, compression: str | None) -> Any:
+    if compression == "zstd":
+        import pyarrow as pa
+
+        return pa.CompressedInputStream(raw, "zstd")
+    openers: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+    return openers[compression](raw) if compression else raw
+
+
+def plain_suffix(path: Path) -> str:
+    """The suffix that names the format: ".pgn" for games.PGN.gz."""
+    is_packed = path.suffix.lower() in (".gz", ".zst", ".bz2", ".xz")
+    return (path.with_suffix("") if is_packed else path).suffix.lower()
+
+
+def fingerprint(path: Path) -> str:
+    """A digest of a file's size and content. Beyond 16 MB, the content is sampled evenly."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for offset in range(0, size, max(_BLOCK, size // _SAMPLES)):
+            file.seek(offset)
+            digest.update(file.read(_BLOCK))
+    return digest.hexdigest()[:16]
+
+
+class TextFile:
+    """Read any number of times, a block at a time. `bytes_read` follows the latest reading."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        if not path.is_file():
+            cause = "is not a regular file" if path.exists() else "does not exist"
+            raise InputError(f"{path} {cause}")
+        try:
+            with path.open("rb") as raw:
+                magic = raw.read(8)
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if magic.startswith(b"PK\x03\x04"):
+            raise InputError(f"{path} is a zip archive or a workbook; unpack it, or save it as CSV")
+        found = (name for prefix, name in _COMPRESSIONS.items() if magic.startswith(prefix))
+        self.compression = next(found, None)
+        self.size = path.stat().st_size
+        self.bytes_read = 0
+
+    def _pieces(self) -> Iterator[str]:
+        try:
+            with self.path.open("rb") as raw, _decompressed(raw, self.compression) as stream:
+                data = stream.read(_BLOCK)
+                decoder = _decoder(data)
+                while data:
+                    self.bytes_read = raw.tell()
+                    yield decoder.decode(data)
+                    data = stream.read(_BLOCK)
+                yield decoder.decode(b"", final=True)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise InputError(f"{self.path} is damaged or cut short: {error}") from None
+
+    def blocks(self) -> Generator[tuple[int, str], None, None]:
+        """Runs of whole lines joined by "\\n", each with the number of its first line."""
+        number, rest, after_return = 1, "", False
+        for piece in self._pieces():
+            text = piece.removeprefix("\n") if after_return else piece
+            after_return = piece.endswith("\r")
+            text = text.replace("\r\n", "\n")
+            for odd, plain in _SPACES.items():
+                text = text.replace(odd, plain)
+            text = rest + text
+            if len(text) > MAX_LINE and text.find("\n", 0, MAX_LINE + 1) < 0:
+                raise InputError(
+                    f"{self.path}, line {number}: a line may have at most {MAX_LINE:,} characters"
+                )
+            block, newline, rest = text.rpartition("\n")
+            if newline:
+                yield number, block
+                number += block.count("\n") + 1
+        if rest:
+            yield number, rest
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        for number, block in self.blocks():
+            yield from enumerate(block.split("\n"), number)
+
+    def head(self) -> str:
+        """The first few thousand lines: enough to tell the format by."""
+        parts: list[str] = []
+        with closing(self.blocks()) as blocks:
+            for _, block in blocks:
+                parts.append(block)
+                if sum(map(len, parts)) >= _BLOCK // 4:
+                    break
+        return "\n".join(parts)
+
+
+@contextmanager
+def output_stream(path: Path) -> Iterator[Any]:
+    """A binary stream that becomes `path` on success. A name in .gz or .zst is compressed."""
+    with atomic_path(path) as partial, partial.open("wb") as raw:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", 6, raw, mtime=0) as packed:
+                yield packed
+        elif path.suffix.lower() == ".zst":
+            import pyarrow as pa
+
+            with pa.CompressedOutputStream(raw, "zstd") as packed:
+                yield packed
+        else:
+            yield raw
+
+
+def one_line(text: str) -> str:
+    """Somebody's text with nothing in it that could end a line or steer a terminal."""
+    return text if text.isprintable() else "".join(x if x.isprintable() else " " for x in text)

@@ -1,0 +1,168 @@
+"""Blots and shots, primes and anchors: what matters while the sides can still hit each other."""
+
+import numpy as np
+
+from evallearn.features import Terms, feature
+from evallearn.features.backgammon.basics import (
+    DEFAULT,
+    HOME_POINTS,
+    POINTS,
+    TURNS,
+    home_points,
+    on_roll,
+)
+from evallearn.games.backgammon import (
+    ALL_POINTS,
+    BAR,
+    HOME,
+    BackgammonBoard,
+    bit,
+    count,
+    first,
+    last,
+    opposite,
+    opposite_points,
+    point_range,
+    several,
+    squares,
+)
+from evallearn.native import Table
+
+_ENEMY_HOME = point_range(19, BAR)
+_REAR_POINTS = ("off", *POINTS, "bar")
+_BACK_CHECKERS = ("none back", "one back", "two back", "more back")
+
+
+def back_checkers(board: BackgammonBoard, side: int) -> int:
+    """The checkers on the bar and in the enemy's home."""
+    total = 0
+    for point in squares(board.held(side) & _ENEMY_HOME):
+        total += board.checkers(side, point)
+    return total
+
+
+def _in_the_way(board: BackgammonBoard, side: int) -> int:
+    """The points of `side` that the enemy's last checker has yet to pass."""
+    return ALL_POINTS & -bit(opposite(board.rearmost(1 - side)) + 1)
+
+
+@feature("backgammon", TURNS, ("in its home", "outside"), HOME_POINTS, sets=DEFAULT)
+def blots(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """Lone checkers that an enemy has yet to pass, by the strength of the enemy's home."""
+    exposed = board.blots(side) & _in_the_way(board, side)
+    index = 14 * on_roll(board, side) + home_points(board, 1 - side)
+    terms.add(index, count(exposed & HOME))
+    terms.add(index + 7, count(exposed & ~HOME))
+
+
+def plain_landings(held: int, barred: int, open_points: int, high: int, low: int) -> int:
+    """Where checkers can land with a roll of two different dice, once those barred are in."""
+    entry_high, entry_low = bit(BAR - high) & open_points, bit(BAR - low) & open_points
+    if barred > 1:
+        return entry_high | entry_low
+    if barred:
+        then_low = (held | entry_high) >> low if entry_high else 0
+        then_high = (held | entry_low) >> high if entry_low else 0
+        return entry_high | entry_low | (then_low | then_high) & open_points
+    by_high, by_low = held >> high & open_points, held >> low & open_points
+    return by_high | by_low | (by_high >> low | by_low >> high) & open_points
+
+
+def double_landings(held: int, barred: int, open_points: int, die: int) -> int:
+    """Where checkers can land with a double, once those barred are in."""
+    landings = bit(BAR - die) & open_points if barred else 0
+    if barred and not landings:
+        return 0
+    for _ in range(4 - barred):
+        landings |= (held | landings) >> die & open_points
+    return landings
+
+
+@feature("backgammon", TURNS, ("hit", "pips hit", "two blots"), HOME_POINTS, sets=DEFAULT)
+def shots(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """The chance of a hit, the pips (in 24s) that it takes, and the chance to reach two blots."""
+    targets = opposite_points(board.blots(1 - side) & _in_the_way(board, 1 - side))
+    if targets == 0:
+        return
+    held, barred = board.held(side) & ALL_POINTS, board.on_bar(side)
+    open_points, hitting, pips_hit, twice = board.open_points(side), 0, 0, 0
+    for high in range(1, 7):
+        hits = double_landings(held, barred, open_points, high) & targets
+        hitting, pips_hit, twice = (
+            hitting + (hits != 0),
+            pips_hit + last(hits | 1),
+            twice + several(hits),
+        )
+        for low in range(1, high):
+            hits = plain_landings(held, barred, open_points, high, low) & targets
+            hitting += 2 * (hits != 0)
+            pips_hit += 2 * last(hits | 1)
+            twice += 2 * several(hits)
+    index = 21 * on_roll(board, side) + home_points(board, side)
+    terms.add(index, hitting / 36)
+    terms.add(index + 7, pips_hit / (36 * 24))
+    terms.add(index + 14, twice / 36)
+
+
+@feature("backgammon", _BACK_CHECKERS, tuple(f"{length} long" for length in range(7)), sets=DEFAULT)
+def primes(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """The longest row of made points in the enemy's way, by the enemy checkers that are back."""
+    if board.has_contact():
+        row, length = board.made(side) & _in_the_way(board, side), 0
+        while row:
+            row, length = row & row >> 1, length + 1
+        terms.add(7 * min(back_checkers(board, 1 - side), 3) + min(length, 6))
+
+
+def _count_blocked_rolls() -> "np.ndarray":
+    """For each pattern of the twelve points ahead, the rolls that cannot go past its last."""
+    patterns, blocked = np.arange(1 << 12), np.zeros(1 << 12, np.int64)
+    closed = [patterns >> distance & 1 for distance in range(12)]
+    for one, other in np.ndindex(6, 6):
+        passes = patterns >> (one + other + 1) == 0
+        blocked += ~passes | (closed[one] & closed[other] == 1)
+    return blocked
+
+
+_BLOCKED_ROLLS = Table("backgammon.blocked", _count_blocked_rolls(), np.int8)
+
+
+@feature("backgammon", TURNS, ("rearmost", "each checker", "squared"), HOME_POINTS, sets=DEFAULT)
+def containment(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """The share of rolls with which an enemy checker in the side's half cannot get past it."""
+    trapped = opposite_points(board.held(1 - side)) & point_range(0, 12)
+    if trapped:
+        made, total = board.made(side) & point_range(1, 13), 0
+        for point in squares(trapped):
+            blocked = _BLOCKED_ROLLS[made >> (point + 1) & 0xFFF]
+            total += blocked * min(board.checkers(1 - side, opposite(point)), 3)
+        rearmost = _BLOCKED_ROLLS[made >> (first(trapped) + 1) & 0xFFF] / 36
+        index = 21 * on_roll(board, side) + home_points(board, side)
+        terms.add(index, rearmost)
+        terms.add(index + 7, total / 36)
+        terms.add(index + 14, rearmost * rearmost)
+
+
+@feature(
+    "backgammon", ("none", "18", "19", "20", "21", "22", "23", "24"), HOME_POINTS, sets=DEFAULT
+)
+def anchors(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """The most advanced anchor of a side with checkers back, by the enemy's home."""
+    if board.held(side) & _ENEMY_HOME and board.has_contact():
+        made = board.made(side) & point_range(18, 24)
+        terms.add(7 * (first(made) - 17 if made else 0) + home_points(board, 1 - side))
+
+
+@feature("backgammon", _REAR_POINTS, _REAR_POINTS, sets=DEFAULT)
+def rearguards(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """The last checker of the side on roll, by the enemy's last, while there is contact."""
+    if board.turn == side and board.has_contact():
+        terms.add((BAR + 1) * board.rearmost(side) + board.rearmost(1 - side))
+
+
+@feature("backgammon", ("enemy out", "enemy back", "enemy barred"), 256, sets=DEFAULT)
+def home_pattern(board: BackgammonBoard, side: int, terms: Terms) -> None:
+    """Which of the points 1 to 8 are made, as a binary number, while there is contact."""
+    if board.has_contact():
+        enemy = board.rearmost(1 - side)
+        terms.add(256 * ((enemy >= 19) + (enemy == BAR)) + (board.made(side) >> 1 & 255))

@@ -1,3 +1,5 @@
 """Monte Carlo tree search."""
 
-__all__: list[str] = []
+from evallearn.players.mcts import MctsPlayer
+
+__all__ = ["MctsPlayer"]

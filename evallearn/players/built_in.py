@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from evallearn.errors import require_range
+from evallearn.errors import InputError, require_range
 from evallearn.features import Model
 from evallearn.features.model_file import as_model
 from evallearn.games import Game
@@ -12,6 +12,7 @@ from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import CompiledSeat, Player, Seat
 from evallearn.search.deepening import new_searcher, table_bytes_for
+from evallearn.search.expectiminimax import new_dice_searcher
 from evallearn.search.limit import Limit
 from evallearn.search.rollouts import RolloutPolicy, new_random_agent, new_rollout_agent
 from evallearn.search.table import MAX_TABLE_MEGABYTES
@@ -19,11 +20,13 @@ from evallearn.search.table import MAX_TABLE_MEGABYTES
 
 @dataclass(frozen=True)
 class SearchPlayer(Player):
-    """Alpha-beta over a model.
+    """Alpha-beta over a model; in a game with dice, expectiminimax.
 
     exact: return the depth-limited minimax value, with no selective pruning or quiescence.
     hash: the transposition table's megabytes; by default it is sized to the limit, up to 16.
     margins: overrides of the game's search margins, by name.
+
+    Expectiminimax has no table and no margins.
     """
 
     model: Model
@@ -33,6 +36,11 @@ class SearchPlayer(Player):
     margins: Mapping[str, int] = field(default_factory=dict, kw_only=True)
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+        if game.has_dice:
+            if self.hash is not None or self.margins:
+                raise InputError(f"the search of {game.name} has dice, so no hash and no margins")
+            agent = new_dice_searcher(as_model(game, self.model), self.exact)
+            return CompiledSeat(agent, stop, random)
         if self.hash is not None:
             require_range("hash", self.hash, 1, MAX_TABLE_MEGABYTES)
         table_bytes = table_bytes_for(limit) if self.hash is None else self.hash << 20

@@ -12,7 +12,7 @@ from evallearn.features.terms import WEIGHT_UNIT, Record, endgame_part, opening_
 from evallearn.games import Board, Game
 from evallearn.native import Pointer, Struct, kernel
 from evallearn.native.bits import divide
-from evallearn.native.primitives import call, elements_from, shifted, word_at
+from evallearn.native.primitives import call, elements_from, prefetch, shifted, word_at
 
 SCALE = 400 / math.log(10)  # a score of 400 means odds of ten to one, as with Elo
 MAX_SCORE = 20_000
@@ -38,6 +38,9 @@ class _CachedGroup(Struct):
     key_offset: int
     entries: Pointer[_CacheEntry]
 
+    def entry(self, board: Board) -> _CacheEntry:
+        return self.entries[word_at(board, self.key_offset) & (_CACHE_ENTRIES - 1)]
+
 
 class Evaluator(Struct):
     """Holds caches, so each thread needs its own."""
@@ -60,13 +63,14 @@ class Evaluator(Struct):
 
     def score(self, board: Board) -> int:
         """The static score for the first player. It writes the board's scratch fields."""
+        for index in range(self.group_count):
+            prefetch(self.groups[index].entry(board))
         if self.prepare_address:
             call(self.prepare_address, board)
         total = self._sum(board, 0, self.uncached_count)
         for index in range(self.group_count):
             group = self.groups[index]
-            key = word_at(board, group.key_offset)
-            entry = group.entries[key & (_CACHE_ENTRIES - 1)]
+            key, entry = word_at(board, group.key_offset), group.entry(board)
             if entry.key != key:
                 entry.key, entry.total = key, self._sum(board, group.first, group.end)
             total += entry.total

@@ -14,7 +14,7 @@ from evallearn.games import Board, Game
 from evallearn.native import Float32, Int32, Pointer, Struct, kernel
 from evallearn.native.primitives import local, shifted
 
-_EXPECTED_TERMS = 64  # in a row: a first guess, and the buffers double if it is short
+_EXPECTED_TERMS = 256  # in a row. Untouched pages cost nothing, and the buffers can double.
 
 
 class SparseRows(Struct):
@@ -128,6 +128,9 @@ def extract_rows(
         rows = FeatureRows(starts, indices, values, phases, width).compiled()
         done = _fill_rows(evaluator, boards, offsets, rows, done, len(indices), places)
         if done == total:
-            used = slice(starts[-1])
-            return FeatureRows(starts, indices[used].copy(), values[used].copy(), phases, width)
-        indices, values = np.tile(indices, 2), np.tile(values, 2)
+            break
+        for buffer in (indices, values):
+            buffer.resize(2 * len(buffer), refcheck=False)
+    for buffer in (indices, values):
+        buffer.resize(starts[-1], refcheck=False)
+    return FeatureRows(starts, indices, values, phases, width)

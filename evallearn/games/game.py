@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.display import html_text
 from evallearn.errors import InputError
 from evallearn.games.board import Board, MoveList, Rules
 from evallearn.native import Kernel
@@ -49,6 +50,7 @@ class Game:
     first_scratch_field: ClassVar[str | None] = None  # `play` copies the fields before it
     cache_keys: ClassVar[Mapping[str, str]] = {}  # what a feature may depend on: the key's field
     search_margins: ClassVar[Mapping[str, int]] = {}  # overrides of `search.margins.Margins`
+    grid: ClassVar[Sequence[Sequence[str]]] = ()  # squares' names, top row first; "" is a gap
 
     generate: ClassVar[Rule]
     play: ClassVar[Rule]
@@ -69,9 +71,17 @@ class Game:
         """A legal move as text without spaces."""
         return str(move)
 
+    def moves_meant(self, board: Any, text: str, legal: Sequence[int]) -> list[int]:
+        """The legal moves that `text` could mean, where it is not exactly any `move_text`."""
+        return []
+
     def draw(self, board: Any) -> str:
         """A diagram for the terminal."""
         return self.write(board)
+
+    def draw_html(self, board: Any) -> str:
+        """A diagram for a notebook."""
+        return html_text(self.draw(board))
 
     def mirror(self, board: Any) -> str | None:
         """The same position with the players' roles swapped, if the game has such a thing."""

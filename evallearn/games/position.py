@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.display import html_text
 from evallearn.errors import InputError
 from evallearn.games.board import (
     CHANCE,
@@ -106,6 +107,11 @@ class Position:
         for code in self._moves():
             if self.game.move_text(self._board, code) == text:
                 return code
+        meant = self.game.moves_meant(self._board, text, self.legal_moves())
+        if len(meant) == 1:
+            return meant[0]
+        if meant:
+            raise InputError(f"{text!r} could be {' or '.join(map(self.move_text, meant))}")
         raise InputError(f"{text!r} is not a legal move in {self}")
 
     def line_text(self, moves: Iterable[int]) -> list[str]:
@@ -158,6 +164,9 @@ class Position:
 
     def __str__(self) -> str:
         return self.game.write(self._board)
+
+    def _repr_html_(self) -> str:
+        return self.game.draw_html(self._board) + html_text(str(self))
 
     def __repr__(self) -> str:
         return f"<{self.game.name} position {self}>"

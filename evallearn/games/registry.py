@@ -15,10 +15,19 @@ _games: dict[str, Game] = {}
 
 
 def register_game(kind: G) -> G:
-    """Class decorator: make a `Game` known to every command, under its `name`."""
-    if kind.name in BUILT_IN_GAMES and not kind.__module__.startswith("evallearn."):
+    """Class decorator: make a `Game` known to every command, under its `name`.
+
+    A user's game is first compiled, and put through `check_game`.
+    """
+    if kind.__module__.startswith("evallearn."):
+        _games[kind.name] = kind()
+        return kind
+    from evallearn.games.vetting import vetted_game
+
+    if getattr(kind, "name", None) in BUILT_IN_GAMES:
         raise InputError(f"{kind.name!r} is a built-in game; give yours another name")
-    _games[kind.name] = kind()
+    game = vetted_game(kind)
+    _games[game.name] = game
     return kind
 
 

@@ -55,7 +55,11 @@ def compile_kernel(entry: Kernel[Any]) -> bytes:
                 waiting += callees
         module.get_function(_symbol(entry)).name = machine.ENTRY
         target = machine.target_machine()
-        _optimise(module, target)
+        # Vectors speed up arithmetic on arrays of reals, and slow down work on bitboards.
+        numeric = any(
+            x.is_indexed and x.element in ("float32", "float64") for x in entry.parameters
+        )
+        _optimise(module, target, vectorise=numeric)
         if not entry.is_checked:
             _require_self_contained(entry, module)
         return bytes(target.emit_object(module))
@@ -68,15 +72,14 @@ def _require_self_contained(entry: Kernel[Any], module: Any) -> None:
             raise TypeError(f"{entry.name} cannot be cached: it needs {value.name} at run time")
 
 
-def _optimise(module: Any, target: Any) -> None:
+def _optimise(module: Any, target: Any, vectorise: bool) -> None:
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != machine.ENTRY:
             value.linkage = "internal"
     module.triple, module.data_layout = target.triple, str(target.target_data)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.inlining_threshold = _INLINING_THRESHOLD
-    tuning.slp_vectorization = True
-    tuning.loop_vectorization = False  # the loops here are too short to repay it
+    tuning.slp_vectorization = tuning.loop_vectorization = vectorise
     passes = llvm.create_pass_builder(target, tuning)
     passes.getModulePassManager().run(module, passes)
 

@@ -16,6 +16,9 @@ _engines: list[Any] = []  # code is unloaded when its engine dies
 def _processor() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    if llvm.get_process_triple().startswith("x86"):
+        # LLVM turns conditional moves back into branches, which a search mispredicts.
+        llvm.set_option("evallearn", "-x86-cmov-converter=false")
     try:
         features = llvm.get_host_cpu_features().flatten()
     except RuntimeError:

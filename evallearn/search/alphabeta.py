@@ -13,7 +13,7 @@ from evallearn.search import ordering
 from evallearn.search.quiescence import enter_child, quiesce
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, final_score
 from evallearn.search.state import REDUCTION_SIDE, UNKNOWN, Frame, Searcher
-from evallearn.search.table import EXACT, LOWER, NO_MOVE, UPPER, bound_settles
+from evallearn.search.table import EXACT, LOWER, NO_MOVE, UPPER, bound_settles, short_move
 
 _NULL_MOVE_DEPTH = 3
 _NULL_MOVE_LEAD_PER_PLY = 200
@@ -21,6 +21,7 @@ _REDUCTION_DEPTH = 3
 _UNGUIDED_DEPTH = 4  # from here, a node with no table move is searched a ply less
 _HISTORY_PRUNING_DEPTH = 4
 _SINGULAR_SLACK = 3  # plies by which the table's entry may be shallower
+_SEVERAL_MOVES_CUT = 100  # in place of an extension
 
 
 class _Node(Struct):
@@ -38,7 +39,6 @@ class _Node(Struct):
     table_score: int
     table_depth: int
     table_bound: int  # 0 if the table had nothing
-    raw_score: int  # the evaluator's, as the table stores it
     estimate: int  # the corrected static score, or the table's where that says more
     improving: int
     best: int
@@ -68,9 +68,9 @@ def search(
 
     score = _settle_by_rules(node)
     if score == UNKNOWN:
+        _evaluate(node)  # first, which gives the table's entry time to arrive from memory
         score = _consult_table(node)
     if score == UNKNOWN:
-        _estimate(node)
         score = _prune_node(node)
     if score == UNKNOWN:
         score = _search_moves(node)
@@ -94,35 +94,30 @@ def _settle_by_rules(node: _Node) -> int:
     return MATE - ply if MATE - ply <= node.alpha else UNKNOWN
 
 
+def _evaluate(node: _Node) -> None:
+    searcher, board, frame = node.searcher, node.board, node.frame
+    frame.following().killer = NO_MOVE
+    is_meaningless = board.forcing or searcher.exact
+    frame.static_score = UNKNOWN if is_meaningless else searcher.static_score(board, frame)
+    node.estimate = frame.static_score
+    node.improving = frame.static_score > frame.earlier(2).static_score
+
+
 def _consult_table(node: _Node) -> int:
     searcher, frame = node.searcher, node.frame
     entry = searcher.table.entry(node.board.key)
-    hit = entry.holds(node.board.key)
-    node.table_move = entry.move if hit else NO_MOVE
-    if frame.ply == 0 and searcher.line_length:
-        node.table_move = searcher.move
-    node.table_bound = entry.bound if hit else 0
+    node.table_bound = entry.bound_for(node.board.key)
+    node.table_move = entry.move if node.table_bound else NO_MOVE
     node.table_score, node.table_depth = entry.score_at(frame.ply), entry.depth
-    node.raw_score = entry.static_score
+    if frame.ply == 0 and searcher.line_length:
+        node.table_move = short_move(searcher.move)
+    says_more = bound_settles(node.table_bound, node.table_score, node.estimate)
+    if says_more and node.estimate != UNKNOWN:
+        node.estimate = node.table_score
     if searcher.exact or node.on_principal_line or frame.excluded != NO_MOVE:
         return UNKNOWN
     settled = bound_settles(node.table_bound, node.table_score, node.beta)
     return node.table_score if settled and node.table_depth >= node.depth else UNKNOWN
-
-
-def _estimate(node: _Node) -> None:
-    searcher, board, frame = node.searcher, node.board, node.frame
-    frame.following().killer = NO_MOVE
-    if board.forcing or searcher.exact:
-        node.raw_score, node.improving = 0, 0
-        frame.static_score = node.estimate = UNKNOWN
-        return
-    if node.table_bound == 0:
-        node.raw_score = searcher.evaluate(board)
-    frame.static_score = node.estimate = searcher.corrected(board, node.raw_score)
-    node.improving = frame.static_score > frame.earlier(2).static_score
-    if bound_settles(node.table_bound, node.table_score, node.estimate):
-        node.estimate = node.table_score
 
 
 def _prune_node(node: _Node) -> int:
@@ -189,7 +184,7 @@ def _search_moves(node: _Node) -> int:
             ordering.rank_moves(searcher, board, frame, index)
         move = moves.moves[0] if index < ranked_from else _next_move(node, index)
         index += 1
-        if move_code(move) == frame.excluded or _prune_move(node, move, index):
+        if short_move(move) == frame.excluded or _prune_move(node, move, index):
             continue
         moves.moves[node.searched] = move
         node.searched += 1
@@ -214,9 +209,6 @@ def _next_move(node: _Node, index: int) -> int:
         if not is_untested or node.searcher.rules.exchange_at_least(node.board, move, 0):
             return move
         moves.moves[index] = ordering.demoted(move)
-
-
-_SEVERAL_MOVES_CUT = 100
 
 
 def _singular_extension(node: _Node) -> int:
@@ -357,5 +349,4 @@ def _learn(node: _Node) -> None:
     is_calm = frame.static_score != UNKNOWN and not (found_move and is_noisy(node.best_move))
     if is_calm and abs(best) < DECISIVE and bound_settles(bound, best, frame.static_score):
         ordering.learn_correction(searcher, board, best - frame.static_score, node.depth)
-    move = move_code(node.best_move)
-    searcher.table.store(board.key, move, best, node.raw_score, node.depth, bound, frame.ply)
+    searcher.table.store(board.key, node.best_move, best, node.depth, bound, frame.ply)

@@ -19,6 +19,7 @@ from evallearn.search.table import NO_MOVE, new_table
 _ROOT_FRAME = 2
 _FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 1
 _HISTORY_SIZE = History.itemsize
+_NO_KEY = -0x1234_5678_9ABC_DEF1  # as unlikely as any; a small game's keys may well include 0
 _ASPIRATION_DEPTH = 4
 _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is a quicker one
 
@@ -26,9 +27,9 @@ _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is 
 # spent on moves other than the best, and how far that falls as the best move takes them all.
 _UNSURE_TIME, _SURE_SAVING = 1.5, 1.05
 
-_DEFAULT_TABLE_BYTES = 16 << 20
+_DEFAULT_TABLE_BYTES = 8 << 20
 _SMALLEST_TABLE_BYTES = 1 << 16
-_TABLE_BYTES_PER_NODE = 128
+_TABLE_BYTES_PER_NODE = 64
 _NODES_PER_MILLISECOND = 3000
 
 
@@ -42,7 +43,7 @@ def _reset_frames(searcher: Searcher) -> Frame:
     for index in range(_FRAME_COUNT):
         frame = searcher.frames[index]
         frame.ply, frame.slot, frame.static_score = index - _ROOT_FRAME, 0, UNKNOWN
-        frame.killer, frame.excluded = NO_MOVE, NO_MOVE
+        frame.killer, frame.excluded, frame.evaluated_key = NO_MOVE, NO_MOVE, _NO_KEY
     root = searcher.frames[_ROOT_FRAME]
     root.moves, root.after_null_move = searcher.move_lists, 0
     return root
@@ -82,7 +83,7 @@ def _has_seen_enough(searcher: Searcher, choices: int, depth_nodes: int) -> bool
 def _choose(searcher: Searcher, board: Board) -> None:
     searcher.begin()
     searcher.stopped, searcher.next_poll, searcher.score = 0, 2, 0
-    searcher.table.age = (searcher.table.age + 1) & 255
+    searcher.table.begin_search()
     root = _reset_frames(searcher)
     choices = searcher.rules.generate(board, root.moves)
     searcher.move = move_code(root.moves.moves[0])

@@ -1,9 +1,7 @@
-"""Move ordering, and the histories that it learns from.
-
-A move's priority lies in its top bits, so the best move of a list is its largest number.
-"""
+"""Move ordering, and the histories that it learns from."""
 
 from evallearn.games.board import (
+    MAX_MOVES,
     SLOTS,
     Board,
     MoveList,
@@ -23,6 +21,7 @@ from evallearn.search.state import (
     Searcher,
     correction_index,
 )
+from evallearn.search.table import short_move
 
 _HISTORY_LIMIT = 1 << 14
 _BONUS_PER_PLY, _MAX_BONUS = 200, 1800
@@ -65,11 +64,11 @@ def demoted(move: int) -> int:
     return with_priority(move, BAD_NOISY + (move_priority(move) & _MAX_GAIN))
 
 
-def bring_to_front(moves: MoveList, code: int) -> bool:
-    """Put the move with this code first. Returns whether it is in the list."""
+def bring_to_front(moves: MoveList, short: int) -> bool:
+    """Put the move with this `short_move` first. Returns whether it is in the list."""
     for index in range(moves.count):
         move = moves.moves[index]
-        if move_code(move) == code:
+        if short_move(move) == short:
             moves.moves[index], moves.moves[0] = moves.moves[0], move
             return True
     return False
@@ -91,10 +90,11 @@ def rank_moves(searcher: Searcher, board: Board, frame: Frame, start: int) -> No
 
 def pick_best(moves: MoveList, start: int) -> int:
     """Swap the best of the moves from `start` on into that place, and return it."""
-    best, place = moves.moves[start], start
-    for index in range(start + 1, moves.count):
-        if moves.moves[index] > best:
-            best, place = moves.moves[index], index
+    top = 0
+    for index in range(start, moves.count):  # one pass, with no branch to mispredict
+        top = max(top, move_priority(moves.moves[index]) * MAX_MOVES + (MAX_MOVES - 1 - index))
+    place = MAX_MOVES - 1 - (top & (MAX_MOVES - 1))
+    best = moves.moves[place]
     moves.moves[place], moves.moves[start] = moves.moves[start], best
     return best
 

@@ -1,6 +1,6 @@
 """Quiescence: playing out captures and forced replies until the static score can be trusted."""
 
-from evallearn.games.board import Board, is_noisy, move_code, move_priority, move_slot
+from evallearn.games.board import Board, is_noisy, move_priority, move_slot
 from evallearn.native import kernel
 from evallearn.native.primitives import prefetch
 from evallearn.search.ordering import pick_best
@@ -28,28 +28,21 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
     if known != UNKNOWN:
         return known
     rules, moves = searcher.rules, frame.moves
+    # Evaluating first gives the table's entry time to arrive from memory.
+    best = stand_pat = -INFINITE if board.forcing else searcher.static_score(board, frame)
+    if stand_pat >= beta:
+        return stand_pat
     entry = searcher.table.entry(board.key)
-    hit = entry.holds(board.key)
-    stored = entry.score_at(frame.ply)
-    if hit and beta - alpha == 1 and bound_settles(entry.bound, stored, beta):
+    stored, bound = entry.score_at(frame.ply), entry.bound_for(board.key)
+    if beta - alpha == 1 and bound_settles(bound, stored, beta):
         return stored
-
-    best, static_score, stand_pat = -INFINITE, 0, -INFINITE
     if board.forcing:
         if rules.generate(board, moves) == 0:
             return final_score(rules, board, frame.ply)
-    else:
-        static_score = entry.static_score if hit else searcher.evaluate(board)
-        best = stand_pat = searcher.corrected(board, static_score)
-        if hit and abs(stored) < DECISIVE and bound_settles(entry.bound, stored, best):
-            best = stored
-        if best >= beta:
-            if not hit:
-                searcher.table.store(board.key, NO_MOVE, best, static_score, 0, LOWER, frame.ply)
-            return best
-        alpha = max(alpha, best)
-        rules.generate_noisy(board, moves)
+    elif rules.generate_noisy(board, moves) == 0:
+        return stand_pat
 
+    alpha = max(alpha, best)
     best_move = NO_MOVE
     for index in range(moves.count):
         move = pick_best(moves, index)
@@ -71,9 +64,9 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
             return 0
         best = max(best, score)
         if score > alpha:
-            alpha, best_move = score, move_code(move)
+            alpha, best_move = score, move
             if score >= beta:
                 break
     bound = LOWER if best >= beta else UPPER
-    searcher.table.store(board.key, best_move, best, static_score, 0, bound, frame.ply)
+    searcher.table.store(board.key, best_move, best, 0, bound, frame.ply)
     return best

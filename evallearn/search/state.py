@@ -25,11 +25,13 @@ class Frame(Struct):
 
     ply: int
     moves: MoveList
+    evaluated_key: int
+    evaluation: int
     static_score: int
     slot: int  # of the move that led here
     after_null_move: int
     killer: int
-    excluded: int  # the move left out by a test for a singular move
+    excluded: int  # the `short_move` left out by a test for a singular move
     line_length: int
     line: Array[UInt32] = sized(MAX_PLY + 1)
 
@@ -88,10 +90,12 @@ class Searcher(Agent):
     def evaluate(self, board: Board) -> int:
         return for_mover(board, self.evaluator.score(board))
 
-    def corrected(self, board: Board, static_score: int) -> int:
-        """A static score, less its usual error in this structure, and faded by lack of progress."""
+    def static_score(self, board: Board, frame: Frame) -> int:
+        """The evaluation, less its usual error in this structure, and faded by lack of progress."""
+        if frame.evaluated_key != board.key:  # a node is often searched twice running
+            frame.evaluated_key, frame.evaluation = board.key, self.evaluate(board)
         correction = self.history.correction[correction_index(board)]
-        score = static_score + divide(correction, CORRECTION_UNIT)
+        score = frame.evaluation + divide(correction, CORRECTION_UNIT)
         fade = self.margins.fade_plies
         score = divide(score * max(fade - board.reversible, 0), fade)
         return min(max(score, -MAX_SCORE), MAX_SCORE)

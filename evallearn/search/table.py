@@ -1,6 +1,7 @@
-"""The transposition table."""
+"""The transposition table. Entries are eight bytes, since the search mostly waits for memory."""
 
-from evallearn.native import Int16, Int32, Pointer, Struct, UInt8, UInt32
+from evallearn.native import Int16, Pointer, Struct, UInt8
+from evallearn.native.bits import multiply
 from evallearn.native.primitives import clear_bytes
 from evallearn.search.scores import DECISIVE
 
@@ -8,26 +9,20 @@ MAX_TABLE_MEGABYTES = 1 << 16
 
 LOWER, UPPER = 1, 2  # the stored score is a lower or an upper bound; with both, it is exact
 EXACT = LOWER | UPPER
-NO_MOVE = (1 << 32) - 1
+NO_MOVE = -1
 
+_SPREAD = 0x2545F4914F6CDD1D  # a user's game may have keys that are distinct but far from random
+_AGES = 64
 _DEPTH_WORTH_KEEPING = 3
 
 
-class Entry(Struct):
-    check: Int32  # the key's upper half; the lower half chose the entry
-    move: UInt32
-    score: Int16
-    static_score: Int16
-    depth: UInt8
-    bound: UInt8
-    age: UInt8
+def short_move(move: int) -> int:
+    """A move's code folded to 15 bits: enough to find it again among one position's moves."""
+    return (move ^ move >> 15 & 0x1FFFF) & 0x7FFF
 
-    def holds(self, key: int) -> bool:
-        return self.check == key >> 32 and self.bound != 0
 
-    def score_at(self, ply: int) -> int:
-        """Proven results are stored as distances from the position, not from the root."""
-        return _shift_proven(self.score, -ply)
+def _check(key: int) -> int:
+    return multiply(key, _SPREAD) >> 48
 
 
 def _shift_proven(score: int, plies: int) -> int:
@@ -41,30 +36,49 @@ def bound_settles(bound: int, score: int, beta: int) -> bool:
     return bound & (LOWER if score >= beta else UPPER) != 0
 
 
+class Entry(Struct):
+    check: Int16  # bits of the key other than those that chose the entry
+    move: Int16  # a `short_move`, or NO_MOVE
+    score: Int16
+    depth: UInt8
+    age_and_bound: UInt8
+
+    def bound_for(self, key: int) -> int:
+        """0 unless the entry is about this position."""
+        return self.age_and_bound & EXACT if self.check == _check(key) else 0
+
+    def score_at(self, ply: int) -> int:
+        """Proven results are stored as distances from the position, not from the root."""
+        return _shift_proven(self.score, -ply)
+
+
 class TranspositionTable(Struct):
     entries: Pointer[Entry]
     mask: int
     age: int
 
     def entry(self, key: int) -> Entry:
-        return self.entries[key & self.mask]
+        return self.entries[multiply(key ^ key >> 32, _SPREAD) >> 15 & self.mask]
 
     def clear(self) -> None:
         clear_bytes(self.entries, (self.mask + 1) * _ENTRY_SIZE)
         self.age = 0
 
-    def store(
-        self, key: int, move: int, score: int, static_score: int, depth: int, bound: int, ply: int
-    ) -> None:
+    def begin_search(self) -> None:
+        self.age = (self.age + 1) % _AGES
+
+    def store(self, key: int, move: int, score: int, depth: int, bound: int, ply: int) -> None:
         """Replace the entry, unless it is much deeper and from this same search."""
         entry = self.entry(key)
-        same = entry.holds(key)
-        if entry.age == self.age and depth + _DEPTH_WORTH_KEEPING < entry.depth and bound != EXACT:
+        is_current = entry.age_and_bound >> 2 == self.age
+        if is_current and depth + _DEPTH_WORTH_KEEPING < entry.depth and bound != EXACT:
             return
-        if move != NO_MOVE or not same:
-            entry.move = move
-        entry.check, entry.age, entry.depth, entry.bound = key >> 32, self.age, depth, bound
-        entry.score, entry.static_score = _shift_proven(score, ply), static_score
+        if move != NO_MOVE:
+            entry.move = short_move(move)
+        elif entry.bound_for(key) == 0:
+            entry.move = NO_MOVE
+        entry.check, entry.score = _check(key), _shift_proven(score, ply)
+        entry.depth, entry.age_and_bound = depth, self.age << 2 | bound
 
 
 _ENTRY_SIZE = Entry.itemsize

@@ -10,6 +10,7 @@ from typing import Any
 
 from evallearn.arena import MatchResult, match
 from evallearn.datasets import Dataset
+from evallearn.display import html_table
 from evallearn.errors import InputError, require_range
 from evallearn.features import Model
 from evallearn.features.model_file import MODEL_IN_RUN, as_model
@@ -49,6 +50,11 @@ class LearnResult:
     def to_json(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if name != "path"}
         return fields | {"model": str(self.path), "verdict": self.verdict.to_json()}
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.path}: {self.generations} generations, {self.games:,} games"
+        values = [(name, f"{value:.0f}") for name, value in self.piece_values.items()]
+        return html_table(caption, values) + self.verdict._repr_html_()
 
 
 def learn(

@@ -37,4 +37,4 @@ def plan(generation: int) -> Plan:
 
 def window_rows(rows_so_far: int) -> int:
     """How many of the latest rows each fit sees. Older ones came from a weaker player."""
-    return round(_WINDOW_SHARE * rows_so_far)
+    return int(_WINDOW_SHARE * rows_so_far)

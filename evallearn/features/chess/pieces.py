@@ -17,6 +17,7 @@ from evallearn.games.chess import (
     contains,
     count,
     fill_forward,
+    first,
     forward,
     knight_attacks,
     pawn_attacks,
@@ -105,16 +106,18 @@ def bishop_colour(board: ChessBoard, side: int, terms: Terms) -> None:
     sets=EXTENDED,
 )  # fmt: skip
 def threats(board: ChessBoard, side: int, terms: Terms) -> None:
-    """Attacks on enemy pieces, by whose turn it is, the attacker, the defence and the victim."""
+    """Attacked enemy pieces, by the turn, the cheapest attacker, the defence and the victim."""
     enemy = 1 - side
     outnumbered = board.double_attacks(side) & ~board.double_attacks(enemy)
     guarded = board.attacks(enemy, PAWN) | board.all_attacks(enemy) & ~outnumbered
     victims = board.all_pieces(enemy) & ~board.by_kind[KING]
     turn = 60 * (board.side == side)
     for square in squares(victims & board.all_attacks(side)):
-        column = turn + 5 * contains(guarded, square) + board.kind_at(square)
+        attackers = 0
         for kind in range(KING + 1):
-            terms.add(column + 10 * kind, contains(board.attacks(side, kind), square))
+            attackers |= contains(board.attacks(side, kind), square) << kind
+        column = 5 * contains(guarded, square) + board.kind_at(square)
+        terms.add(turn + 10 * first(attackers) + column)
 
 
 _PRESSURES = (
@@ -147,10 +150,3 @@ def pressure(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(3, count(rook_attacks(queen, ~empty) & board.attacks(side, ROOK) & backed))
     terms.add(4, count(own & theirs & ~firmly_held))
     terms.add(5, count(fill_forward(enemy, pawns) & ~theirs & ~pawns))
-
-
-@feature("chess", PIECE_NAMES[:KING], uses_scratch=False, sets=EXTENDED)
-def pins(board: ChessBoard, side: int, terms: Terms) -> None:
-    """Pieces pinned to their own king."""
-    for square in squares(board.pinned(side)):
-        terms.add(board.kind_at(square))

@@ -3,14 +3,16 @@
 from evallearn.games.board import Board
 from evallearn.games.checkers.geometry import (
     ALL_SQUARES,
+    BLACK,
     NORTH_EAST,
     NORTH_WEST,
     SOUTH_EAST,
     SOUTH_WEST,
+    WHITE,
+    forward,
     step,
 )
 from evallearn.native import Array, sized
-from evallearn.native.bits import count
 
 FULL_PHASE = 24
 
@@ -36,7 +38,7 @@ class CheckersBoard(Board):
 
     def facing(self, side: int, direction: int) -> int:
         """The pieces of `side` that may go in this direction."""
-        return self.by_side[side] if direction >> 1 == side else self.kings(side)
+        return self.by_side[side] & (self.crowned | -int(direction >> 1 == side))
 
     def steppers(self, side: int, direction: int) -> int:
         """The pieces of `side` that have an empty square to step to in this direction."""
@@ -51,8 +53,7 @@ class CheckersBoard(Board):
         southward = self._jumpers(side, SOUTH_WEST) | self._jumpers(side, SOUTH_EAST)
         return southward | self._jumpers(side, NORTH_WEST) | self._jumpers(side, NORTH_EAST)
 
-    def step_count(self, side: int) -> int:
-        """How many moves without capture `side` would have."""
-        southward = count(self.steppers(side, SOUTH_WEST)) + count(self.steppers(side, SOUTH_EAST))
-        northward = count(self.steppers(side, NORTH_WEST)) + count(self.steppers(side, NORTH_EAST))
-        return southward + northward
+    def step_targets(self, side: int) -> int:
+        """The squares that `side` could move to without capturing."""
+        south = forward(BLACK, self.facing(side, SOUTH_WEST))
+        return (south | forward(WHITE, self.facing(side, NORTH_WEST))) & self.empty()

@@ -31,6 +31,10 @@ class Checkers(Game):
     board_type = CheckersBoard
     start = "B:W21,22,23,24,25,26,27,28,29,30,31,32:B1,2,3,4,5,6,7,8,9,10,11,12"
     side_names = ("Black", "White")
+    grid = tuple(
+        tuple(str(4 * row + column // 2 + 1) if (row + column) % 2 else "" for column in range(8))
+        for row in range(8)
+    )
     full_phase = FULL_PHASE
     opening_plies = 7
     cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}

@@ -31,6 +31,7 @@ from evallearn.native.random import combine, scramble
 NO_PROGRESS_PLIES = 80
 EMPTY_ROUTE = 1
 _GAIN_PER_JUMP = 100
+_KINGS_SALT = combine(3, 0)  # so that kings and men on the same squares hash apart
 
 
 def encode_move(origin: int, target: int, route: int) -> int:
@@ -105,12 +106,12 @@ def captured_squares(move: int) -> int:
 
 def finish_board(board: CheckersBoard) -> None:
     """Derive the header from the pieces, the side to move and `reversible`."""
-    board.structure_key = combine(board.men(BLACK) | shift_left(board.men(WHITE), 32), 0)
+    board.structure_key = scramble(board.men(BLACK) | shift_left(board.men(WHITE), 32))
     kings = board.kings(BLACK) | shift_left(board.kings(WHITE), 32)
-    board.key = board.structure_key ^ scramble(kings) ^ -board.side
+    board.key = board.structure_key ^ scramble(kings ^ _KINGS_SALT) ^ -board.side
     board.phase = min(count(board.occupied()), FULL_PHASE)
     board.forcing = board.jumpers(board.side) != 0
-    if not board.forcing and board.step_count(board.side) == 0:
+    if board.forcing | board.step_targets(board.side) == 0:
         board.ending = FINISHED
     else:
         board.ending = DRAWN_BY_RULE if board.reversible >= NO_PROGRESS_PLIES else PLAYING

@@ -30,6 +30,7 @@ class Chess(Game):
     board_type = ChessBoard
     start = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
     side_names = ("White", "Black")
+    grid = tuple(SQUARE_NAMES[start : start + 8] for start in range(56, -1, -8))
     full_phase = FULL_PHASE
     opening_plies = 8
     first_scratch_field = "attacked_by_kind"
@@ -76,6 +77,11 @@ class Chess(Game):
         letters = _letters(board)
         ranks = [f"{rank + 1}  {' '.join(letters[8 * rank : 8 * rank + 8])}" for rank in range(8)]
         return "\n".join([*reversed(ranks), "   a b c d e f g h"])
+
+    def draw_html(self, board: ChessBoard) -> str:
+        import chess.svg
+
+        return chess.svg.board(chess.Board(self.write(board)), size=320)
 
     def mirror(self, board: ChessBoard) -> str:
         placement, side, castling, passing, *counters = self.write(board).split()

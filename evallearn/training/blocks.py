@@ -60,6 +60,19 @@ def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
     return array
 
 
+class EveryNth(Sequence[Block]):
+    """A sample of blocks that fetches none until it is asked for."""
+
+    def __init__(self, blocks: Sequence[Block], every: int) -> None:
+        self._blocks, self._numbers = blocks, range(every // 2, len(blocks), every)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._blocks[self._numbers[index]]
+
+
 class BlockStore(Sequence[Block]):
     """Blocks beyond `memory` bytes go to a temporary file, which no crash can leave behind.
 

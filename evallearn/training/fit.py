@@ -113,7 +113,7 @@ def fit_model(
         start, blocks, method=method, ridge=ridge, jobs=jobs, frozen=frozen, prior=prior,
         memory=memory,
     )  # fmt: skip
-    moved = solve(problem, max_steps, on_pass) - problem.start
+    moved = solve(problem, max_steps, on_pass) - problem.start  # exactly 0 where frozen
     weights = np.clip(start.weights + moved * SCALE, -MAX_WEIGHT, MAX_WEIGHT)
     return replace(start, weights=weights, link="linear" if method == "linear" else "logistic")
 

@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.datasets import GameBatch
+from evallearn.datasets.replay import Replay
 from evallearn.datasets.unique import UniqueCounter
+from evallearn.native.bits import signed
 
 _TOO_MANY_DRAWS = 0.9
 _TOO_MANY_DUPLICATES = 0.5
 _AGAINST_MATERIAL = -0.05  # a correlation
 _ROWS_PER_WEIGHT = 5
+_SAMPLED_BOARDS = 3000
+_SPREAD = signed(0xD1342543DE82EF95)  # a game's keys need not be uniform
 
 
 class Health:
@@ -22,23 +26,43 @@ class Health:
         self._lock = threading.Lock()
         self._unique = UniqueCounter()
         self._products = np.zeros((3, 3))  # of 1, the label and the material
+        self._hashes = np.zeros(0, np.int64)
+        self._boards: list[NDArray[np.uint8]] = []
         self.games = self.rows = self._finished = self._draws = 0
 
     def add(
         self,
         batch: GameBatch,
-        keys: NDArray[np.int64],
+        replayed: Replay,
+        chosen: NDArray[np.int64],
         labels: NDArray[np.float64],
         material: NDArray[np.int64],
     ) -> None:
         columns = np.array([np.ones(len(labels)), labels, material])
+        keys = replayed.header("key")[chosen]
         with self._lock:
+            self._keep_sample(keys, replayed.boards, chosen)
             self._unique.add(keys)
             self._products += np.einsum("ik,jk->ij", columns, columns)
             self.games += len(batch)
             self.rows += len(labels)
             self._finished += int(np.isfinite(batch.results).sum())
             self._draws += int((batch.results == 0.5).sum())
+
+    def _keep_sample(
+        self, keys: NDArray[np.int64], boards: NDArray[np.uint8], chosen: NDArray[np.int64]
+    ) -> None:
+        """The positions with the lowest hashes: a fair sample, whatever order threads finish in."""
+        hashes = keys * _SPREAD
+        if len(self._hashes) == _SAMPLED_BOARDS:
+            hashes, chosen = hashes[hashes < self._hashes[-1]], chosen[hashes < self._hashes[-1]]
+        hashes, order = np.unique(np.concatenate([self._hashes, hashes]), return_index=True)
+        pool = np.concatenate([*self._boards, boards[chosen]])
+        self._hashes, self._boards = hashes[:_SAMPLED_BOARDS], [pool[order[:_SAMPLED_BOARDS]]]
+
+    def boards(self) -> NDArray[np.uint8]:
+        """A few thousand of the rows' positions."""
+        return self._boards[0]
 
     def _material_correlation(self) -> float | None:
         means = self._products / max(self.rows, 1)

@@ -63,7 +63,7 @@ class RowMaker:
         chosen, labels = chosen[np.isfinite(labels)], labels[np.isfinite(labels)]
         if health is not None:
             material = Model.material(self.game).score_boards(replayed.boards)[chosen]
-            health.add(batch, replayed.header("key")[chosen], labels, material)
+            health.add(batch, replayed, chosen, labels, material)
 
         def block(wanted: NDArray[np.bool_]) -> Block:
             rows = extract_rows(self.game, self.features, replayed.boards, chosen[wanted])

@@ -9,12 +9,13 @@ import functools
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.training.blocks import EveryNth
 from evallearn.training.objective import Entries, Floats, Objective, Sums
 
 FAINT_RIDGE = 1e-3  # on every weight, so that one that always wins stays finite
@@ -29,6 +30,7 @@ _STALE_STEPS = 30
 _REMEMBERED_STEPS = (3, 20)
 _SUFFICIENT_GAIN = 1e-4  # of what the slope promised
 _MOST_RETREATS = 20
+_PILOT_BLOCKS, _PILOT_EVERY, _PILOT_STEPS = 48, 8, 20
 
 
 @dataclass(frozen=True)
@@ -181,8 +183,16 @@ class _Descent:
         return self._weights
 
 
+def _pilot(problem: Problem) -> Problem:
+    """The same problem on a sample of the blocks, whose solution is a cheap place to start."""
+    sample = replace(problem.objective, blocks=EveryNth(problem.objective.blocks, _PILOT_EVERY))
+    return replace(problem, objective=sample, ridge=(problem.ridge + 1) / _PILOT_EVERY)
+
+
 def descend(problem: Problem, max_steps: int, on_pass: Callable[[], object]) -> Floats:
     """The problem's best weights. An entry that no row has keeps its starting value."""
+    if max_steps >= _PILOT_STEPS and len(problem.objective.blocks) >= _PILOT_BLOCKS:
+        problem = replace(problem, start=descend(_pilot(problem), _PILOT_STEPS, lambda: None))
     with linear_algebra().limit(limits=1):  # idle BLAS threads would spin against the passes
         descent = _Descent(
             problem, problem.objective.sums(problem.start, gradient=True, own=True), on_pass

@@ -1,79 +1,69 @@
 """`train`: from datasets to a model."""
 
-import itertools
-import os
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from evallearn.datasets import Dataset, GameBatch
-from evallearn.datasets.digest import Digest
-from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.features import Model
 from evallearn.features.model_file import as_model, as_stored
 from evallearn.features.registry import FeatureChoice
-from evallearn.native.threads import StopFlag, job_count, map_threads
+from evallearn.games import Game
+from evallearn.native.threads import job_count
 from evallearn.progress import progress_bar
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
-from evallearn.training.fit import DEFAULT_RIDGE, fit_model, load_solver, model_error
-from evallearn.training.health import Health
+from evallearn.training.centring import centre_tables, find_ties
+from evallearn.training.fit import DEFAULT_RIDGE, fit_model, free_entries, load_solver, model_error
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
-from evallearn.training.rows import Block, RowMaker
+from evallearn.training.memory import DEFAULT_MEMORY, Budget
+from evallearn.training.reading import DatasetChoice, make_blocks, open_datasets, read_rows
+from evallearn.training.rows import RowMaker
+from evallearn.training.uncertainty import Uncertainty, model_uncertainty
 
-DatasetChoice = Dataset | PathLike | Sequence[Dataset | PathLike]
+__all__ = ["DatasetChoice", "TrainResult", "make_blocks", "open_datasets", "train", "weight_errors"]
 
-_BATCHES_PER_THREAD = 8  # read ahead at a time
+
+class _Weights(Protocol):
+    @property
+    def weight_count(self) -> int: ...
+
+
+W = TypeVar("W", bound=_Weights)
 
 
 @dataclass(frozen=True)
-class TrainResult:
-    model: Model
+class TrainResult(Generic[W]):
+    model: W  # a Model; or TunedWeights, from a file of coefficients
     rows: int  # those fitted
     holdout_rows: int
     train_mse: float
     holdout_mse: float | None
     fit_seconds: float  # of the fit alone, without reading or extraction
     warnings: list[str]
+    uncertainty: Uncertainty | None = None  # with `errors=True`
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "model"}
-        return fields | {"weights": self.model.weight_count}
+        fields = {name: x for name, x in vars(self).items() if name not in ("model", "uncertainty")}
+        errors = {} if self.uncertainty is None else {"uncertainty": self.uncertainty.to_json()}
+        return fields | {"weights": self.model.weight_count} | errors
 
 
-def open_datasets(chosen: DatasetChoice) -> list[Dataset]:
-    """One or more datasets, all of one game."""
-    items = [chosen] if isinstance(chosen, Dataset | str | os.PathLike) else chosen
-    datasets = [item if isinstance(item, Dataset) else Dataset(item) for item in items]
-    if not datasets:
-        raise InputError("give at least one dataset")
-    for other in datasets[1:]:
-        if other.game_name != datasets[0].game_name:
-            raise InputError(
-                f"{datasets[0].path} holds {datasets[0].game_name}, "
-                f"and {other.path} holds {other.game_name}"
-            )
-    return datasets
-
-
-def make_blocks(
-    maker: RowMaker, batches: Iterable[GameBatch], jobs: int, health: Health | None = None
-) -> Iterator[tuple[Block, Block]]:
-    """Each part of the batches as training rows and holdout rows, in order, made on every core."""
-    stop = StopFlag()
-    parts = (part for batch in batches for part in batch.split(REPLAY_POSITIONS))
-    while group := list(itertools.islice(parts, _BATCHES_PER_THREAD * jobs)):
-        yield from map_threads(lambda part: maker.blocks(part, stop, health), group, jobs, stop)
+def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
+    names = [name.strip() for name in (freeze.split(",") if isinstance(freeze, str) else freeze)]
+    if any(names) and not has_values:
+        raise InputError("frozen weights need values: name a model to start from, or a prior")
+    return [name for name in names if name]
 
 
 def train(
     datasets: DatasetChoice,
     *,
+    game: str | Game | None = None,
     features: FeatureChoice | None = None,
     method: str = "logistic",
     label: str = "td",
@@ -81,94 +71,107 @@ def train(
     holdout: float = 0.1,
     quiet_only: bool = True,
     start: Model | PathLike | None = None,
+    freeze: str | Iterable[str] = (),
+    prior: Model | PathLike | None = None,
+    centre: bool = True,
+    errors: bool = False,
     td_lambda: float = DEFAULT_LAMBDA,
     rollouts: int = DEFAULT_ROLLOUTS,
     rollout_model: Model | PathLike | None = None,
     rollout_cutoff: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    memory: str | float = DEFAULT_MEMORY,
     progress: bool = False,
-) -> TrainResult:
-    """Fit a model to the positions of one or more datasets. Save it with `result.model.save`.
+) -> TrainResult[Model]:
+    """Fit a model to datasets, or to PGN, PDN or labelled files. Save it with `result.model.save`.
 
     `label` may be a blend, such as "outcome:0.3,score:0.7". `holdout` is the share of the games
-    that is kept out of the fit. The fit begins at `start`, whose features are then the default.
+    that is kept out of the fit. The fit begins at `start`, or else at `prior`, whose features are
+    then the default. `freeze` names features, or weights such as "material: pawn", that stay as
+    they begin; the ridge pulls the others toward `prior`. `errors` fills `result.uncertainty`.
+    Rows that do not fit in `memory` wait in a temporary file.
     Doubts about the data are raised as `DataWarning`s, and listed in the result.
     """
-    sources, threads = open_datasets(datasets), job_count(jobs)
-    game = sources[0].game
+    threads = job_count(jobs)
+    budget, sources = Budget.of(memory, threads), open_datasets(datasets, game)
+    rules = sources[0].game
     require_range("ridge", ridge, 0)
-    model = Model.zeros(game, features) if start is None else as_model(game, start)
-    model = model if features is None else model.with_features(features)
-    guide = None if rollout_model is None else as_model(game, rollout_model)
+    target, begun, guide = (
+        None if each is None else as_model(rules, each) for each in (prior, start, rollout_model)
+    )
+    frozen = frozen_names(freeze, (begun or target) is not None)
+    model = begun or target or Model.zeros(rules, features)
+    if features is not None or not model.features:
+        model = model.with_features("default" if features is None else features)
+    free = free_entries(model, frozen)
     policy = RolloutPolicy(guide, cutoff=rollout_cutoff)
     labelling = Labelling(label, td_lambda, rollouts, policy, seed)
-    maker = RowMaker(game, model.features, labelling, quiet_only, holdout, seed)
+    maker = RowMaker(rules, model.features, labelling, quiet_only, holdout, seed)
     load_solver(method)
+    settings: dict[str, Any] = {"method": method, "ridge": ridge, "frozen": frozen}
+    resources: dict[str, Any] = {"prior": target, "jobs": threads, "memory": budget.solver}
 
-    health, digest = Health(), Digest()
-    fitted, held_out = _read_rows(sources, maker, threads, health, digest, progress)
-    began = time.perf_counter()
-    with progress_bar(progress, None, "pass", "fit") as bar:
-        model = fit_model(
-            model, fitted, method=method, ridge=ridge, jobs=threads, on_pass=bar.update
-        )
-    fit_seconds = time.perf_counter() - began
+    with read_rows(sources, maker, budget, progress) as rows:
+        began = time.perf_counter()
+        with progress_bar(progress, None, "pass", "fit") as bar:
+            model = fit_model(model, rows.fitted, **settings, **resources, on_pass=bar.update)
+        fit_seconds = time.perf_counter() - began
+        problems = rows.health.problems(int(np.count_nonzero(model.weights[free])))
+        ties = find_ties(model, rows.health.boards(), free) if centre else []
+        model = as_stored(centre_tables(as_stored(model), ties))
+        train_mse = model_error(model, rows.fitted, threads) or 0.0
+        holdout_mse = model_error(model, rows.held_out, threads)
+        uncertainty = None
+        if errors:
+            uncertainty = model_uncertainty(model, rows.fitted, **settings, **resources, ties=ties)
 
-    problems = health.problems(int(np.count_nonzero(model.weights)))
     for problem in problems:
         warnings.warn(problem, DataWarning, stacklevel=2)
-    model = as_stored(model)
-    rows = sum(map(len, fitted))
-    train_mse, holdout_mse = (model_error(model, part, threads) for part in (fitted, held_out))
     provenance = {
         "made_by": "train",
         "datasets": [source.path.resolve().name for source in sources],
-        "digest": str(digest),
-        "method": method,
+        "digest": str(rows.digest),
+        **settings,
         **labelling.describe(),
-        "ridge": ridge,
+        "start": begun and begun.fingerprint,
+        "prior": target and target.fingerprint,
         "holdout": holdout,
         "quiet_only": quiet_only,
         "seed": seed,
-        "rows": rows,
+        "rows": rows.fitted.rows,
         "train_mse": train_mse,
         "holdout_mse": holdout_mse,
-        "health": health.summary(),
+        "health": rows.health.summary(),
     }
-    model = replace(model, provenance=provenance)
     return TrainResult(
-        model, rows, health.rows - rows, train_mse or 0.0, holdout_mse, fit_seconds, problems
-    )
+        replace(model, provenance=provenance), rows.fitted.rows, rows.held_out.rows, train_mse,
+        holdout_mse, fit_seconds, problems, uncertainty,
+    )  # fmt: skip
 
 
-def _read_rows(
-    sources: list[Dataset],
-    maker: RowMaker,
-    jobs: int,
-    health: Health,
-    digest: Digest,
-    progress: bool,
-) -> tuple[list[Block], list[Block]]:
-    def batches() -> Iterator[GameBatch]:
-        for source in sources:
-            for batch in source.batches():
-                digest.add(batch)
-                yield batch
+def weight_errors(
+    model: Model,
+    datasets: DatasetChoice,
+    *,
+    jobs: int | None = None,
+    memory: str | float = DEFAULT_MEMORY,
+    progress: bool = False,
+) -> Uncertainty:
+    """The model's weights with tables centred, and how well these games determine them.
 
-    fitted: list[Block] = []
-    held_out: list[Block] = []
-    with progress_bar(progress, None, "row", "extract", unit_scale=True) as bar:
-        for training, holdout in make_blocks(maker, batches(), jobs, health):
-            fitted += [training] if len(training) else []
-            held_out += [holdout] if len(holdout) else []
-            bar.update(len(training) + len(holdout))
-    names = ", ".join(str(source.path) for source in sources)
-    if health.games == 0:
-        raise InputError(f"the dataset {names} is empty")
-    if health.rows == 0:
-        kind = "quiet position" if maker.quiet_only else "position"
-        raise InputError(f"no {kind} in {names} has the label {maker.labelling.label!r}")
-    if not fitted:
-        raise InputError(f"the holdout took every game of {names}; add games, or lower the holdout")
-    return fitted, held_out
+    The method, the label and the ridge are those in the model's provenance.
+    """
+    threads, made = job_count(jobs), model.provenance
+    budget, sources = Budget.of(memory, threads), open_datasets(datasets, model.game)
+    as_model(sources[0].game, model)
+    labelling = Labelling(made.get("label", "td"), made.get("lambda", DEFAULT_LAMBDA))
+    maker = RowMaker(model.game, model.features, labelling, made.get("quiet_only", True))
+    frozen = made.get("frozen", ())
+    with read_rows(sources, maker, budget, progress) as rows:
+        ties = find_ties(model, rows.health.boards(), free_entries(model, frozen))
+        return model_uncertainty(
+            centre_tables(model, ties), rows.fitted, method=made.get("method", model.link),
+            ridge=made.get("ridge", DEFAULT_RIDGE), jobs=threads, frozen=frozen,
+            memory=budget.solver, ties=ties,
+        )  # fmt: skip

@@ -1,0 +1,92 @@
+"""Weights tuned for someone's own engine: names and numbers, with no game behind them."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.errors import InputError
+from evallearn.storage import PathLike, read_document, write_text
+
+TUNED_VERSION = 1
+DEFAULT_SCALE = 400.0
+
+_ELEMENT = re.compile(r"(.+?)((?:\[\d{1,7}\])+)")
+_LARGEST_TABLE = 1 << 23
+
+
+def table_of(name: str) -> tuple[str, tuple[int, ...]]:
+    """`psqt[1][12]` is the element (1, 12) of the table `psqt`. A plain name has no indices."""
+    found = _ELEMENT.fullmatch(name)
+    return (found[1], tuple(map(int, found[2][1:-1].split("][")))) if found else (name, ())
+
+
+@dataclass(frozen=True, eq=False)
+class TunedWeights:
+    """`weights` has a row for each name: its opening and endgame weight, or else just one."""
+
+    names: list[str]
+    weights: NDArray[np.float64]
+    scale: float = DEFAULT_SCALE  # the score that means odds of ten to one
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def tapered(self) -> bool:
+        return bool(self.weights.shape[1] == 2)
+
+    @property
+    def weight_count(self) -> int:
+        return self.weights.size
+
+    def tables(self) -> dict[str, NDArray[np.float64]]:
+        """Names gathered into arrays, with the phase last. An element with no name is 0."""
+        elements: dict[str, dict[tuple[int, ...], int]] = {}
+        for row, name in enumerate(self.names):
+            table, indices = table_of(name)
+            elements.setdefault(table, {})[indices] = row
+        tables = {}
+        for table, rows in elements.items():
+            if len(set(map(len, rows))) > 1:
+                raise InputError(f"the names of {table!r} differ in their number of indices")
+            shape = [max(axis) + 1 for axis in zip(*rows, strict=True)]
+            if math.prod(shape) > _LARGEST_TABLE:
+                raise InputError(f"the table {table!r} has more than {_LARGEST_TABLE:,} elements")
+            tables[table] = np.zeros((*shape, self.weights.shape[1]))
+            for indices, row in rows.items():
+                tables[table][indices] = self.weights[row]
+        return tables
+
+    def save(self, path: PathLike) -> None:
+        """Write the weights as JSON, one to a line, replacing any file of that name."""
+        head = {"format": "evallearn-weights", "version": TUNED_VERSION, "scale": self.scale}
+        head["provenance"] = dict(self.provenance)
+        values = (self.weights if self.tapered else self.weights[:, 0]).round(3) + 0.0
+        lines = ",\n".join(
+            f"  {json.dumps(name)}: {json.dumps(value)}"
+            for name, value in zip(self.names, values.tolist(), strict=True)
+        )
+        opening = json.dumps(head, indent=1).removesuffix("\n}")
+        write_text(Path(path), f'{opening},\n "weights": {{\n{lines}\n }}\n}}\n')
+
+    @staticmethod
+    def load(path: PathLike) -> "TunedWeights":
+        document = read_document(Path(path), "weights", TUNED_VERSION)
+        try:
+            named, scale = document["weights"], float(document.get("scale", DEFAULT_SCALE))
+            weights = np.array(list(named.values()), np.float64).reshape(len(named), -1)
+            if weights.shape[1] not in (1, 2) or not np.isfinite(weights).all():
+                raise ValueError
+            return TunedWeights(list(named), weights, scale, dict(document.get("provenance", {})))
+        except (KeyError, AttributeError, TypeError, ValueError, OverflowError):
+            raise InputError(
+                f'{path} is damaged: "weights" must give each name a number, or each a pair'
+            ) from None
+
+    def __repr__(self) -> str:
+        return f"<tuned weights: {len(self.names):,} names>"

@@ -1,0 +1,110 @@
+"""Reading datasets and files of games into blocks of rows, on every core."""
+
+import os
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from evallearn.datasets import Dataset, GameBatch
+from evallearn.datasets.digest import Digest
+from evallearn.datasets.replay import REPLAY_POSITIONS
+from evallearn.errors import InputError
+from evallearn.games import Game
+from evallearn.native.threads import StopFlag
+from evallearn.progress import progress_bar
+from evallearn.storage import PathLike
+from evallearn.training.blocks import Block, BlockStore
+from evallearn.training.health import Health
+from evallearn.training.memory import Budget
+from evallearn.training.rows import RowMaker
+
+DatasetChoice = Dataset | PathLike | Sequence[Dataset | PathLike]
+
+_PARTS_PER_THREAD = 3  # under way at a time
+
+
+def open_datasets(chosen: DatasetChoice, game: str | Game | None = None) -> list[Any]:
+    """One or more datasets or files of games, all of one game."""
+    items = [chosen] if isinstance(chosen, Dataset | str | os.PathLike) else chosen
+    datasets = [Dataset(x) if isinstance(x, str | os.PathLike) else x for x in items]
+    if not datasets:
+        raise InputError("give at least one dataset")
+    for other in datasets[1:]:
+        if other.game_name != datasets[0].game_name:
+            raise InputError(
+                f"{datasets[0].path} holds {datasets[0].game_name}, "
+                f"and {other.path} holds {other.game_name}"
+            )
+    return datasets
+
+
+def make_blocks(
+    maker: RowMaker, batches: Iterable[GameBatch], jobs: int, health: Health | None = None
+) -> Generator[tuple[Block, Block], None, None]:
+    """Each part of the batches as training rows and holdout rows, in order, made on every core."""
+    stop, pool = StopFlag(), ThreadPoolExecutor(jobs)
+    waiting: deque[Future[tuple[Block, Block]]] = deque()
+    try:
+        for batch in batches:
+            for part in batch.split(REPLAY_POSITIONS):
+                waiting.append(pool.submit(maker.blocks, part, stop, health))
+                if len(waiting) >= _PARTS_PER_THREAD * jobs:
+                    yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        stop.raised = 1
+        pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class Rows:
+    fitted: BlockStore
+    held_out: BlockStore
+    health: Health
+    digest: Digest
+
+
+@contextmanager
+def block_stores(budget: Budget, holdout: float) -> Iterator[tuple[BlockStore, BlockStore]]:
+    """For the fitted rows, and for those held out, which are read once and get less room."""
+    spare = budget.rows * holdout / 2
+    with closing(BlockStore(budget.rows - spare)) as fitted, closing(BlockStore(spare)) as held_out:
+        yield fitted, held_out
+
+
+@contextmanager
+def read_rows(
+    sources: Sequence[Any], maker: RowMaker, budget: Budget, progress: bool
+) -> Iterator[Rows]:
+    health, digest = Health(), Digest()
+
+    def batches() -> Iterator[GameBatch]:
+        for source in sources:
+            for batch in source.batches():
+                digest.add(batch)
+                yield batch
+
+    with block_stores(budget, maker.holdout) as (fitted, held_out):
+        with (
+            progress_bar(progress, None, "row", "extract", unit_scale=True) as bar,
+            closing(make_blocks(maker, batches(), budget.threads, health)) as blocks,
+        ):
+            for training, holdout in blocks:
+                fitted.append(training)
+                held_out.append(holdout)
+                bar.update(len(training) + len(holdout))
+        names = ", ".join(str(source.path) for source in sources)
+        if health.games == 0:
+            raise InputError(f"the dataset {names} is empty")
+        if health.rows == 0:
+            kind = "quiet position" if maker.quiet_only else "position"
+            raise InputError(f"no {kind} in {names} has the label {maker.labelling.label!r}")
+        if not fitted:
+            raise InputError(
+                f"the holdout took every game of {names}; add games, or lower the holdout"
+            )
+        yield Rows(fitted, held_out, health, digest)

@@ -1,6 +1,18 @@
 """Users' features and games, and the tools that test them."""
 
+from evallearn.features.explanation import Explanation, explain
 from evallearn.games import register_game
 from evallearn.games.conformance import check_game
+from evallearn.workflows.ablation import AblateResult, ablate
+from evallearn.workflows.trial import TryResult, try_features
 
-__all__ = ["check_game", "register_game"]
+__all__ = [
+    "AblateResult",
+    "Explanation",
+    "TryResult",
+    "ablate",
+    "check_game",
+    "explain",
+    "register_game",
+    "try_features",
+]

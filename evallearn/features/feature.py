@@ -59,6 +59,14 @@ class Feature:
         names = [map(str, range(axis)) if isinstance(axis, int) else axis for axis in self.axes]
         return [" ".join(parts) for parts in itertools.product(*names)]
 
+    def label(self, entry: int) -> str:
+        """One of `labels`, without making the others."""
+        parts = []
+        for axis, length in zip(self.axes[::-1], self.shape[::-1], strict=True):
+            entry, place = divmod(entry, length)
+            parts.append(str(place) if isinstance(axis, int) else axis[place])
+        return " ".join(parts[::-1]) if parts else self.name
+
     @property
     def is_built_in(self) -> bool:
         return is_built_in(self.function)

@@ -198,7 +198,7 @@ def _check_mirror(feature: Feature, boards: Boards, indices: list[int]) -> None:
         if entry is not None:
             raise _fault(
                 feature,
-                f"differs in the colour mirror: {feature.labels()[entry]!r} favours "
+                f"differs in the colour mirror: {feature.label(entry)!r} favours "
                 f"{game.side_names[0]} by {own.get(entry, 0):g} in {text}, but "
                 f"{game.side_names[1]} by {opposite.get(entry, 0):g} in {mirrored}. "
                 "Describe the board as `side` sees it",

@@ -1,0 +1,124 @@
+"""`explain`: one position's score, term by term."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from evallearn.display import html_table
+from evallearn.features.evaluator import feature_offsets, record_terms
+from evallearn.features.feature import Feature
+from evallearn.features.model import Model, expected_result
+from evallearn.features.model_file import open_model
+from evallearn.features.terms import Record
+from evallearn.games import Game, Position
+from evallearn.games.position import as_position
+from evallearn.storage import PathLike
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One weight that a side collects."""
+
+    name: str
+    side: int
+    value: float
+    weight: float  # blended for the position's phase
+    points: float  # for that side
+
+
+@dataclass(frozen=True)
+class Term:
+    feature: str
+    sides: tuple[float, float]  # each side's own points
+    total: float  # the first player's minus the second's
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The totals add up to `score`, but for its rounding. Both are the first player's."""
+
+    position: Position
+    score: int
+    expected: float  # result, from 0 to 1
+    opening_share: float  # the endgame weights get the rest
+    terms: list[Term]
+
+    @property
+    def sentence(self) -> str:
+        first = self.position.game.side_names[0]
+        found = (
+            f"Score {self.score:+} for {first}, who can expect {self.expected:.0%} of the points."
+        )
+        if self.position.is_over():
+            return f"{found} The game is over, so a search would not use this score."
+        return found
+
+    def table(self, entries: bool = False) -> list[tuple[str, ...]]:
+        """A header, each feature (and with `entries`, its weights), and the sum."""
+
+        def row(name: str, first: float, second: float) -> tuple[str, ...]:
+            return name, f"{first:.1f}", f"{second:.1f}", f"{round(first - second, 1) + 0.0:+.1f}"
+
+        rows = [("term", *self.position.game.side_names, "net")]
+        for term in self.terms:
+            rows.append(row(term.feature, *term.sides))
+            points: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
+            for entry in term.entries if entries else ():
+                points[entry.name][entry.side] = entry.points
+            rows += [row(f"  {x}", *pair) for x, pair in points.items() if x != term.feature]
+        return [*rows, row("total", *(sum(x.sides[side] for x in self.terms) for side in range(2)))]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "position": str(self.position),
+            "sides": list(self.position.game.side_names),
+            "terms": [asdict(term) for term in self.terms],
+        }
+
+    def _repr_html_(self) -> str:
+        header, *rows = self.table()
+        return self.position._repr_html_() + html_table(self.sentence, rows, header)
+
+
+def explain(
+    model: Model | PathLike,
+    position: Position | str | None = None,
+    *,
+    game: str | Game | None = None,
+) -> Explanation:
+    """Break a static score into what each feature gives each side.
+
+    `model` may be a name such as "default"; it is then chess's, unless `game` is given.
+    """
+    model = open_model(model, position.game if isinstance(position, Position) else game)
+    position = as_position(model.game, position)
+    record, board = Record(), model.game.read_many([str(position)])
+    record_terms(model.bind(), board, record)
+    values: defaultdict[tuple[int, int], float] = defaultdict(float)
+    for term in range(record.count):
+        side = record.sides[term]
+        values[record.indices[term], side] += record.values[term] * (1 - 2 * side)
+    share = position.board.phase / model.game.full_phase if model.game.full_phase else 1.0
+    blended = model.weights @ np.array([share, 1 - share])
+
+    def term_of(feature: Feature, offset: int) -> Term:
+        entries = [
+            Entry(
+                feature.label(row - offset),
+                side,
+                value,
+                float(blended[row]),
+                value * float(blended[row]),
+            )
+            for (row, side), value in sorted(values.items())
+            if offset <= row < offset + feature.size
+        ]
+        first, second = (sum((x.points for x in entries if x.side == s), 0.0) for s in range(2))
+        return Term(feature.name, (first, second), first - second, entries)
+
+    score = model.score(position)
+    terms = list(map(term_of, model.features, feature_offsets(model.features)))
+    return Explanation(position, score, float(expected_result(score, model.link)), share, terms)

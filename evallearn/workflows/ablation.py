@@ -1,0 +1,171 @@
+"""`ablate`: what each of a model's features is worth."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evallearn.arena import MatchResult, match
+from evallearn.arena.matches import DEFAULT_SPRT_PAIRS, MAX_PAIRS
+from evallearn.datasets import Dataset
+from evallearn.display import html_table
+from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.features import Feature, Model
+from evallearn.features.model_file import open_model
+from evallearn.features.registry import FeatureChoice, select_features
+from evallearn.games import Game
+from evallearn.native.threads import job_count
+from evallearn.players import SearchPlayer
+from evallearn.progress import progress_bar
+from evallearn.search.limit import Limit
+from evallearn.storage import PathLike
+from evallearn.training.fit import DEFAULT_RIDGE, fit_model
+from evallearn.workflows.evidence import Supply, require_equal_time, scaled
+from evallearn.workflows.timing import feature_nanoseconds
+
+DEFAULT_MINUTES = 5.0
+
+_SELF_PLAY_SHARE = 0.15  # of the time given
+_LEAST_MATCH_SHARE = 0.3
+_MOST_PAIRS_A_SECOND = 100  # bounds the openings that a match prepares
+_REFIT_STEPS = 8  # each refit starts close to its answer
+_HEADER = ("feature", "entries", "holdout loss without", "ns a position", "Elo with it", "pairs")
+
+
+@dataclass(frozen=True)
+class FeatureWorth:
+    name: str
+    size: int
+    holdout_loss: float  # 0.02 means that the holdout's squared error is 2% higher without it
+    holdout_loss_error: float  # its standard error, clustered by game
+    nanoseconds: float  # for one position
+    verdict: MatchResult  # of the model with it against the model without, at equal time
+
+    def to_json(self) -> dict[str, Any]:
+        verdict = self.verdict.to_json()
+        elo = {key: verdict[key] for key in ("elo", "elo_low", "elo_high")}
+        return vars(self) | elo | {"verdict": verdict}
+
+    def cells(self) -> tuple[str, ...]:
+        stats = self.verdict.stats
+        return (
+            self.name,
+            f"{self.size:,}",
+            f"{self.holdout_loss:+.2%} ± {self.holdout_loss_error:.2%}",
+            f"{self.nanoseconds:.0f}",
+            f"{stats.elo:+.0f} ({stats.elo_low:+.0f} to {stats.elo_high:+.0f})",
+            f"{stats.pairs:,}",
+        )
+
+
+@dataclass(frozen=True)
+class AblateResult:
+    features: list[FeatureWorth]  # the one that the holdout misses most comes first
+    games: int
+    rows: int
+    refit: bool
+
+    @property
+    def caption(self) -> str:
+        others = "refitted" if self.refit else "left as they were"
+        return (
+            f"Each feature was taken out, and the others {others}, on {self.rows:,} rows of "
+            f"{self.games:,} games. Elo is at equal time, with its 95% interval."
+        )
+
+    def table(self) -> list[tuple[str, ...]]:
+        return [_HEADER, *(each.cells() for each in self.features)]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"features": [each.to_json() for each in self.features]}
+
+    def _repr_html_(self) -> str:
+        return html_table(self.caption, self.table()[1:], _HEADER)
+
+
+def ablate(
+    model: Model | PathLike,
+    *,
+    game: str | Game | None = None,
+    features: FeatureChoice | None = None,
+    data: Dataset | PathLike | None = None,
+    games: int | None = None,
+    minutes: float = DEFAULT_MINUTES,
+    refit: bool = True,
+    label: str = "td",
+    limit: Limit | None = None,
+    pairs: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> AblateResult:
+    """Take out each feature (or each of `features`) in turn, and measure what is lost.
+
+    With `refit`, the other weights may make up for it, and the control is the whole model refitted
+    on the same rows. The matches share what is left of `minutes`, unless `pairs` is given.
+    """
+    whole, threads, limit = open_model(model, game), job_count(jobs), require_equal_time(limit)
+    require_range("minutes", minutes, 0.01)
+    require_range("pairs", 1 if pairs is None else pairs, 1, MAX_PAIRS)
+    chosen, seconds = _chosen(whole, features), 60 * minutes
+    supply = Supply(
+        data, games, _SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
+    )
+    costs = feature_nanoseconds(whole)
+    deadline = time.monotonic() + seconds
+    evidence = supply.gather(whole, whole)
+    scale = evidence.best_scale(whole)
+
+    def lacking(*removed: Feature) -> Model:
+        kept = np.repeat(
+            [x not in removed for x in whole.features], [x.size for x in whole.features]
+        )
+        start = scaled(replace(whole, weights=whole.weights * kept[:, None]), scale)
+        if not refit or not kept.any():
+            return start
+        return fit_model(
+            start, evidence.fitted, method=whole.link, ridge=DEFAULT_RIDGE, jobs=threads,
+            frozen=[each.name for each in removed], prior=start, max_steps=_REFIT_STEPS,
+        )  # fmt: skip
+
+    control, reduced = lacking(), {}
+    with progress_bar(progress, len(chosen), "feature", "fit") as bar:
+        for each in chosen:
+            reduced[each] = lacking(each)
+            bar.update()
+    gains = {each: evidence.gain(reduced[each], control) for each in chosen}
+    share = max(deadline - time.monotonic(), _LEAST_MATCH_SHARE * seconds) / len(chosen)
+    most_pairs = pairs or min(round(share * _MOST_PAIRS_A_SECOND) + 1, DEFAULT_SPRT_PAIRS)
+    worths = []
+    with progress_bar(progress, len(chosen), "feature", "matches") as bar:
+        for each in chosen:
+            verdict = match(
+                whole.game, SearchPlayer(scaled(control, 1 / scale), name=f"with {each.name}"),
+                SearchPlayer(_without(scaled(reduced[each], 1 / scale), each), name="without"),
+                pairs=most_pairs, limit=limit, adjudicate=True,
+                seconds=None if pairs else share, seed=seed, jobs=threads, scheduler=scheduler,
+            )  # fmt: skip
+            loss, error = -gains[each].share, gains[each].error
+            worths.append(FeatureWorth(each.name, each.size, loss, error, costs[each], verdict))
+            bar.update()
+    worths.sort(key=lambda worth: -worth.holdout_loss)
+    return AblateResult(worths, evidence.games, evidence.rows, refit)
+
+
+def _chosen(model: Model, features: FeatureChoice | None) -> list[Feature]:
+    if not model.features:
+        raise InputError("this model has no features to take out")
+    wanted = model.features if features is None else select_features(model.game, features)
+    chosen = [each for each in wanted if each in model.features]
+    if not chosen:
+        raise unknown_name(
+            "feature of this model", wanted[0].name, [x.name for x in model.features]
+        )
+    return chosen
+
+
+def _without(model: Model, feature: Feature) -> Model:
+    others = [each for each in model.features if each is not feature]
+    return model.with_features(others) if others else Model(model.game, (), np.zeros((0, 2)))

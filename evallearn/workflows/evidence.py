@@ -1,0 +1,168 @@
+"""What `try` and `ablate` share: rows to fit, and the gain that a model shows on a holdout."""
+
+import copy
+import math
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.datasets import Dataset, GameBatch
+from evallearn.errors import InputError, require_range
+from evallearn.features import Model
+from evallearn.features.model import expected_result
+from evallearn.features.terms import MAX_WEIGHT
+from evallearn.players import SearchPlayer
+from evallearn.progress import progress_bar
+from evallearn.runs.series import play_series
+from evallearn.runs.table import Conditions
+from evallearn.search.limit import Limit
+from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.storage import PathLike
+from evallearn.training.fit import model_error
+from evallearn.training.labels import Labelling
+from evallearn.training.rows import Block, RowMaker
+from evallearn.training.trainer import make_blocks, open_datasets
+
+EQUAL_TIME = Limit(movetime=1)  # many short games tell more than a few long ones
+
+_SELF_PLAY_LIMIT = Limit(nodes=300)
+_TD_LAMBDA = 0.92  # longer than in training: the base's own scores know nothing of a new feature
+_HOLDOUT = 0.2
+_MOST_POSITIONS = 3_000_000
+_FEWEST_GAMES, _MOST_GAMES = 100, 10**6
+_SCALES = (0.25, 2.0)
+
+
+@dataclass(frozen=True)
+class Supply:
+    """Where rows come from: `data`; or self-play, for so many `games` or else for `seconds`."""
+
+    data: Dataset | PathLike | None
+    games: int | None
+    seconds: float
+    label: str
+    seed: int
+    jobs: int
+    scheduler: str | None
+    progress: bool
+
+    def __post_init__(self) -> None:
+        Labelling(self.label)
+        if self.games is not None:
+            require_range("games", self.games, 1, _MOST_GAMES)
+            if self.data is not None:
+                raise InputError("give either data or a number of games to play, not both")
+
+    def gather(self, player: Model, described: Model) -> "Evidence":
+        """Rows of the features of `described`. Any self-play is by `player`."""
+        batches = self._played(player) if self.data is None else self._stored(player, self.data)
+        kept, positions = [], 0
+        with closing(batches):
+            for batch in batches:
+                kept.append(batch)
+                positions += batch.positions
+                if positions >= _MOST_POSITIONS:
+                    break
+        games = GameBatch.concatenate(kept)
+        labelling = Labelling(self.label, _TD_LAMBDA, seed=self.seed)
+        maker = RowMaker(
+            player.game, described.features, labelling, holdout=_HOLDOUT, seed=self.seed
+        )
+        parts = list(make_blocks(maker, [games], self.jobs))
+        fitted, held_out = ([x[side] for x in parts if len(x[side])] for side in range(2))
+        if not fitted or sum(len(np.unique(block.games)) for block in held_out) < 2:
+            raise InputError(
+                f"{len(games):,} games give too few rows with the label {self.label!r} to fit "
+                "some and hold out others"
+            )
+        return Evidence(fitted, held_out, len(games), self.jobs)
+
+    def _stored(self, model: Model, data: Dataset | PathLike) -> Generator[GameBatch, None, None]:
+        (source,) = open_datasets([data])
+        if source.game_name != model.game.name:
+            raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
+        if isinstance(source, Dataset):  # a run's latest games are its best
+            source = copy.copy(source)
+            source.shards = source.shards[::-1]
+        yield from source.batches()
+
+    def _played(self, model: Model) -> Generator[GameBatch, None, None]:
+        game = model.game
+        exploration = 0 if game.has_dice else DEFAULT_EXPLORATION
+        conditions = Conditions(game.opening_plies, exploration, True, MAX_SELF_PLAY_PLIES)
+        job = SelfPlayJob(game, SearchPlayer(model), _SELF_PLAY_LIMIT, conditions, self.seed)
+        total, played, deadline = self.games or _MOST_GAMES, 0, math.inf
+        series = play_series(job, total, job.task_size, None, self.jobs, self.scheduler)
+        with closing(series), progress_bar(self.progress, self.games, "game", "self-play") as bar:
+            for batch in series:
+                deadline = min(deadline, time.monotonic() + self.seconds)
+                played += len(batch)
+                bar.update(len(batch))
+                yield batch
+                if self.games is None and played >= _FEWEST_GAMES and time.monotonic() > deadline:
+                    return
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The share of the holdout's squared error that a model removes, and its standard error."""
+
+    share: float
+    error: float  # clustered by game
+    control_mse: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    fitted: list[Block]
+    held_out: list[Block]
+    games: int
+    jobs: int
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self.fitted))
+
+    def best_scale(self, model: Model) -> float:
+        """The factor on all its weights with which the model predicts these labels best.
+
+        Without it, a feature would get the credit for mending a base that is merely too sure.
+        """
+        from scipy.optimize import minimize_scalar
+
+        def error_at(scale: float) -> float | None:
+            return model_error(scaled(model, scale), self.fitted, self.jobs)
+
+        if not model.weights.any():
+            return 1.0
+        return float(minimize_scalar(error_at, bounds=_SCALES, options={"xatol": 2e-3}).x)
+
+    def gain(self, model: Model, control: Model) -> Gain:
+        """Both must have the features that the rows have."""
+        before, after = self._errors_by_game(control), self._errors_by_game(model)
+        total, saved = max(float(before.sum()), 1e-12), before - after
+        share = float(saved.sum()) / total
+        error = float(np.std(saved - share * before, ddof=1)) * math.sqrt(len(saved)) / total
+        return Gain(share, error, total / sum(map(len, self.held_out)))
+
+    def _errors_by_game(self, model: Model) -> NDArray[np.float64]:
+        sums = []
+        for block in self.held_out:
+            predicted = expected_result(block.rows.tapered() @ model.weights.ravel(), model.link)
+            games = np.unique(block.games, return_inverse=True)[1]
+            sums.append(np.bincount(games, (predicted - block.labels) ** 2))
+        return np.concatenate(sums)
+
+
+def scaled(model: Model, factor: float) -> Model:
+    return replace(model, weights=np.clip(model.weights * factor, -MAX_WEIGHT, MAX_WEIGHT))
+
+
+def require_equal_time(limit: Limit | None) -> Limit:
+    if limit is not None and (not limit.is_timed or limit.depth or limit.nodes):
+        raise InputError("a feature is judged at equal time: give a move time or a clock")
+    return limit or EQUAL_TIME

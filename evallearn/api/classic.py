@@ -1,3 +1,6 @@
-"""Solving positions by the textbook algorithms."""
+"""Solving positions by the textbook algorithms, which are themselves in `evallearn.textbook`."""
 
-__all__: list[str] = []
+from evallearn.textbook.solving import Solution, compare, solve
+from evallearn.textbook.tree import Tree
+
+__all__ = ["Solution", "Tree", "compare", "solve"]

@@ -42,7 +42,8 @@ def utility(state: State) -> float:
 def identity(state: State) -> Hashable:
     """Equal for two states of one search only if they have the same future.
 
-    A position's key is not enough: which moves draw by repetition depends on the way to it.
+    A position's key is not enough: draws by repetition, and the length of a win, depend on the
+    way to it.
     """
     if not isinstance(state, Position):
         return getattr(state, "identity", state)
@@ -51,4 +52,4 @@ def identity(state: State) -> Hashable:
         if earlier is not None:
             repeatable.append(earlier.key)
             earlier = earlier.parent
-    return state.key, *sorted(repeatable)
+    return state.key, state.ply, *sorted(repeatable)

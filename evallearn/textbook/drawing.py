@@ -95,7 +95,9 @@ def _edge_texts(state: State) -> dict[int, str]:
         return {move: state.move_text(move) for move in state.legal_moves()}
     if isinstance(state, Tree):
         return {roll: _probability_text(chance) for roll, chance in state.chances()}
-    return {roll: f"{state.move_text(roll)} ({_probability_text(p)})" for roll, p in state.chances()}
+    return {
+        roll: f"{state.move_text(roll)} ({_probability_text(p)})" for roll, p in state.chances()
+    }
 
 
 def _probability_text(probability: float) -> str:

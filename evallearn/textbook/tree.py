@@ -49,7 +49,10 @@ class Tree:
     def from_leaves(leaves: str | Sequence[float], branching: int = 2, side: int = MAX) -> "Tree":
         """The uniform tree with these leaves, from left to right."""
         require_range("branching", branching, 2)
-        words = _TOKEN.findall(leaves) if isinstance(leaves, str) else map(str, leaves)
+        listed = (
+            leaves.strip().strip("[]") if isinstance(leaves, str) else " ".join(map(str, leaves))
+        )
+        words = _TOKEN.findall(listed)
         level = [str(_number(word)) for word in words]
         count = len(level)
         while len(level) > 1 and len(level) % branching == 0:

@@ -14,7 +14,10 @@ from evallearn.arena.sprt import Sprt, decision
 from evallearn.arena.stats import MatchStats, match_stats
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.digest import game_hashes
-from evallearn.errors import DataWarning, require_range
+from evallearn.display import html_table
+from evallearn.errors import DataWarning, InputError, require_range
+from evallearn.formats.games import write_games
+from evallearn.formats.notation import require_notation
 from evallearn.games import Game, get_game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
@@ -25,7 +28,7 @@ from evallearn.runs.openings import OpeningSource, describe_openings, draw_openi
 from evallearn.runs.series import open_workers, stored_series
 from evallearn.runs.table import Conditions, Opening, Table
 from evallearn.search.limit import Limit
-from evallearn.storage import PathLike
+from evallearn.storage import PathLike, refuse_overwrite
 
 DEFAULT_LIMIT = Limit(movetime=2)
 DEFAULT_PAIRS, DEFAULT_SPRT_PAIRS = 100, 4000
@@ -93,8 +96,19 @@ class MatchResult:
             | {"limit": self.limit.to_json(), "sentence": self.sentence}
         )
 
+    def _repr_html_(self) -> str:
+        stats = self.stats
+        rows = [
+            ("games", f"{self.wins} won, {self.draws} drawn, {self.losses} lost; {self.limit}"),
+            ("Elo", f"{stats.elo:+.0f} (95%: {stats.elo_low:+.0f} to {stats.elo_high:+.0f})"),
+            ("pairs scoring 0 to 2", list(stats.pentanomial)),
+        ]
+        return html_table(self.sentence, rows)
 
-class _Tally:
+
+class Tally:
+    """Counts a match's pairs as they come, in order."""
+
     def __init__(self, job: MatchJob) -> None:
         self._job = job
         self._pairs: list[GameBatch] = []
@@ -154,6 +168,7 @@ def match(
     adjudicate: bool = False,
     seconds: float | None = None,
     out: PathLike | None = None,
+    save_games: PathLike | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -164,19 +179,25 @@ def match(
     """Play A against B, by default for 100 pairs at 2 ms a move.
 
     It stops early when `sprt` decides (it may then take up to 4,000 pairs), or after the first
-    pair that ends beyond `seconds`. With `out`, the games are kept there as a dataset.
-    With `scheduler`, they are played by the Dask cluster at that address.
+    pair that ends beyond `seconds`. With `out`, the games are kept there as a dataset as they
+    are played, and the match can be resumed. `save_games` names a PGN or PDN file to write at the
+    end. With `scheduler`, the Dask cluster at that address plays the games.
     """
     began = time.monotonic()
     game = get_game(game)
     pairs = (DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS) if pairs is None else pairs
     require_range("pairs", pairs, 1, MAX_PAIRS)
+    if resume and out is None:
+        raise InputError("--resume needs --out: the folder that holds the match's games")
+    if save_games is not None:
+        require_notation(game)
+        refuse_overwrite(Path(save_games), force or resume)
     players = (as_player(game, a), as_player(game, b))
     drawn = tuple(draw_openings(game, openings, pairs, seed))
     job = MatchJob(
         game, players, limit or DEFAULT_LIMIT, Conditions(adjudicate=adjudicate), seed, drawn
     )
-    tally, folder = _Tally(job), None if out is None else Path(out)
+    tally, folder = Tally(job), None if out is None else Path(out)
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(job, jobs, scheduler))
         if folder is not None:
@@ -196,6 +217,8 @@ def match(
             if seconds is not None and time.monotonic() - began >= seconds:
                 break
     result = tally.result(sprt)
+    if save_games is not None:
+        write_games(game, result.games, save_games)
     _warn_of_repeats(job, result)
     return result
 

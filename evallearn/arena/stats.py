@@ -68,7 +68,7 @@ class MatchStats:
 def elo_of(score: float) -> float:
     if not 0 < score < 1:
         return math.copysign(math.inf, score - 0.5)
-    return 400 * math.log10(score / (1 - score))
+    return round(400 * math.log10(score / (1 - score)), 9) + 0.0  # level is 0, not -1e-14
 
 
 def _clamped_elo(score: float) -> float:

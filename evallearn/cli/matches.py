@@ -49,7 +49,12 @@ def match(
     elo_model: o.EloModel = "logistic",
     openings: o.Openings = None,
     adjudicate: Annotated[bool, Option(help="End a game once both sides find it decided.")] = False,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the games as a dataset.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the games as a dataset, to resume from.")
+    ] = None,
+    save_games: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the games as PGN, or as PDN in checkers.")
+    ] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -68,7 +73,8 @@ def match(
     result = match(
         game, a, b, pairs=pairs, limit=Limit.parse(depth, nodes, movetime, clock),
         sprt=parse_sprt(sprt, elo_model), openings=openings, adjudicate=adjudicate, out=out,
-        seed=seed, jobs=jobs, scheduler=scheduler, force=force, resume=resume, progress=True,
+        save_games=save_games, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
+        resume=resume, progress=True,
     )  # fmt: skip
     emit(as_json, result.to_json(), match_lines(result))
 

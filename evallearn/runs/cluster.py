@@ -86,6 +86,9 @@ def _require_same_release(client: Any) -> None:
         if ours is not None and release != ours:
             theirs = f"evallearn {release}" if release else "no evallearn"
             raise remote.mismatch(name, theirs, f"evallearn {ours}")
+    for name, release in client.run(remote.release).items():
+        if release != remote.release():
+            raise remote.mismatch(f"the worker {name}", release, remote.release())
 
 
 def _packed(job: Job) -> tuple[bytes, bytes]:

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import importlib
 import pickle
 import threading
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import Any
 
 from distributed import WorkerPlugin, get_worker
 
-import evallearn
 from evallearn.errors import InputError
 from evallearn.features.plugins import install_user_code
 from evallearn.runs.table import StoppedError
@@ -23,10 +23,11 @@ _unpacking = threading.Lock()  # features are found by name, which two jobs' plu
 @functools.cache
 def release() -> str:
     """The version and a digest of the source: two checkouts of one version may play differently."""
-    package, digest = Path(evallearn.__file__).parent, hashlib.sha256()
+    package, digest = Path(__file__).parent.parent, hashlib.sha256()
     for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
         digest.update((package / name).read_bytes().replace(b"\r\n", b"\n"))
-    return f"evallearn {evallearn.__version__} (source {digest.hexdigest()[:8]})"
+    version = importlib.import_module("evallearn").__version__
+    return f"evallearn {version} (source {digest.hexdigest()[:8]})"
 
 
 def mismatch(who: str, theirs: str, ours: str) -> InputError:
@@ -52,7 +53,7 @@ class JobPlugin(WorkerPlugin):  # type: ignore[misc]
         with _unpacking:
             if self._is_withdrawn:
                 raise StoppedError
-            if release() != self._wanted_release:
+            if release() != self._wanted_release:  # it joined after the client had looked
                 raise mismatch(f"the worker {self._address}", release(), self._wanted_release)
             if self._tables is None:
                 try:

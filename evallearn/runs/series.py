@@ -72,7 +72,7 @@ def open_workers(job: Job, jobs: int | None, scheduler: str | None = None) -> It
             yield workers
 
 
-def _sound_shards(folder: Path | None) -> Iterator[tuple[int, GameBatch]]:
+def sound_shards(folder: Path | None) -> Iterator[tuple[int, GameBatch]]:
     """Each shard's first number and its games. A damaged one is set aside, to be played again."""
     if folder is None:
         return
@@ -113,7 +113,7 @@ def stored_series(
                 yield piece
 
     try:
-        for first, batch in _sound_shards(folder):
+        for first, batch in sound_shards(folder):
             if first >= total:
                 break
             if first > done:

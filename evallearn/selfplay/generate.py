@@ -9,6 +9,7 @@ from typing import Any
 from evallearn.datasets.digest import Digest
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.datasets.unique import UniqueCounter
+from evallearn.display import html_table
 from evallearn.errors import require_range
 from evallearn.games import Game, get_game
 from evallearn.players import PlayerLike, as_player
@@ -36,6 +37,9 @@ class SelfPlayResult:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"path": str(self.path)}
+
+    def _repr_html_(self) -> str:
+        return html_table("Self-play", self.to_json().items())
 
 
 def self_play(

@@ -1,0 +1,103 @@
+import warnings
+from collections import Counter
+
+import chess.pgn
+import pytest
+from draughts.PDN import PDNReader
+
+from evallearn import Dataset, DataWarning, Limit, Sprt, get_game, match
+from evallearn.arena.sprt import decision
+
+QUICK = Limit(nodes=60)
+STRONGER = "material,nodes=400"
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    file = tmp_path_factory.mktemp("match") / "games.pgn"
+    return match("chess", STRONGER, "material", pairs=12, limit=QUICK, save_games=file), file
+
+
+def test_each_opening_is_played_once_with_each_colour(played):
+    games = list(played[0].games)
+    assert [x.start for x in games[::2]] == [x.start for x in games[1::2]]
+    assert len({x.start for x in games}) == 12
+    assert [x.tags["players"][0] for x in games] == [STRONGER, "material"] * 12
+
+
+def test_the_counts_are_those_that_python_chess_reads_in_the_saved_games(played):
+    result, file = played
+    halves = []
+    with file.open() as text:
+        while game := chess.pgn.read_game(text):
+            assert not game.errors
+            white = {"1-0": 2, "1/2-1/2": 1, "0-1": 0}[game.headers["Result"]]
+            assert game.end().board().is_checkmate() == (white != 1)
+            halves.append(white if game.headers["White"] == STRONGER else 2 - white)
+    assert [result.losses, result.draws, result.wins] == [halves.count(n) for n in range(3)]
+    pairs = Counter(map(sum, zip(halves[::2], halves[1::2], strict=True)))
+    assert list(result.stats.pentanomial) == [pairs[n] for n in range(5)]
+    assert result.wins > result.losses
+
+
+def test_each_players_effort_is_its_own(played):
+    assert played[0].nodes_per_move[0] > 3 * played[0].nodes_per_move[1]
+    assert played[0].ms_per_move[0] > played[0].ms_per_move[1] > 0
+
+
+def test_swapping_the_players_mirrors_the_result_at_any_number_of_jobs(played):
+    swapped = match("chess", "material", STRONGER, pairs=12, limit=QUICK, jobs=1)
+    assert swapped.stats.pentanomial == played[0].stats.pentanomial[::-1]
+
+
+def test_checkers_games_are_saved_as_pdn(cli, tmp_path):
+    file = tmp_path / "games.pdn"
+    command = ["match", "checkers", "material", "random", "--pairs", 1, "--depth", 2]
+    assert cli(*command, "--save-games", file).out.endswith("is not yet known.\n")
+    assert len(PDNReader(filename=str(file)).games) == 2
+    again = cli(*command, "--save-games", file)
+    assert (again.status, "--force" in again.err) == (2, True)
+
+
+def test_a_sequential_test_stops_at_the_first_pair_that_decides(tmp_path):
+    sprt, options = Sprt(0, 30), {"limit": QUICK, "out": tmp_path}
+    result = match("checkers", STRONGER, "material", sprt=sprt, **options)
+    assert (result.stats.decision, result.stats.conclusion) == ("H1", "stronger")
+    assert Dataset(tmp_path).summary().games == 2 * result.stats.pairs
+    before = match("checkers", STRONGER, "material", pairs=result.stats.pairs - 1, limit=QUICK)
+    assert decision(sprt.llr(before.stats.pentanomial)) == "undecided"
+    again = match("checkers", STRONGER, "material", sprt=sprt, resume=True, **options)
+    assert again.to_json() == result.to_json()
+
+
+def test_repeated_games_are_warned_of():
+    with pytest.warns(DataWarning, match="choose the same moves"):
+        assert match("checkers", "material", "material", pairs=3, limit=QUICK).elo == 0
+    with pytest.warns(DataWarning, match="only 1 opening"):
+        start = [get_game("checkers").start]
+        match("checkers", STRONGER, "material", pairs=3, limit=QUICK, openings=start)
+
+
+def test_compiled_players_keep_to_a_clock():
+    with warnings.catch_warnings(action="ignore"):
+        result = match("checkers", "material", "material", pairs=1, limit=Limit(clock=0.1))
+    assert result.forfeits == []
+    assert all(0 < x["seconds"] < 0.1 for game in result.games for x in game.tags["usage"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["chess", "material", "random", "--pairs", 0], "pairs must be"),
+        (["chess", "material", "material,hash=0"], "hash must be"),
+        (["chess", "material", "random", "--save-games", "."], "is a folder"),
+    ],
+)
+def test_bad_input_leaves_no_folder(cli, tmp_path, arguments, cause):
+    done = cli("match", *arguments, "--out", tmp_path / "games")
+    assert (done.status, cause in done.err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_resume_needs_a_folder(cli):
+    done = cli("match", "chess", "material", "random", "--resume")
+    assert (done.status, "--resume needs --out" in done.err) == (2, True)

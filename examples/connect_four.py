@@ -65,6 +65,7 @@ class ConnectFour(Game):
     side_names = ("x", "o")
     full_phase = 42  # weights slide from one value on the empty board to another on the full one
     opening_plies = 6
+    grid = tuple([column + row for column in "abcdefg"] for row in "654321")  # for the report
 
     @staticmethod
     def generate(board, moves):

@@ -3,6 +3,7 @@
 from evallearn.features.explanation import Explanation, explain
 from evallearn.games import register_game
 from evallearn.games.conformance import check_game
+from evallearn.reports import write_report
 from evallearn.workflows.ablation import AblateResult, ablate
 from evallearn.workflows.trial import TryResult, try_features
 
@@ -15,4 +16,5 @@ __all__ = [
     "explain",
     "register_game",
     "try_features",
+    "write_report",
 ]

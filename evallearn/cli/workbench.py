@@ -149,7 +149,8 @@ def report(
     """Write one self-contained page about a run, a model or a dataset."""
     from evallearn.reports import write_report
 
-    write_report(path, out, data=data, seed=seed, jobs=jobs, force=force, **given(seconds=seconds))
+    refuse_overwrite(out, force)
+    write_report(path, out, data=data, seed=seed, jobs=jobs, **given(seconds=seconds))
     emit(as_json, {"path": str(out)}, [str(out)])
 
 

@@ -20,6 +20,7 @@ from evallearn.features.evaluator import (
     score_boards,
 )
 from evallearn.features.feature import Feature
+from evallearn.features.matrix import FeatureRows
 from evallearn.features.registry import MAX_WEIGHTS, FeatureChoice, list_features, select_features
 from evallearn.features.terms import MAX_WEIGHT, pack_weights
 from evallearn.games import Game, Position, get_game
@@ -149,6 +150,14 @@ class Model:
         scores = np.zeros(len(boards), np.int64)
         score_boards(self.bind(), boards, self.game.board_type.itemsize, len(boards), scores)
         return scores
+
+    def predict_rows(self, rows: FeatureRows) -> NDArray[np.float64]:
+        """The expected result of each row of this model's features."""
+        from scipy.sparse import csr_array
+
+        matrix = csr_array((rows.values, rows.indices, rows.starts), (len(rows), rows.width))
+        opening, endgame = (matrix @ self.weights).T
+        return expected_result(endgame + rows.phases * (opening - endgame), self.link)
 
     def scores(self, positions: Sequence[Position | str]) -> NDArray[np.int64]:
         """Static scores for the first player, in points: about 100 to a pawn or a man."""

@@ -1,6 +1,5 @@
 """What `try` and `ablate` share: rows to fit, and the gain that a model shows on a holdout."""
 
-import copy
 import math
 import time
 from collections.abc import Generator
@@ -13,10 +12,10 @@ from numpy.typing import NDArray
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
 from evallearn.features import Model
-from evallearn.features.model import expected_result
 from evallearn.features.terms import MAX_WEIGHT
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
+from evallearn.reports.survey import latest_batches
 from evallearn.runs.series import play_series
 from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
@@ -85,10 +84,7 @@ class Supply:
         (source,) = open_datasets([data])
         if source.game_name != model.game.name:
             raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
-        if isinstance(source, Dataset):  # a run's latest games are its best
-            source = copy.copy(source)
-            source.shards = source.shards[::-1]
-        yield from source.batches()
+        yield from latest_batches(source)
 
     def _played(self, model: Model) -> Generator[GameBatch, None, None]:
         game = model.game
@@ -152,7 +148,7 @@ class Evidence:
     def _errors_by_game(self, model: Model) -> NDArray[np.float64]:
         sums = []
         for block in self.held_out:
-            predicted = expected_result(block.rows.tapered() @ model.weights.ravel(), model.link)
+            predicted = model.predict_rows(block.rows)
             games = np.unique(block.games, return_inverse=True)[1]
             sums.append(np.bincount(games, (predicted - block.labels) ** 2))
         return np.concatenate(sums)

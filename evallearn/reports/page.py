@@ -1,0 +1,210 @@
+"""`write_report`: gathers what there is to say, and fills in the page."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evallearn.datasets import Dataset
+from evallearn.datasets.dataset import RUN_VERSION
+from evallearn.errors import InputError, require_range
+from evallearn.features import Model
+from evallearn.features.model_file import MODEL_IN_RUN
+from evallearn.features.piece_values import piece_values
+from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
+from evallearn.native.threads import job_count
+from evallearn.reports import plots
+from evallearn.reports.heat_maps import heat_maps
+from evallearn.reports.progression import LIMIT, elo_by_generation
+from evallearn.reports.survey import Survey, piece_value_errors, some_positions, survey
+from evallearn.search.limit import Limit
+from evallearn.storage import PathLike, read_document, write_text
+
+DEFAULT_SECONDS = 3.0
+
+_TEMPLATE = Path(__file__).with_name("page.html")
+_SAMPLE_STEP = 401  # positions apart, where piece values come from random games
+
+
+@dataclass(frozen=True)
+class _Plot:
+    title: str
+    image: str
+    caption: str
+
+
+@dataclass(frozen=True)
+class _Run:
+    """The figures that `learn` left in run.json."""
+
+    generations: int = 0
+    totals: dict[str, str] = field(default_factory=dict)
+    holdout: list[float] = field(default_factory=list)
+    fitted: list[float] = field(default_factory=list)
+    piece_values: dict[str, float] = field(default_factory=dict)
+    verdict: dict[str, str] | None = None
+
+
+def write_report(
+    path: PathLike,
+    out: PathLike,
+    *,
+    data: PathLike | None = None,
+    seconds: float = DEFAULT_SECONDS,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Path:
+    """Write an HTML page about a run, a model or a dataset, replacing any file of that name.
+
+    `data` gives games to judge a model's predictions on; a run has its own. `seconds` is the time
+    for the matches between a run's generations, and 0 leaves them out.
+    """
+    path, threads = Path(path), job_count(jobs)
+    require_range("seconds", seconds, 0, 10**4)
+    is_run = (path / "run.json").is_file()
+    run = _read_run(path / "run.json") if is_run else _Run()
+    model = Model.load(path) if path.is_file() or (path / MODEL_IN_RUN).is_file() else None
+    source = None if data is None and path.is_file() else Dataset(path if data is None else data)
+    if model and source and source.game is not model.game:
+        raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
+    seen = source and survey(source, model, threads)
+
+    drawn = _run_plots(path, run, model, seconds, seed, threads) if model and is_run else []
+    drawn += _model_plots(model, seen, run) if model else []
+    totals = dict(run.totals)
+    if source and not model:
+        summary = source.summary()
+        totals = {"games": f"{summary.games:,}", "positions": f"{summary.positions:,}"}
+    if model:
+        totals |= {"features": str(len(model.features)), "weights": f"{model.weight_count:,}"}
+    page = _render(
+        name=path.resolve().name,
+        game=model.game.name if model else source and source.game_name,
+        kind="run" if is_run else "model" if model else "dataset",
+        verdict=run.verdict,
+        totals=totals,
+        plots=drawn,
+        heat_maps=heat_maps(model) if model else {},
+        first_side=model and model.game.side_names[0],
+        health=seen and _health_rows(seen),
+        problems=seen.problems if seen else [],
+        features=model.features if model else (),
+        settings=_plain(model.provenance if model else source and source.settings),
+    )
+    write_text(Path(out), page)
+    return Path(out)
+
+
+def _render(**values: Any) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(values)
+
+
+def _plain(settings: Any, prefix: str = "") -> dict[str, str]:
+    """Nested settings as one row each."""
+    if not isinstance(settings, Mapping):
+        shown = ", ".join(map(str, settings)) if isinstance(settings, list) else settings
+        shown = f"{shown:.5g}" if isinstance(shown, float) else shown
+        return {} if shown is None else {prefix.replace("_", " "): str(shown)}
+    parts = (_plain(value, f"{prefix} {key}".strip()) for key, value in settings.items())
+    return {name: text for part in parts for name, text in part.items()}
+
+
+def _read_run(file: Path) -> _Run:
+    manifest = read_document(file, "run", RUN_VERSION)
+    try:
+        history = manifest.get("generations", [])
+
+        def series(key: str) -> list[float]:
+            return [math.nan if x.get(key) is None else float(x[key]) for x in history]
+
+        totals = {key: f"{sum(x[key] for x in history):,}" for key in ("games", "positions")}
+        return _Run(
+            len(history),
+            {"generations": str(len(history)), **totals},
+            series("holdout_mse"),
+            series("train_mse"),
+            {name: float(x) for name, x in manifest.get("piece_values", {}).items()},
+            _verdict(manifest["verdict"]) if manifest.get("verdict") else None,
+        )
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{file} is damaged: {type(error).__name__}: {error}") from None
+
+
+def _verdict(found: dict[str, Any]) -> dict[str, str]:
+    low, high = (
+        "unbounded" if found[key] is None else f"{found[key]:+.0f}"
+        for key in ("elo_low", "elo_high")
+    )
+    games = f"{found['wins']:,} won, {found['draws']:,} drawn and {found['losses']:,} lost"
+    won_all = found["draws"] == found["losses"] == 0
+    return {
+        "sentence": found["sentence"][:1].upper() + found["sentence"][1:],
+        "elo": f"at least {low} Elo" if won_all else f"{found['elo']:+.0f} Elo",
+        "detail": f"95% interval: {low} to {high}. {games}, at {Limit(**found['limit'])}.",
+    }
+
+
+def _run_plots(
+    folder: Path, run: _Run, model: Model, seconds: float, seed: int, jobs: int
+) -> list[_Plot]:
+    drawn = []
+    matches = elo_by_generation(folder, model, run.generations, seconds, seed, jobs)
+    if matches:
+        pairs = sum(each.pairs for each in matches.values())
+        caption = f"{2 * pairs:,} games in all, at {LIMIT} a move, with 95% intervals."
+        if any(not sum(each.pentanomial[1:]) for each in matches.values()):
+            caption += " A triangle is the upper bound of a generation that lost every game."
+        drawn.append(_Plot("Elo by generation", plots.elo_plot(matches, run.generations), caption))
+    if run.generations:
+        caption = (
+            "On each generation's new games. The labels change as play improves, so the gap "
+            "between the lines says more than their height."
+        )
+        drawn.append(_Plot("Loss", plots.loss_plot(run.holdout, run.fitted), caption))
+    return drawn
+
+
+def _model_plots(model: Model, seen: Survey | None, run: _Run) -> list[_Plot]:
+    drawn, errors = [], {}
+    if seen and seen.calibration:
+        caption = (
+            f"On the latest {len(seen.games):,} games, which the model may have been fitted to. "
+            "Random moves in self-play pull the results toward a half."
+        )
+        drawn.append(_Plot("Calibration", plots.calibration_plot(seen.calibration), caption))
+    if seen and len(seen.games):
+        positions = some_positions(model.game, seen.games)
+        errors = piece_value_errors(model, seen.blocks, positions)
+    else:
+        boards = sample_boards(model.game)
+        positions = [
+            position_in(model.game, boards, x) for x in range(0, SAMPLE_SIZE, _SAMPLE_STEP)
+        ]
+    values = run.piece_values or piece_values(model, positions)
+    if values:
+        caption = "The mean score lost when a piece is lifted off, with every feature counted."
+        if errors:
+            caption += " Bars are 95% intervals, clustered by game, with the other weights fixed."
+        drawn.append(_Plot("Piece values", plots.piece_value_plot(values, errors), caption))
+    return drawn
+
+
+def _health_rows(seen: Survey) -> dict[str, str]:
+    games, health = seen.games, seen.health
+    rows = {
+        "games looked at (the latest)": f"{len(games):,}",
+        "mean length": f"{len(games.moves) / max(len(games), 1):.0f} plies",
+        "positions fit to learn from": f"{seen.rows / max(games.positions, 1):.0%}",
+    }
+    for name, key, style in (
+        ("draws", "draw_share", ".0%"),
+        ("duplicate positions", "duplicate_share", ".1%"),
+        ("correlation of labels with material", "material_correlation", ".2f"),
+    ):
+        if health.get(key) is not None:
+            rows[name] = format(health[key], style)
+    return rows

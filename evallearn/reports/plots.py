@@ -1,0 +1,103 @@
+"""The report's plots, each as an SVG image inside a data address."""
+
+import base64
+import io
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.arena import MatchStats
+
+_BLUE, _ORANGE, _GREY = "#1f62a8", "#c8611a", "#8a8f98"
+_STYLE: Any = {
+    "font.size": 10,
+    "text.parse_math": False,  # a $ in a user's name stays a $
+    "svg.hashsalt": "evallearn",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": _GREY,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e9ebee",
+    "legend.frameon": False,
+}
+_Z = 1.96
+
+
+def _image(draw: Callable[[Any], None], x_label: str, y_label: str, left: float = 0.17) -> str:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_STYLE):
+        figure = Figure(figsize=(4.6, 3.1))
+        axes = figure.add_axes((left, 0.15, 0.97 - left, 0.82), xlabel=x_label, ylabel=y_label)
+        draw(axes)
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def _count_generations(axes: Any) -> None:
+    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+
+
+def elo_plot(matches: Mapping[int, MatchStats], last: int) -> str:
+    """A generation that lost every game has only an upper bound, which is drawn as a triangle."""
+
+    def draw(axes: Any) -> None:
+        known = {number: x for number, x in matches.items() if sum(x.pentanomial[1:])}
+        elos = [x.elo for x in known.values()]
+        axes.plot([*known, last], [*elos, 0], "o-", color=_BLUE, markersize=4)
+        for number, stats in matches.items():
+            if number not in known:
+                axes.plot(number, stats.elo_high, "v", color=_BLUE, fillstyle="none")
+        bottom = min([*elos, *(x.elo_high for x in matches.values()), 0]) - 150
+        top = max([*elos, 0]) + 150
+        for number, stats in known.items():
+            ends = max(stats.elo_low, bottom), min(stats.elo_high, top)
+            axes.vlines(number, *ends, color=_BLUE, alpha=0.4, linewidth=2)
+        axes.set_ylim(bottom, top)
+        _count_generations(axes)
+
+    return _image(draw, "generation", "Elo against the final model")
+
+
+def loss_plot(holdout: Sequence[float], fitted: Sequence[float]) -> str:
+    def draw(axes: Any) -> None:
+        numbers = range(1, len(holdout) + 1)
+        axes.plot(numbers, holdout, ".-", color=_BLUE, label="before the fit (held out)")
+        axes.plot(numbers, fitted, ".-", color=_ORANGE, label="after the fit")
+        axes.set_ylim(bottom=0)
+        axes.legend()
+        _count_generations(axes)
+
+    return _image(draw, "generation", "mean squared error")
+
+
+def calibration_plot(curves: Mapping[str, NDArray[np.float64]]) -> str:
+    def draw(axes: Any) -> None:
+        axes.plot([0, 1], [0, 1], "--", color=_GREY, linewidth=1)
+        for (name, curve), colour in zip(curves.items(), (_BLUE, _ORANGE), strict=False):
+            axes.plot(*curve, "o-", color=colour, markersize=4, label=name)
+        axes.legend()
+
+    return _image(draw, "predicted score", "mean actual score")
+
+
+def piece_value_plot(values: Mapping[str, float], errors: Mapping[str, float]) -> str:
+    def draw(axes: Any) -> None:
+        spans = [_Z * errors.get(name, math.nan) for name in values]
+        places = range(len(values))
+        axes.barh(places, list(values.values()), 0.6, xerr=spans, color="#9cc0e6", capsize=3)
+        axes.set_yticks(places, list(values))
+        for place, value, span in zip(places, values.values(), spans, strict=True):
+            text = f"{value:.0f}" if math.isnan(span) else f"{value:.0f} ± {span:.0f}"
+            end = max(value + np.nan_to_num(span), 0)
+            axes.annotate(text, (end, place), (5, 0), textcoords="offset points", va="center")
+        axes.margins(x=0.28)
+        axes.grid(visible=False, axis="y")
+
+    return _image(draw, "points", "")

@@ -51,7 +51,7 @@ class DiceSearcher(Agent):
     exact: int  # 1: search every move, for the depth-limited expectiminimax value
     report_address: int  # `report(searcher)` is called after each finished depth
     value: float  # of the chosen move
-    estimates: int  # positions scored by the model at this depth; with none, the value is true
+    estimates: int  # leaves scored by the model at this depth; with none, deeper is no better
     next_poll: int
     stopped: int
     # By side and roll, the move that was last best. It is often best in a neighbouring position.
@@ -129,9 +129,11 @@ def _order(agent: DiceSearcher, board: Board, frame: Frame, depth: int, probing:
                 _bring_forward(moves, 0, index)
                 break
     elif moves.count > 1:
+        estimates = agent.estimates
         for index in range(moves.count):
             value = _after(agent, board, frame, moves.moves[index], _NO_ALPHA, _NO_BETA, 0, 0)
             moves.moves[index] = _ranked(board, moves.moves[index], value)
+        agent.estimates = estimates
         width = width if agent.exact else min(width, _INNER_WIDTH)
         _sort_best(moves, width)
     return width

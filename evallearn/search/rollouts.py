@@ -11,7 +11,15 @@ from evallearn.errors import InputError, require_range
 from evallearn.features import Model
 from evallearn.features.evaluator import Evaluator
 from evallearn.games import CHANCE, Game
-from evallearn.games.board import MAX_MOVES, PLAYING, Board, MoveList, Rules, move_code
+from evallearn.games.board import (
+    MAX_GAME_PLIES,
+    MAX_MOVES,
+    PLAYING,
+    Board,
+    MoveList,
+    Rules,
+    move_code,
+)
 from evallearn.native import Array, Pointer, Struct, kernel, sized
 from evallearn.native.primitives import address_of, copy_bytes, local, shifted
 from evallearn.native.random import Random, combine
@@ -20,8 +28,11 @@ from evallearn.search.agent import STACK_ROOM, UNLIMITED, Agent
 from evallearn.search.limit import MAX_DEPTH
 from evallearn.search.scores import for_mover, result_of_score, score_of_result
 
-MAX_ROLLOUT_PLIES = STACK_ROOM // 2  # a longer rollout counts as a draw, or is evaluated
 ROLLOUTS_PER_DEPTH = 8  # for each move, when the limit is a depth
+
+# A rollout goes back to the foot of its stack once this high, as soon as nothing can repeat.
+# One that reaches the greatest height has made no progress in all that time, and is cut off.
+_USUAL_HEIGHT, _GREATEST_HEIGHT = 16, STACK_ROOM // 2
 
 
 @dataclass(frozen=True)
@@ -40,7 +51,7 @@ class RolloutPolicy:
     def __post_init__(self) -> None:
         require_range("greedy", self.greedy, 0, 1)
         if self.cutoff is not None:
-            require_range("cutoff", self.cutoff, 0, MAX_ROLLOUT_PLIES)
+            require_range("cutoff", self.cutoff, 0, MAX_GAME_PLIES)
             if self.model is None:
                 raise InputError("a rollout cutoff needs a model to score the position reached")
 
@@ -58,7 +69,7 @@ class RolloutPolicy:
             random=random,
             evaluator=None if self.model is None else self.model.bind(),
             greedy=0.0 if self.model is None else self.greedy,
-            cutoff=MAX_ROLLOUT_PLIES if self.cutoff is None else self.cutoff,
+            cutoff=MAX_GAME_PLIES if self.cutoff is None else self.cutoff,
         )
 
 
@@ -90,10 +101,10 @@ class Roller(Struct):
 
     def roll(self, board: Board) -> float:
         """Play one rollout on the stack above `board`. Returns the first player's result."""
-        moves, played = local(MoveList), 0
+        moves, foot, played, height = local(MoveList), self.rules.next_board(board), 0, 0
         while True:
             result = self.rules.final_result(board, moves)
-            if result >= 0 or played >= self.cutoff:
+            if result >= 0 or played >= self.cutoff or height == _GREATEST_HEIGHT:
                 self.plies += played
                 return result if result >= 0 else self.static_result(board)
             if board.side == CHANCE:
@@ -103,7 +114,10 @@ class Roller(Struct):
             else:
                 move = moves.random_move(self.random)
             board = self.rules.play(board, move)
-            played += 1
+            played, height = played + 1, height + 1
+            if height >= _USUAL_HEIGHT and board.reversible == 0:
+                copy_bytes(foot, board, self.rules.board_size)
+                board, height = foot, 1
 
 
 class RolloutAgent(Agent):

@@ -1,36 +1,84 @@
 """The `train` command."""
 
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from evallearn.cli import options as o
 from evallearn.cli.output import emit, given, table
+from evallearn.errors import InputError
 from evallearn.storage import refuse_overwrite
+
+if TYPE_CHECKING:
+    from evallearn.training import TrainResult
+    from evallearn.training.uncertainty import Uncertainty
+
+_WEIGHTS_SHOWN = 8
 
 
 def train(
-    datasets: Annotated[list[Path], Argument(metavar="DATASET...", help="Dataset or run folders.")],
+    datasets: Annotated[
+        list[Path],
+        Argument(
+            metavar="DATASET...",
+            help="Dataset or run folders; PGN, PDN or labelled files; or one file of coefficients.",
+        ),
+    ],
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
     features: o.Features = None,
     method: o.Method = "logistic",
     label: o.Label = "td",
     ridge: o.Ridge = None,
     holdout: Annotated[float, Option(help="The share of games kept out of the fit.")] = 0.1,
+    start: o.Start = None,
+    freeze: Annotated[
+        str, Option(metavar="A,B", help="Features or weights that stay as they begin.")
+    ] = "",
+    prior: Annotated[
+        str | None, Option(metavar="MODEL", help="The ridge pulls toward this, not toward zero.")
+    ] = None,
+    errors: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE.csv", help="Write standard errors and counts; name collinear features."
+        ),
+    ] = None,
+    memory: Annotated[
+        str | None,
+        Option(metavar="SIZE", help="Rows beyond this wait on disk.  [default: 2GB]"),
+    ] = None,
+    game: Annotated[str | None, Option(help="The game of a file.  [default: detected]")] = None,
     all_positions: Annotated[
         bool, Option("--all-positions", help="Keep checks, captures and shuffles too.")
     ] = False,
-    start: o.Start = None,
+    no_centre: Annotated[
+        bool, Option("--no-centre", help="Leave each table's mean in the table.")
+    ] = False,
     td_lambda: Annotated[
         float | None, Option("--lambda", help="For td labels.  [default: 0.85]")
     ] = None,
     rollouts: Annotated[int | None, Option(help="For each rollout label.  [default: 16]")] = None,
     rollout_model: Annotated[
-        str | None, Option(metavar="MODEL", help="Guides the rollouts.")
+        str | None, Option(help="Guides the rollouts.", metavar="MODEL")
     ] = None,
     rollout_cutoff: Annotated[
-        int | None, Option(metavar="PLIES", help="Then that model's score ends a rollout.")
+        int | None, Option(help="Then that model's score ends a rollout.", metavar="PLIES")
+    ] = None,
+    coefficients: Annotated[
+        bool,
+        Option("--coefficients", help="A table's columns are coefficients, even beside a FEN."),
+    ] = False,
+    labels: Annotated[
+        Path | None,
+        Option(help="Label, phase and game for an .npz matrix.", metavar="FILE.csv"),
+    ] = None,
+    full_phase: Annotated[
+        float | None, Option(help="For coefficients: the phase of the opening.  [default: 1]")
+    ] = None,
+    scale: Annotated[
+        float | None, Option(help="For coefficients: the score for 10:1 odds.  [default: 400]")
     ] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
@@ -38,28 +86,89 @@ def train(
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Fit a model's weights to datasets."""
+    """Fit a model's weights to games, to labelled positions, or to an engine's coefficients."""
     from evallearn.training import train
+    from evallearn.training.coefficients import holds_coefficients
+    from evallearn.training.tuning import tune
 
-    refuse_overwrite(out, force)
-    result = train(
-        datasets, features=features, method=method, label=label, holdout=holdout,
-        quiet_only=not all_positions, start=start, rollout_model=rollout_model,
-        rollout_cutoff=rollout_cutoff, seed=seed, jobs=jobs, progress=True,
-        **given(ridge=ridge, td_lambda=td_lambda, rollouts=rollouts),
+    _check_outputs([out] if errors is None else [out, errors], datasets, force)
+    shared = given(
+        method=method, ridge=ridge, holdout=holdout, start=start, freeze=freeze, prior=prior,
+        errors=errors is not None, seed=seed, jobs=jobs, memory=memory, progress=True,
     )  # fmt: skip
-    result.model.save(out)
-    rows = [("fitted", f"{result.rows:,} rows", f"mean squared error {result.train_mse:.5f}")]
-    if result.holdout_mse is not None:
-        rows.append(
-            (
-                "held out",
-                f"{result.holdout_rows:,} rows",
-                f"mean squared error {result.holdout_mse:.5f}",
-            )
+    for_games = given(
+        game=game, features=features, label=None if label == "td" else label, td_lambda=td_lambda,
+        rollouts=rollouts, rollout_model=rollout_model, rollout_cutoff=rollout_cutoff,
+    )  # fmt: skip
+    for_coefficients = given(labels=labels, full_phase=full_phase, scale=scale)
+    result: TrainResult[Any]
+    if coefficients or any(map(holds_coefficients, datasets)):
+        _refuse(for_games, "coefficients")
+        if len(datasets) > 1:
+            raise InputError("give a file of coefficients alone; join several into one first")
+        result = tune(datasets[0], **shared, **for_coefficients)
+    else:
+        _refuse(for_coefficients, "games and positions")
+        result = train(
+            datasets, quiet_only=not all_positions, centre=not no_centre, **shared, **for_games
         )
-    heading = f"{out}: {result.model.weight_count:,} weights, fitted in {result.fit_seconds:.2f} s"
-    emit(as_json, result.to_json() | {"model": str(out)}, [heading, *table(rows)])
+    result.model.save(out)
+    lines = _fit_lines(result, out)
+    if errors is not None and result.uncertainty is not None:
+        result.uncertainty.save(errors)
+        lines += _error_lines(result.uncertainty, errors)
+    emit(as_json, result.to_json() | {"model": str(out)}, lines)
+
+
+def _check_outputs(outputs: list[Path], inputs: list[Path], force: bool) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise InputError(f"{path} is named twice; each output needs a file of its own")
+        refuse_overwrite(path, force)
+        taken.add(path.resolve())
+
+
+def _refuse(options: dict[str, Any], kind: str) -> None:
+    for name in options:
+        flag = name.removeprefix("td_").replace("_", "-")
+        raise InputError(f"--{flag} does not apply to {kind}")
+
+
+def _fit_lines(result: "TrainResult[Any]", out: Path) -> list[str]:
+    parts = [
+        ("fitted", result.rows, result.train_mse),
+        ("held out", result.holdout_rows, result.holdout_mse),
+    ]
+    return [
+        f"{out}: {result.model.weight_count:,} weights, fitted in {result.fit_seconds:.2f} s",
+        *table(
+            (name, f"{rows:,} rows", f"mean squared error {error:.5f}")
+            for name, rows, error in parts
+            if error is not None
+        ),
+    ]
+
+
+def _error_lines(found: "Uncertainty", path: Path) -> list[str]:
+    from evallearn.formats.text import one_line
+
+    rows = [
+        (
+            one_line(found.names[entry]),
+            *(
+                f"{weight:.0f}" + ("" if math.isnan(error) else f" ± {error:.1f}")
+                for weight, error in zip(found.weights[entry], found.errors[entry], strict=True)
+            ),
+            f"{found.counts[entry]:,}",
+        )
+        for entry in found.counts.nonzero()[0][:_WEIGHTS_SHOWN]
+    ]
+    return [
+        f"{path}: every weight's standard error, clustered by {found.games:,} games",
+        *table([("", *found.columns, "rows"), *rows]),
+        *(f"collinear: {one_line(', '.join(group))}" for group in found.collinear),
+    ]
 
 
 COMMANDS = [train]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
+from evallearn.formats.weights import WeightTable
 from evallearn.storage import PathLike, read_document, write_text
 
 TUNED_VERSION = 1
@@ -44,23 +45,34 @@ class TunedWeights:
     def weight_count(self) -> int:
         return self.weights.size
 
-    def tables(self) -> dict[str, NDArray[np.float64]]:
-        """Names gathered into arrays, with the phase last. An element with no name is 0."""
+    def tables(self) -> list[WeightTable]:
+        """Names gathered into tables. An element with no name is 0."""
         elements: dict[str, dict[tuple[int, ...], int]] = {}
         for row, name in enumerate(self.names):
             table, indices = table_of(name)
             elements.setdefault(table, {})[indices] = row
-        tables = {}
+        tables = []
         for table, rows in elements.items():
             if len(set(map(len, rows))) > 1:
                 raise InputError(f"the names of {table!r} differ in their number of indices")
             shape = [max(axis) + 1 for axis in zip(*rows, strict=True)]
             if math.prod(shape) > _LARGEST_TABLE:
                 raise InputError(f"the table {table!r} has more than {_LARGEST_TABLE:,} elements")
-            tables[table] = np.zeros((*shape, self.weights.shape[1]))
+            values = np.zeros((*shape, self.weights.shape[1]))
             for indices, row in rows.items():
-                tables[table][indices] = self.weights[row]
+                values[indices] = self.weights[row]
+            tables.append(WeightTable(table, values.reshape(math.prod(shape), -1), tuple(shape)))
         return tables
+
+    def notes(self) -> list[str]:
+        """How an engine makes a score from them, for the top of an exported file."""
+        full = self.provenance.get("full_phase", 1)
+        blend = f"(opening * phase + endgame * ({full} - phase)) / {full}"
+        return [
+            "Tuned by evallearn. Indices and view are those of the coefficients that were given.",
+            f"score = sum(coefficient * {blend if self.tapered else 'weight'}) / UNIT.",
+            f"A score of {self.scale:g} means odds of ten to one.",
+        ]
 
     def save(self, path: PathLike) -> None:
         """Write the weights as JSON, one to a line, replacing any file of that name."""

@@ -80,7 +80,7 @@ class Health:
             "material_correlation": self._material_correlation(),
         }
 
-    def problems(self, weights_seen: int) -> list[str]:
+    def problems(self) -> list[str]:
         found, summary = [], self.summary()
         if (summary["draw_share"] or 0) > _TOO_MANY_DRAWS:
             found.append(
@@ -97,9 +97,10 @@ class Health:
                 f"the labels run against material (r = {summary['material_correlation']:.2f}); "
                 "they may be from the other side's view"
             )
-        if self.rows < _ROWS_PER_WEIGHT * weights_seen:
-            found.append(
-                f"{self.rows:,} rows are few for {weights_seen:,} weights; "
-                "add games, or choose fewer features"
-            )
         return found
+
+
+def too_few_rows(rows: int, weights: int) -> list[str]:
+    if rows >= _ROWS_PER_WEIGHT * weights:
+        return []
+    return [f"{rows:,} rows are few for {weights:,} weights; add games, or choose fewer features"]

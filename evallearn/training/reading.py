@@ -6,12 +6,12 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from evallearn.datasets import Dataset, GameBatch
+from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import Digest
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import InputError
+from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
@@ -21,15 +21,15 @@ from evallearn.training.health import Health
 from evallearn.training.memory import Budget
 from evallearn.training.rows import RowMaker
 
-DatasetChoice = Dataset | PathLike | Sequence[Dataset | PathLike]
+DatasetChoice = Source | PathLike | Sequence[Source | PathLike]
 
 _PARTS_PER_THREAD = 3  # under way at a time
 
 
-def open_datasets(chosen: DatasetChoice, game: str | Game | None = None) -> list[Any]:
+def open_datasets(chosen: DatasetChoice, game: str | Game | None = None) -> list[Source]:
     """One or more datasets or files of games, all of one game."""
-    items = [chosen] if isinstance(chosen, Dataset | str | os.PathLike) else chosen
-    datasets = [Dataset(x) if isinstance(x, str | os.PathLike) else x for x in items]
+    items = [chosen] if isinstance(chosen, Source | str | os.PathLike) else chosen
+    datasets = [open_source(item, game) for item in items]
     if not datasets:
         raise InputError("give at least one dataset")
     for other in datasets[1:]:
@@ -78,7 +78,7 @@ def block_stores(budget: Budget, holdout: float) -> Iterator[tuple[BlockStore, B
 
 @contextmanager
 def read_rows(
-    sources: Sequence[Any], maker: RowMaker, budget: Budget, progress: bool
+    sources: Sequence[Source], maker: RowMaker, budget: Budget, progress: bool
 ) -> Iterator[Rows]:
     health, digest = Health(), Digest()
 

@@ -20,9 +20,16 @@ from evallearn.training.blocks import Block
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling
 
-__all__ = ["Block", "RowMaker"]
+__all__ = ["Block", "RowMaker", "held_out"]
 
 _SPREAD = signed(0x9E3779B97F4A7C15)
+
+
+def held_out(games: NDArray[np.int64], share: float, seed: int) -> NDArray[np.bool_]:
+    """Whether each game, given by its number or its hash, is among the share that is held out."""
+    hashes = ((games ^ combine(seed, 0)) * _SPREAD).view(np.uint64)
+    hashes = (hashes ^ hashes >> np.uint64(32)).view(np.int64) * _SPREAD
+    return hashes.view(np.uint64) / 2.0**64 < share
 
 
 @dataclass(frozen=True)
@@ -45,11 +52,6 @@ class RowMaker:
         keeps_forcing = any(each.needs_forcing_rows for each in self.features)
         return OVER | TACTICAL | SHUFFLING | (0 if keeps_forcing else FORCING)
 
-    def _held_out(self, batch: GameBatch) -> NDArray[np.bool_]:
-        """By each game's content, so that copies of a game fall on the same side."""
-        hashes = ((game_hashes(batch) ^ combine(self.seed, 0)) * _SPREAD).view(np.uint64)
-        return hashes / 2.0**64 < self.holdout
-
     def blocks(
         self, batch: GameBatch, stop: StopFlag, health: Health | None = None
     ) -> tuple[Block, Block]:
@@ -69,5 +71,8 @@ class RowMaker:
             rows = extract_rows(self.game, self.features, replayed.boards, chosen[wanted])
             return Block(rows, labels[wanted].astype(np.float32), games[chosen[wanted]])
 
-        held_out = self._held_out(batch)[games[chosen]]
-        return block(~held_out), block(held_out)
+        if not self.holdout:
+            kept_out = np.zeros(len(chosen), bool)
+        else:  # by each game's content, so that copies of a game fall on the same side
+            kept_out = held_out(game_hashes(batch), self.holdout, self.seed)[games[chosen]]
+        return block(~kept_out), block(kept_out)

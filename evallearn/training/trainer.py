@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.features import Model
 from evallearn.features.model_file import as_model, as_stored
@@ -19,8 +20,10 @@ from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model, free_entries, load_solver, model_error
+from evallearn.training.health import too_few_rows
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
+from evallearn.training.objective import Floats
 from evallearn.training.reading import DatasetChoice, make_blocks, open_datasets, read_rows
 from evallearn.training.rows import RowMaker
 from evallearn.training.uncertainty import Uncertainty, model_uncertainty
@@ -51,6 +54,14 @@ class TrainResult(Generic[W]):
         fields = {name: x for name, x in vars(self).items() if name not in ("model", "uncertainty")}
         errors = {} if self.uncertainty is None else {"uncertainty": self.uncertainty.to_json()}
         return fields | {"weights": self.model.weight_count} | errors
+
+    def _repr_html_(self) -> str:
+        figures = [
+            (name, f"{value:.5g}" if isinstance(value, float) else f"{value:,}")
+            for name, value in self.to_json().items()
+            if isinstance(value, int | float)
+        ]
+        return html_table("Fit", figures) + getattr(self.model, "_repr_html_", str)()
 
 
 def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
@@ -117,7 +128,8 @@ def train(
         with progress_bar(progress, None, "pass", "fit") as bar:
             model = fit_model(model, rows.fitted, **settings, **resources, on_pass=bar.update)
         fit_seconds = time.perf_counter() - began
-        problems = rows.health.problems(int(np.count_nonzero(model.weights[free])))
+        problems = rows.health.problems()
+        problems += too_few_rows(rows.fitted.rows, int(np.count_nonzero(model.weights[free])))
         ties = find_ties(model, rows.health.boards(), free) if centre else []
         model = as_stored(centre_tables(as_stored(model), ties))
         train_mse = model_error(model, rows.fitted, threads) or 0.0
@@ -154,13 +166,15 @@ def weight_errors(
     model: Model,
     datasets: DatasetChoice,
     *,
+    contrasts: Floats | None = None,
     jobs: int | None = None,
     memory: str | float = DEFAULT_MEMORY,
     progress: bool = False,
 ) -> Uncertainty:
     """The model's weights with tables centred, and how well these games determine them.
 
-    The method, the label and the ridge are those in the model's provenance.
+    The method, the label and the ridge are those in the model's provenance. Each of
+    `contrasts` is shaped like the weights; the error of its product with them is given too.
     """
     threads, made = job_count(jobs), model.provenance
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, model.game)
@@ -173,5 +187,5 @@ def weight_errors(
         return model_uncertainty(
             centre_tables(model, ties), rows.fitted, method=made.get("method", model.link),
             ridge=made.get("ridge", DEFAULT_RIDGE), jobs=threads, frozen=frozen,
-            memory=budget.solver, ties=ties,
+            memory=budget.solver, ties=ties, contrasts=contrasts,
         )  # fmt: skip

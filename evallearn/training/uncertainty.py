@@ -4,16 +4,22 @@ The rows of one game share its luck, so errors worked out row by row are several
 These are sandwich estimates, clustered by game.
 """
 
+import csv
+import io
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.errors import InputError
 from evallearn.features import Model
 from evallearn.features.evaluator import SCALE
+from evallearn.formats.weights import _cell as spreadsheet_text
+from evallearn.storage import PathLike, write_text
 from evallearn.training import passes
 from evallearn.training.blocks import Block
 from evallearn.training.centring import Tie
@@ -26,7 +32,7 @@ _PRIOR_DRAWS = 256
 _LINES_AT_A_TIME = 128  # between chances to hear Ctrl-C
 _UNEXPLAINED = 1e-4  # of a column's sum of squares: less than this makes it collinear
 _NOTABLE = 0.05  # of the largest part in a collinear combination
-_LEAST_ROWS = 30  # rarer entries coincide by chance
+_LEAST_ROWS = 50  # rarer entries coincide by chance
 
 
 @dataclass(frozen=True)
@@ -34,11 +40,28 @@ class Uncertainty:
     """One row for each entry. An error is NaN for a weight that is frozen, unseen or very rare."""
 
     names: list[str]
-    weights: Floats  # opening and endgame, in points
+    weights: Floats  # in points: opening and endgame, or one column where there are no phases
     errors: Floats  # their standard errors
     counts: NDArray[np.int64]  # the rows in which the entry is not zero
     games: int
     collinear: list[tuple[str, ...]]  # groups of features that the data cannot tell apart
+    contrast_errors: Floats  # of the sums of weights that were asked for
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return ("opening", "endgame") if self.weights.shape[1] == 2 else ("weight",)
+
+    def save(self, path: PathLike) -> None:
+        """Write a CSV file with a line for each entry, replacing any file of that name."""
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["name", *self.columns, *(f"{x}_error" for x in self.columns), "rows"])
+        numbers = np.hstack([self.weights, self.errors]).round(3) + 0.0
+        for name, line, count in zip(self.names, numbers.tolist(), self.counts, strict=True):
+            writer.writerow(
+                [spreadsheet_text(name), *("" if math.isnan(x) else x for x in line), count]
+            )
+        write_text(Path(path), text.getvalue())
 
     def to_json(self) -> dict[str, Any]:
         """Each weight that was seen, and the collinear groups."""
@@ -141,6 +164,7 @@ def measure(
     scale: float = SCALE,
     tapered: bool = True,
     ties: Iterable[Tie] = (),
+    contrasts: Floats | None = None,
     shared_numbers: bool = False,
 ) -> Uncertainty:
     """The uncertainty of `problem.start`, taken as its solution. `scale` is points in a logit.
@@ -153,8 +177,14 @@ def measure(
     side = int(min(passes.MOST_DENSE_ENTRIES, math.sqrt(problem.memory / 56)))
     seen = replace(problem, free=np.ones(len(counts), bool))  # frozen ones can be collinear too
     common = np.sort(seen.active_entries(own[:, 3])[:side])
+    halves = slice(2 if tapered else 1)
+    weights = problem.start[:, halves] * scale
+    contrasts = np.zeros((0, *errors.shape)) if contrasts is None else np.asarray(contrasts)
+    if contrasts.shape[1:] != errors.shape:
+        raise InputError(f"each contrast must be {len(errors)} × 2, not {contrasts.shape[1:]}")
+    contrast_errors = np.full(len(contrasts), np.nan)
     if not len(common):
-        return Uncertainty(names, problem.start * scale, errors, counts, 0, [])
+        return Uncertainty(names, weights, errors[:, halves], counts, 0, [], contrast_errors)
     curvature = problem.objective.joint_curvature(problem.start, common)
     entries, kept = common[problem.free[common]], np.repeat(problem.free[common], 2)
     lines, games = _game_gradients(problem, entries, shared_numbers)
@@ -163,11 +193,11 @@ def measure(
         if len(entries):
             curvature = curvature if kept.all() else curvature[np.ix_(kept, kept)]
             deviations = _deviations(problem, entries, curvature, lines)
+            changes = np.tensordot(contrasts[:, entries], deviations, 2)
+            contrast_errors = scale * np.linalg.norm(changes, axis=1)
             _centre(deviations, entries, ties)
             errors[entries] = scale * np.sqrt(np.einsum("epk,epk->ep", deviations, deviations))
-    if not tapered:
-        errors[:, 1] = np.nan
-    return Uncertainty(names, problem.start * scale, errors, counts, games, collinear)
+    return Uncertainty(names, weights, errors[:, halves], counts, games, collinear, contrast_errors)
 
 
 def model_uncertainty(
@@ -181,6 +211,7 @@ def model_uncertainty(
     prior: Model | None = None,
     memory: float = math.inf,
     ties: Iterable[Tie] = (),
+    contrasts: Floats | None = None,
 ) -> Uncertainty:
     """For a model that `fit_model` fitted with these arguments, and that `ties` have centred."""
     problem = model_problem(
@@ -189,4 +220,6 @@ def model_uncertainty(
     )  # fmt: skip
     owners = [each.name for each in model.features for _ in range(each.size)]
     tapered = bool(model.game.full_phase)
-    return measure(problem, model.weight_names(), owners, tapered=tapered, ties=ties)
+    return measure(
+        problem, model.weight_names(), owners, tapered=tapered, ties=ties, contrasts=contrasts
+    )

@@ -1,0 +1,167 @@
+"""scikit-learn's view: positions as a sparse matrix, and the fit as an estimator."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evallearn.datasets.replay import REPLAY_POSITIONS
+from evallearn.errors import InputError, require_range
+from evallearn.features import Model
+from evallearn.features.evaluator import SCALE
+from evallearn.features.matrix import extract_rows
+from evallearn.features.model import expected_result
+from evallearn.features.registry import FeatureChoice
+from evallearn.games import Game, Position
+from evallearn.games.position import as_position
+from evallearn.native.threads import job_count, map_threads
+from evallearn.training.coefficients import Coefficients
+from evallearn.training.fit import method_number, solve
+from evallearn.training.objective import Floats, Objective
+from evallearn.training.solver import Problem
+from evallearn.training.tuning import LIGHT_RIDGE
+
+
+def _threads(n_jobs: int | None) -> int:
+    """As in scikit-learn: None is one, -1 is every core, and -2 all but one."""
+    if n_jobs is not None and n_jobs < 0:
+        return max(job_count(None) + 1 + n_jobs, 1)
+    return 1 if n_jobs is None else job_count(n_jobs)
+
+
+def _text(game: Game, position: Any) -> str:
+    if isinstance(position, str):
+        return str(position)
+    if isinstance(position, Position):
+        return str(as_position(game, position))
+    if callable(getattr(position, "fen", None)):
+        return str(position.fen())
+    raise InputError(f"a position is text or a board, not {type(position).__name__}")
+
+
+class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Positions (text, `Position` or `chess.Board`) as a sparse matrix, in the first player's view.
+
+    In a game with phases each entry has two columns, its value split between opening and endgame.
+    It learns nothing, so `fit` only checks the parameters.
+    """
+
+    def __init__(
+        self,
+        game: str | Game = "chess",
+        features: FeatureChoice | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.game = game
+        self.features = features
+        self.n_jobs = n_jobs
+
+    def _zeros(self) -> Model:
+        return Model.zeros(self.game, self.features)
+
+    def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        self._zeros()
+        return self
+
+    def transform(self, X: Any) -> Any:  # noqa: N803
+        """`X` is a sequence of positions, or a table with one column of them."""
+        model, positions = self._zeros(), X
+        if isinstance(X, str):
+            raise InputError("give a list of positions, not one text")
+        if getattr(X, "ndim", 1) == 2:
+            if X.shape[1] != 1:
+                raise InputError(f"give one column of positions, not {X.shape[1]}")
+            positions = np.asarray(X, object)[:, 0]
+        texts = [_text(model.game, position) for position in positions]
+
+        def part(first: int) -> Any:
+            boards = model.game.read_many(texts[first : first + REPLAY_POSITIONS])
+            matrix = extract_rows(model.game, model.features, boards).tapered()
+            return matrix if model.game.full_phase else matrix[:, ::2]
+
+        firsts = range(0, len(texts), REPLAY_POSITIONS)
+        parts = map_threads(part, firsts, _threads(self.n_jobs))
+        matrix = sparse.vstack([sparse.csr_array((0, model.weight_count)), *parts], format="csr")
+        # Many of scikit-learn's estimators take only 32-bit indices; this narrows them if it can.
+        return sparse.csr_array(
+            sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+        )
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        model = self._zeros()
+        halves = (" (opening)", " (endgame)") if model.game.full_phase else ("",)
+        return np.array([name + half for name in model.weight_names() for half in halves], object)
+
+    def to_model(self, weights: ArrayLike, link: str = "logistic") -> Model:
+        """A model that can play, from one weight in points for each column."""
+        model, flat = self._zeros(), np.asarray(weights, np.float64).ravel()
+        if len(flat) != model.weight_count:
+            raise InputError(f"these features need {model.weight_count} weights, not {len(flat)}")
+        pairs = flat.reshape(len(model.weights), -1)[:, [0, -1]]
+        return replace(model, weights=np.ascontiguousarray(pairs), link=link)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """The fit of `train`, on any matrix: it predicts expected results from soft labels.
+
+    Labels from 0 to 1 are taken as they are. Otherwise the lowest is a loss and the highest a win,
+    as with -1, 0 and 1. There is no intercept. `coef_` is in points.
+    """
+
+    def __init__(
+        self, method: str = "logistic", ridge: float = LIGHT_RIDGE, n_jobs: int | None = None
+    ) -> None:
+        self.method = method
+        self.ridge = ridge
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: ArrayLike) -> Self:  # noqa: N803
+        number = method_number(self.method)
+        require_range("ridge", self.ridge, 0)
+        matrix, checked = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
+        labels = np.asarray(checked, np.float64)
+        low, high = float(labels.min()), float(labels.max())
+        if low >= 0 and high <= 1:
+            low, high = 0.0, 1.0
+        shares = (labels - low) / (high - low) if high > low else np.full(len(labels), 0.5)
+        blocks = list(Coefficients.checked(matrix, shares).blocks())
+        width = matrix.shape[1]
+        problem = Problem(
+            Objective(blocks, number, _threads(self.n_jobs)),
+            start=np.zeros((width, 2)),
+            ridge=np.full(width, float(self.ridge)),
+            prior=np.zeros((width, 2)),
+            free=np.ones(width, bool),
+        )
+        self.coef_ = solve(problem)[:, 0] * SCALE
+        self.label_range_ = (low, high)
+        self.link_ = "linear" if self.method == "linear" else "logistic"
+        return self
+
+    def evaluate(self, X: Any) -> Floats:  # noqa: N803
+        """Scores in points."""
+        check_is_fitted(self)
+        return np.asarray(validate_data(self, X, accept_sparse="csr", reset=False) @ self.coef_)
+
+    def predict(self, X: Any) -> Floats:  # noqa: N803
+        """Expected results, on the scale of the labels."""
+        shares = expected_result(self.evaluate(X), self.link_)
+        low, high = self.label_range_
+        return low + (high - low) * shares
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

@@ -13,6 +13,7 @@ from evallearn.search.table import TranspositionTable
 UNKNOWN = -INFINITE - 1  # not a score
 NOT_IN_TABLE = 1 << 20  # what an endgame probe returns for a position that it does not hold
 POLL_INTERVAL = 128  # nodes between looks at the clock
+_FIRST_DEPTH_NODES = 20_000  # depth 1 may overrun its limit, unless quiescence explodes
 
 MOVE_BUCKETS = 1 << 12
 STRUCTURE_BUCKETS = 1 << 13
@@ -80,11 +81,12 @@ class Searcher(Agent):
     stopped: int
 
     def visit(self) -> bool:
-        """Count a node. Returns whether the search may go on; depth 1 always finishes."""
+        """Count a node. Returns whether the search may go on."""
         self.nodes += 1
         if self.nodes >= self.next_poll:
             self.next_poll = min(self.nodes + POLL_INTERVAL, self.node_limit)
-            self.stopped = self.must_stop() and (self.root_depth > 1 or self.stop.is_raised())
+            needs_a_move = self.root_depth == 1 and self.nodes < _FIRST_DEPTH_NODES
+            self.stopped = self.stop.is_raised() if needs_a_move else self.must_stop()
         return self.stopped == 0
 
     def evaluate(self, board: Board) -> int:

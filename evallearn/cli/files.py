@@ -1,5 +1,90 @@
 """The commands that bring files in and take them out."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: list[Any] = []
+from typer import Argument, Option
+
+from evallearn.cli import options as o
+from evallearn.cli.output import emit
+
+
+def import_(
+    game: o.GameName,
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="PGN, PDN, EPD, CSV or labelled positions; gzip or zstd."),
+    ],
+    out: Annotated[Path, Option(metavar="DIR", help="The dataset folder.")],
+    view: Annotated[
+        str | None,
+        Option(help="Whose the labels are: white, black or mover.  [default: the format's own]"),
+    ] = None,
+    score_view: Annotated[
+        str | None, Option(metavar="VIEW", help="The same, for the scores alone.")
+    ] = None,
+    score_unit: Annotated[
+        str | None, Option(help="centipawns or pawns, for labelled positions.  [default: detected]")
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Stop at the first bad record.")] = False,
+    force: o.Force = False,
+    resume: o.Resume = False,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Read games or labelled positions into a dataset."""
+    from evallearn.workflows.importing import import_files
+
+    result = import_files(
+        game, files, out, view=view, score_view=score_view, score_unit=score_unit, strict=strict,
+        force=force, resume=resume, progress=True,
+    )  # fmt: skip
+    lines = [f"{path}: {detected}" for path, detected in result.formats.items()]
+    counts = f"{result.records:,} records, {result.skipped:,} skipped"
+    lines.append(f"{out}: {counts}, {result.positions:,} positions in {result.seconds:.1f} s")
+    if result.mean_result is not None:
+        lines.append(
+            f"mean result {result.mean_result:.3f} for {result.dataset.game.side_names[0]}"
+        )
+    emit(as_json, result.to_json(), lines)
+
+
+def export(
+    source: Annotated[
+        Path,
+        Argument(metavar="SOURCE", help="A dataset, a run, a model, or a file that import reads."),
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="A name in .gz or .zst is compressed.")],
+    format: Annotated[
+        str | None,
+        Option(
+            help="Of games: pgn, pdn, epd, bullet, csv, parquet or matrix. Of a model: c, rust or "
+            "csv.  [default: by the suffix]"
+        ),
+    ] = None,
+    quiet_only: Annotated[
+        bool, Option("--quiet-only", help="Leave out checks, captures and shuffles.")
+    ] = False,
+    features: o.Features = None,
+    label: Annotated[
+        str, Option(help="For the matrix: outcome, td, score or a blend.")
+    ] = "outcome",
+    unit: Annotated[int, Option(help="Multiply weights by this before rounding them.")] = 1,
+    force: o.Force = False,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write games, positions or weights for other programs."""
+    from evallearn.workflows.exporting import export
+
+    result = export(
+        source, out, format, quiet_only=quiet_only, features=features, label=label, unit=unit,
+        force=force, progress=True,
+    )  # fmt: skip
+    line = f"{result.path}: {result.count:,} {result.items} as {result.format}"
+    if result.left_out:
+        line += f"; {result.left_out:,} left out, for want of a label"
+    emit(as_json, result.to_json(), [line])
+
+
+COMMANDS = [import_, export]

@@ -2,8 +2,11 @@
 
 import importlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from evallearn.errors import InputError
 from evallearn.formats.movetext import GameText
@@ -29,6 +32,7 @@ class Notation:
     position: ClassVar[str]  # a lenient pattern without groups, that ends where a position does
     telltale: ClassVar[re.Pattern[str]]  # found in this game's files, and not in the others'
     fixed_tags: ClassVar[dict[str, str]] = {}
+    opening_sets: ClassVar[dict[str, Callable[[], list[list[int]]]]] = {}  # moves from the start
     board_notes: ClassVar[tuple[str, ...]]  # squares, view and phase, for exported weights
 
     def other_variant(self, text: GameText) -> str | None:
@@ -47,9 +51,8 @@ class Notation:
         """Why each text that is no position is none, by its index."""
         return _each_problem(game, texts)
 
-    def opening_sets(self) -> dict[str, list[list[int]]]:
-        """Sets of openings that have a name, as moves from the start."""
-        return {}
+    def position_texts(self, game: Game, boards: NDArray[np.uint8]) -> list[str]:
+        return _each_text(game, boards)
 
 
 def find_notation(game: Game | str) -> Notation | None:
@@ -73,6 +76,16 @@ def position_problems(game: Game, texts: Sequence[str]) -> dict[int, str]:
     """Why each text that is no position of `game` is none, by its index."""
     notation = find_notation(game)
     return notation.position_problems(game, texts) if notation else _each_problem(game, texts)
+
+
+def position_texts(game: Game, boards: NDArray[np.uint8]) -> list[str]:
+    """The text of each row of boards."""
+    notation = find_notation(game)
+    return notation.position_texts(game, boards) if notation else _each_text(game, boards)
+
+
+def _each_text(game: Game, boards: NDArray[np.uint8]) -> list[str]:
+    return [game.write(game.board_type.in_row(boards, index)) for index in range(len(boards))]
 
 
 def _each_problem(game: Game, texts: Sequence[str]) -> dict[int, str]:

@@ -2,11 +2,12 @@
 
 import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
 from evallearn.formats.movetext import GameText, token_pattern
 from evallearn.formats.notation import MoveError, Notation
+from evallearn.formats.three_move import three_move_openings
 from evallearn.games import Position
 from evallearn.games.checkers.game import move_path
 
@@ -43,6 +44,10 @@ class _Pdn(Notation):
     position = r"[BW](?::[BW](?:K?[0-9]++(?:-K?[0-9]++)?(?:,(?=K?[0-9]++(?![./0-9])))?)*+){2}\.?"
     telltale = re.compile(r"[0-9]\.\s*[0-9]{1,2}[-x][1-9][0-9]?\b(?!/)|\b[BW]:[BW][K0-9:]")
     fixed_tags: ClassVar[dict[str, str]] = {"GameType": _ENGLISH}
+    opening_sets: ClassVar[dict[str, Callable[[], list[list[int]]]]] = {
+        "three-move": functools.partial(three_move_openings, with_barred=False),
+        "three-move-all": functools.partial(three_move_openings, with_barred=True),
+    }
     board_notes = (
         "Black is the first player, and starts on the squares numbered 1 to 12.",
         "A square's index is its number less one: square 1 = 0, square 32 = 31.",

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
+from evallearn.formats.fen_writer import write_fens
 from evallearn.formats.movetext import GameText, token_pattern
 from evallearn.formats.notation import MoveError, Notation
 from evallearn.games import Game, Position
@@ -92,6 +94,9 @@ class _Pgn(Notation):
             index: f"bad FEN {texts[index][:120]!r}: {fen.PROBLEMS[codes[index]]}"
             for index in np.flatnonzero(codes).tolist()
         }
+
+    def position_texts(self, game: Game, boards: NDArray[np.uint8]) -> list[str]:
+        return write_fens(boards)
 
 
 def _plain(san: str) -> str:

@@ -4,10 +4,10 @@ import hashlib
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
 
 from evallearn.errors import InputError
 from evallearn.features import Model
+from evallearn.formats.books import OpeningBook
 from evallearn.games import Game, Position
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
@@ -56,34 +56,6 @@ def _as_opening(game: Game, item: Opening | Position | str) -> Opening:
     return Opening(start, tuple(moves))
 
 
-def _read_lines(game: Game, path: Path) -> list[Opening]:
-    """One position on each line. Blank lines, and those that begin with #, are skipped."""
-    openings = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        if line.strip() and not line.lstrip().startswith("#"):
-            try:
-                openings.append(_as_opening(game, line.strip()))
-            except InputError as error:
-                raise InputError(f"{path}, line {number}: {error}") from None
-    return openings
-
-
-def read_openings(game: Game, source: OpeningSource) -> list[Opening]:
-    """The distinct openings of a file or a list, less those in which the game is already over."""
-    if isinstance(source, Sequence) and not isinstance(source, str):
-        found = [_as_opening(game, item) for item in source]
-    else:
-        found = _read_lines(game, Path(source))
-    distinct: dict[int, Opening] = {}
-    for opening in found:
-        position = opening.position(game)
-        if not position.is_over():
-            distinct.setdefault(position.key, opening)
-    if not distinct:
-        raise InputError("there is no playable position among the openings")
-    return list(distinct.values())
-
-
 def _built_in(game: Game, count: int, generator: random.Random) -> list[Opening]:
     """The shipped set, then as many more as can be generated."""
     path = shipped_path(f"data/openings/{game.name}.txt")
@@ -105,18 +77,37 @@ def _built_in(game: Game, count: int, generator: random.Random) -> list[Opening]
 def draw_openings(game: Game, source: OpeningSource | None, count: int, seed: int) -> list[Opening]:
     """Up to `count` distinct openings in random order; fewer if there are no more.
 
-    With one seed, a larger `count` only adds to the end of the list.
+    `source` is a list, or a file or a named set as `OpeningBook.parse` takes it. Positions in
+    which the game is over are passed by. With one seed, a larger `count` only adds to the end
+    of the list.
     """
     generator = random.Random(seed)
     if source is None:
         return _built_in(game, count, generator)
-    openings = read_openings(game, source)
-    generator.shuffle(openings)
-    return openings[:count]
+    distinct: dict[int, Opening] = {}
+    for position in _shuffled(game, source, generator):
+        if not position.is_over() and position.key not in distinct:
+            distinct[position.key] = _as_opening(game, position)
+        if len(distinct) >= max(count, 1):
+            break
+    if not distinct:
+        raise InputError("there is no playable position among the openings")
+    return list(distinct.values())[:count]
+
+
+def _shuffled(game: Game, source: OpeningSource, generator: random.Random) -> Iterator[Position]:
+    if isinstance(source, Sequence) and not isinstance(source, str):
+        openings = [_as_opening(game, item) for item in source]
+        generator.shuffle(openings)
+        return (opening.position(game) for opening in openings)
+    return OpeningBook.parse(game, source).shuffled(generator)
 
 
 def describe_openings(game: Game, source: OpeningSource | None) -> str:
     """A fingerprint of a source's content, for the settings of a run."""
     if source is None:
         return "built-in"
-    return hashlib.sha256(repr(read_openings(game, source)).encode()).hexdigest()[:16]
+    if isinstance(source, Sequence) and not isinstance(source, str):
+        openings = [_as_opening(game, item) for item in source]
+        return hashlib.sha256(repr(openings).encode()).hexdigest()[:16]
+    return OpeningBook.parse(game, source).describe()

@@ -1,0 +1,105 @@
+"""Files and named sets of openings. A line is turned into a position only when it is drawn."""
+
+import os
+import random
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evallearn.errors import DataWarning, InputError, require_range
+from evallearn.formats.games import RecordError, read_game
+from evallearn.formats.movetext import GameText
+from evallearn.formats.notation import find_notation, position_problems
+from evallearn.formats.reading import GamesReader, Problem, Reading, game_problem
+from evallearn.formats.rows import RowFile
+from evallearn.formats.sources import holds_games, open_text
+from evallearn.formats.text import TextFile, fingerprint
+from evallearn.formats.values import game_result
+from evallearn.games import Game, Position
+from evallearn.games.board import MAX_GAME_PLIES
+from evallearn.storage import PathLike
+
+DEFAULT_PLIES = 16  # of a finished game, or of a Polyglot book
+
+_WITH_PLIES = re.compile(r"(.*),plies=([0-9]{1,9})")
+_KEPT_TAGS = ("event", "fen", "variant", "gametype")
+
+
+@dataclass(frozen=True)
+class OpeningBook:
+    game: Game
+    name: str  # of a set, or a file's path
+    is_set: bool
+    plies: int | None
+
+    @staticmethod
+    def parse(game: Game, source: PathLike) -> "OpeningBook":
+        """From `FILE`, `FILE,plies=N` or the name of one of the game's sets."""
+        name, plies = os.fspath(source), None
+        if (found := _WITH_PLIES.fullmatch(name)) and not Path(name).exists():
+            name, plies = found[1], int(found[2])
+            require_range("plies", plies, 1, MAX_GAME_PLIES)
+        notation = find_notation(game)
+        sets = notation.opening_sets if notation else {}
+        if name not in sets and not Path(name).is_file():
+            known = f", and the sets for {game.name} are {', '.join(sets)}" if sets else ""
+            raise InputError(f"cannot read the openings {name}: there is no such file{known}")
+        return OpeningBook(game, name, name in sets, plies)
+
+    def describe(self) -> str:
+        """The same for the same content, wherever the file is."""
+        content = self.name if self.is_set else fingerprint(Path(self.name))
+        return f"{content},plies={self.plies}" if self.plies else content
+
+    def shuffled(self, generator: random.Random) -> Iterator[Position]:
+        """Each opening once, in random order. Two may transpose."""
+        game, path, notation = self.game, Path(self.name), find_notation(self.game)
+        if self.is_set and notation:
+            lines = notation.opening_sets[self.name]()
+            generator.shuffle(lines)
+            return (game.position().play_all(line[: self.plies]) for line in lines)
+        if path.suffix.lower() == ".bin":
+            from evallearn.formats.polyglot import book_lines
+
+            drawn = book_lines(game, path, self.plies or DEFAULT_PLIES, generator)
+            return map(game.position().play_all, drawn)
+        file, head, _ = open_text(path, game)
+        if holds_games(file, head, game):
+            return self._games(file, generator)
+        texts = _position_texts(game, file, head)
+        generator.shuffle(texts)
+        return map(game.position, texts)
+
+    def _opening_part(self, text: GameText) -> GameText:
+        """A line with no result is taken whole, since a book's author ended it there."""
+        is_finished = game_result(text.tag("Result")) is not None
+        is_finished |= game_result(text.terminator) is not None
+        kept = slice(self.plies or (DEFAULT_PLIES if is_finished else None))
+        tags = {name: value for name, value in text.tags.items() if name.lower() in _KEPT_TAGS}
+        moves, lines = text.moves[kept], text.move_lines[kept]
+        return replace(text, tags=tags, moves=moves, move_lines=lines, comments={})
+
+    def _games(self, file: TextFile, generator: random.Random) -> Iterator[Position]:
+        texts = list(map(self._opening_part, GamesReader(file, self.game, Reading()).texts()))
+        generator.shuffle(texts)
+        for text in texts:
+            try:
+                record = read_game(self.game, text)
+            except RecordError as error:
+                problem = game_problem(file.path, text, error)
+                warnings.warn(f"skipped the opening at {problem}", DataWarning, stacklevel=2)
+            else:
+                yield self.game.position(record.start).play_all(record.moves)
+
+
+def _position_texts(game: Game, file: TextFile, head: str) -> list[str]:
+    """Whatever follows a position on its line is ignored. A bad position is refused."""
+    texts: list[str] = []
+    for rows in RowFile(file, game, head).blocks():
+        bad = position_problems(game, rows.positions)
+        for line, cause in sorted([*rows.problems, *((rows.lines[n], bad[n]) for n in bad)])[:1]:
+            raise InputError(str(Problem(str(file.path), line, cause)))
+        texts += rows.positions
+    return texts

@@ -1,0 +1,44 @@
+"""A model as tables for somebody else's engine, with all that is needed to use them."""
+
+from evallearn.features import Model
+from evallearn.formats.notation import find_notation
+from evallearn.formats.weights import WeightTable, write_weights
+from evallearn.storage import PathLike
+
+
+def _notes(model: Model) -> list[str]:
+    game, notation = model.game, find_notation(model.game)
+    first, second = game.side_names
+    if game.full_phase:
+        total = [
+            "Sum the opening weights and the endgame weights apart, and then blend them:",
+            "score = (opening * phase + endgame * (FULL_PHASE - phase)) / FULL_PHASE / UNIT.",
+        ]
+    else:
+        total = ["score = sum / UNIT."]
+    return [
+        f"Evaluation weights for {game.name}, from the evallearn model {model.fingerprint}.",
+        *(notation.board_notes if notation else ()),
+        f"Each feature is counted for each side: add weight * count for {first}, and subtract it "
+        f"for {second}.",
+        "Every table adds to the score: a table of squares does not include its piece's value.",
+        *total,
+        f"The score is for {first}; negate it when {second} is to move, if your search is negamax.",
+        "100 points are about a pawn or a man, and 400 mean odds of ten to one.",
+    ]
+
+
+def write_model_weights(model: Model, path: PathLike, format: str, unit: int = 1) -> None:
+    """As "c", "rust" or "csv". With a `unit` of 256 the weights are exactly the search's."""
+    phase = model.game.full_phase
+    tables = [
+        WeightTable(
+            each.name,
+            model.weights_of(each.name)[:, : 2 if phase else 1],
+            each.axes,
+            each.description,
+        )
+        for each in model.features
+    ]
+    constants = {"FULL_PHASE": phase} if phase else {}
+    write_weights(tables, path, format, notes=_notes(model), unit=unit, constants=constants)

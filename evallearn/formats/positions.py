@@ -1,0 +1,131 @@
+"""Games as a list of their positions: EPD, bullet text, CSV and Parquet."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from evallearn.datasets import NO_SCORE, GameBatch
+from evallearn.datasets.replay import (
+    FORCING,
+    OVER,
+    REPLAY_POSITIONS,
+    SHUFFLING,
+    TACTICAL,
+    Replay,
+    replay,
+)
+from evallearn.formats.notation import position_texts
+from evallearn.formats.text import output_stream
+from evallearn.formats.values import RESULT_TEXTS
+from evallearn.games import Game
+
+POSITION_FORMATS = ("epd", "bullet", "csv", "parquet")
+
+_SCHEMA = pa.schema(
+    [
+        ("fen", pa.string()),
+        ("result", pa.float32()),
+        ("score", pa.int16()),
+        ("side", pa.int8()),
+        ("quiet", pa.bool_()),
+        ("game", pa.int64()),
+        ("ply", pa.int32()),
+    ],
+    metadata={"view": "result (0 to 1) and score (100 to a pawn) are the first player's"},
+)
+_FEN_FIELDS = 6
+
+
+def quiet_positions(batch: GameBatch, replayed: Replay) -> NDArray[np.bool_]:
+    """Those that training would use. One that was imported with its label is taken as quiet."""
+    lengths = np.diff(batch.position_offsets)
+    is_calm: NDArray[np.bool_] = replayed.flags & (OVER | FORCING | TACTICAL | SHUFFLING) == 0
+    return is_calm | np.repeat(lengths == 1, lengths)
+
+
+def position_tables(
+    game: Game, batches: Iterable[GameBatch], quiet_only: bool
+) -> Iterator[pa.Table]:
+    """A row for each position."""
+    games_before = 0
+    for part in (part for batch in batches for part in batch.split(REPLAY_POSITIONS)):
+        replayed, lengths = replay(game, part), np.diff(part.position_offsets)
+        games = np.repeat(np.arange(len(part)), lengths)
+        columns = [
+            position_texts(game, replayed.boards),
+            pa.array(part.results[games], mask=np.isnan(part.results[games])),
+            pa.array(part.scores, mask=part.scores == NO_SCORE),
+            replayed.header("side"),
+            quiet_positions(part, replayed),
+            games + games_before,
+            np.arange(part.positions) - part.position_offsets[games],
+        ]
+        table = pa.table(columns, schema=_SCHEMA)
+        yield table.filter(table["quiet"]) if quiet_only else table
+        games_before += len(part)
+
+
+def _result_number(result: float) -> str:
+    return str(result if result in RESULT_TEXTS else np.float32(result))
+
+
+def _epd_lines(table: pa.Table) -> Iterator[str]:
+    """By the EPD standard, `ce` is for the side to move."""
+    columns = (table[name].to_pylist() for name in ("fen", "result", "score", "side"))
+    for text, result, score, side in zip(*columns, strict=True):
+        counters = ""
+        if text.count(" ") == _FEN_FIELDS - 1:
+            text, clock, number = text.rsplit(" ", 2)
+            counters = f" hmvc {clock}; fmvn {number};" if (clock, number) != ("0", "1") else ""
+        if result is not None:
+            text += f' c9 "{RESULT_TEXTS.get(result) or _result_number(result)}";'
+        if score is not None:
+            text += f" ce {-score if side == 1 else score};"
+        yield f"{text}{counters}\n"
+
+
+class _BulletLines:
+    """Every line has the same fields, so a position that lacks one of them is left out."""
+
+    def __init__(self) -> None:
+        self._has_scores: bool | None = None
+
+    def __call__(self, table: pa.Table) -> Iterator[str]:
+        if self._has_scores is None and len(table):
+            self._has_scores = table["score"].null_count < len(table)
+        columns = (table[name].to_pylist() for name in ("fen", "result", "score"))
+        for text, result, score in zip(*columns, strict=True):
+            if result is not None and not self._has_scores:
+                yield f"{text} | {_result_number(result)}\n"
+            elif result is not None and score is not None:
+                yield f"{text} | {score} | {_result_number(result)}\n"
+
+
+def write_positions(tables: Iterable[pa.Table], path: Path, format: str) -> tuple[int, int]:
+    """Write all or nothing. Returns how many positions were written, and how many left out."""
+    import pyarrow.csv
+    import pyarrow.parquet
+
+    written = left_out = 0
+    with output_stream(path) as stream:
+        if format in ("epd", "bullet"):
+            lines_of: Callable[[pa.Table], Iterator[str]]
+            lines_of = _epd_lines if format == "epd" else _BulletLines()
+            for table in tables:
+                lines = list(lines_of(table))
+                stream.write("".join(lines).encode())
+                written, left_out = written + len(lines), left_out + len(table) - len(lines)
+            return written, left_out
+        if format == "csv":
+            writer = pyarrow.csv.CSVWriter(stream, _SCHEMA)
+        else:
+            writer = pyarrow.parquet.ParquetWriter(stream, _SCHEMA, compression="zstd")
+        with closing(writer):
+            for table in tables:
+                writer.write_table(table)
+                written += len(table)
+    return written, 0

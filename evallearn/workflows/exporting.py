@@ -1,0 +1,181 @@
+"""`export`: games, positions, feature matrices and weights, for other programs."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evallearn.datasets import GameBatch
+from evallearn.datasets.replay import REPLAY_POSITIONS, replay
+from evallearn.errors import InputError, unknown_name
+from evallearn.features import Model
+from evallearn.features.matrix import extract_rows
+from evallearn.features.model_file import MODEL_IN_RUN
+from evallearn.features.registry import FeatureChoice
+from evallearn.formats.games import write_games
+from evallearn.formats.models import write_model_weights
+from evallearn.formats.notation import require_notation
+from evallearn.formats.positions import (
+    POSITION_FORMATS,
+    position_tables,
+    quiet_positions,
+    write_positions,
+)
+from evallearn.formats.sources import Source, open_source
+from evallearn.formats.text import output_stream, plain_suffix
+from evallearn.formats.weights import WEIGHT_FORMATS, write_weights
+from evallearn.formats.weights_file import read_weights
+from evallearn.native.threads import StopFlag
+from evallearn.progress import progress_bar
+from evallearn.storage import PathLike, read_text, refuse_overwrite
+from evallearn.training.labels import Labelling
+
+_GAME_FORMATS = ("pgn", "pdn")
+FORMATS = tuple(dict.fromkeys([*_GAME_FORMATS, *POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
+
+_ALIASES = {"h": "c", "rs": "rust", "npz": "matrix"}  # by suffix
+_WEIGHTS_FILE = re.compile(r'"format"\s*:\s*"evallearn-weights"')
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    path: Path
+    format: str
+    count: int
+    items: str  # what was counted: "games", "positions" or "weights"
+    left_out: int = 0  # positions that lack a label which the format needs
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"path": str(self.path)}
+
+
+def export(
+    source: Model | Source | PathLike,
+    out: PathLike,
+    format: str | None = None,
+    *,
+    quiet_only: bool = False,
+    features: FeatureChoice | None = None,
+    label: str = "outcome",
+    unit: int = 1,
+    force: bool = False,
+    progress: bool = False,
+) -> ExportResult:
+    """Write a dataset, a model, a run folder or an importable file in another format.
+
+    Games go out as "pgn" or "pdn"; their positions as "epd", "bullet", "csv" or "parquet", or as
+    a "matrix" of `features` with a `label`. A model goes out as "c", "rust" or "csv", with each
+    weight multiplied by `unit` and rounded. By default, the suffix of `out` names the format.
+    """
+    out = Path(out)
+    format = (format or plain_suffix(out).lstrip(".")).lower()
+    format = _ALIASES.get(format, format)
+    if format not in FORMATS:
+        raise unknown_name("--format", format, FORMATS)
+    refuse_overwrite(out, force)
+    if isinstance(source, Model):
+        return _export_model(source, out, format, unit)
+    path = source.path if isinstance(source, Source) else Path(source)
+    if path.exists() and out.exists() and out.samefile(path):
+        raise InputError(f"{out} is the source itself; give another name")
+    means_the_runs_model = format in ("c", "rust") and (path / MODEL_IN_RUN).is_file()
+    if means_the_runs_model or (path.suffix.lower() == ".json" and not path.is_dir()):
+        return _export_weights(path, out, format, unit)
+    return _export_data(open_source(source), out, format, quiet_only, features, label, progress)
+
+
+def _require_weight_format(format: str) -> None:
+    if format not in WEIGHT_FORMATS:
+        raise InputError(f"a model goes out as {', '.join(WEIGHT_FORMATS)}, and not as {format}")
+
+
+def _export_model(model: Model, out: Path, format: str, unit: int) -> ExportResult:
+    _require_weight_format(format)
+    write_model_weights(model, out, format, unit)
+    return ExportResult(out, format, model.weight_count, "weights")
+
+
+def _export_weights(path: Path, out: Path, format: str, unit: int) -> ExportResult:
+    if path.is_dir() or not _WEIGHTS_FILE.search(read_text(path)):
+        return _export_model(Model.load(path), out, format, unit)
+    _require_weight_format(format)
+    tables, notes = read_weights(path)
+    write_weights(tables, out, format, notes=[*notes, "Divide each weight by UNIT."], unit=unit)
+    return ExportResult(out, format, sum(table.values.size for table in tables), "weights")
+
+
+def _export_data(
+    source: Source, out: Path, format: str, quiet_only: bool, features: FeatureChoice | None,
+    label: str, progress: bool,
+) -> ExportResult:  # fmt: skip
+    game, batches = source.game, _batches(source, progress)
+    if format in POSITION_FORMATS:
+        count, left_out = write_positions(position_tables(game, batches, quiet_only), out, format)
+        return ExportResult(out, format, count, "positions", left_out)
+    if format == "matrix":
+        model = Model.zeros(game, features)
+        count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
+        return ExportResult(out, format, count, "positions", left_out)
+    if format not in _GAME_FORMATS:
+        raise InputError(f"{format} is a format for a model, and {source.path} holds games")
+    if (fitting := require_notation(game).name) != format:
+        raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
+
+    def checked() -> Iterator[Any]:
+        for batch in batches:
+            replay(game, batch)  # it refuses an illegal move
+            yield from batch
+
+    return ExportResult(out, format, write_games(game, checked(), out), "games")
+
+
+def _batches(source: Source, shown: bool) -> Iterator[GameBatch]:
+    with progress_bar(shown, None, " positions", "export", unit_scale=True) as bar:
+        for batch in source.batches():
+            for part in batch.split(REPLAY_POSITIONS):
+                yield part
+                bar.update(part.positions)
+
+
+def _write_matrix(
+    model: Model, batches: Iterator[GameBatch], labelling: Labelling, quiet_only: bool, out: Path
+) -> tuple[int, int]:
+    """One .npz that `scipy.sparse.load_npz` reads, with `y`, `groups` and `names` beside it."""
+    from scipy.sparse import vstack
+
+    game, is_tapered = model.game, bool(model.game.full_phase)
+    matrices, targets, groups, games_before, left_out = [], [], [], 0, 0
+    for batch in batches:
+        replayed = replay(game, batch)
+        chosen = np.flatnonzero(quiet_positions(batch, replayed) | (not quiet_only))
+        labels = labelling.labels(game, batch, replayed.boards, chosen, StopFlag())
+        known = np.isfinite(labels)
+        matrix = extract_rows(game, model.features, replayed.boards, chosen[known]).tapered()
+        matrices.append((matrix if is_tapered else matrix[:, ::2]).astype(np.float32))
+        targets.append(labels[known].astype(np.float32))
+        owners = np.searchsorted(batch.position_offsets, chosen[known], side="right") - 1
+        groups.append(owners + games_before)
+        games_before, left_out = games_before + len(batch), left_out + int((~known).sum())
+    if not sum(map(len, targets)):
+        raise InputError(f"no position has the label {labelling.label}; try another --label")
+    whole = vstack(matrices, format="csr")
+    phases = (" (opening)", " (endgame)") if is_tapered else ("",)
+    packed = io.BytesIO()
+    np.savez_compressed(
+        packed,
+        format=b"csr",
+        shape=whole.shape,
+        data=whole.data,
+        indices=whole.indices.astype(np.int32),
+        indptr=whole.indptr.astype(np.int32 if whole.nnz < 2**31 else np.int64),
+        y=np.concatenate(targets),
+        groups=np.concatenate(groups),
+        names=[name + phase for name in model.weight_names() for phase in phases],
+    )
+    with output_stream(out) as stream:
+        stream.write(packed.getbuffer())
+    return whole.shape[0], left_out

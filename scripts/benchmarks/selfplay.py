@@ -1,0 +1,28 @@
+"""Self-play with two jobs against one, and the bytes that a position takes on disk."""
+
+import tempfile
+from pathlib import Path
+
+from evallearn import Limit, self_play
+
+CASES = [("chess", 1000, 100), ("chess", 50, 1500), ("checkers", 50, 2500)]  # nodes, games
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for game, nodes, games in CASES:
+            options = {"player": "default", "limit": Limit(nodes=nodes), "force": True}
+            self_play(game, 4, folder, **options)  # compiles
+            # In the order 1, 2, 2, 1, so that a drift in the machine's speed cancels out.
+            runs = [self_play(game, games, folder, jobs=jobs, **options) for jobs in (1, 2, 2, 1)]
+            one, two = runs[0].seconds + runs[3].seconds, runs[1].seconds + runs[2].seconds
+            size = sum(file.stat().st_size for file in Path(folder).iterdir())
+            print(
+                f"{game}, {nodes} nodes: {2 * games / one:,.0f} games/s with one job, "
+                f"{one / two:.2f}x with two; {len({run.digest for run in runs})} digest; "
+                f"{size / runs[0].positions:.2f} bytes a position"
+            )
+
+
+if __name__ == "__main__":
+    main()

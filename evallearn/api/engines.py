@@ -1,3 +1,23 @@
-"""Outside engines, books, endgame tables and tournaments."""
+"""Outside engines, books, endgame tables, tournaments, and play against a person."""
 
-__all__: list[str] = []
+from evallearn.arena.tournaments import Rating, TournamentResult, tournament
+from evallearn.players import BookPlayer, Choice, TablePlayer, UciPlayer
+from evallearn.players.endgames import endgame_table
+from evallearn.players.uci.server import run_engine
+from evallearn.workflows.labelling import LabelResult, label
+from evallearn.workflows.playing import play
+
+__all__ = [
+    "BookPlayer",
+    "Choice",
+    "LabelResult",
+    "Rating",
+    "TablePlayer",
+    "TournamentResult",
+    "UciPlayer",
+    "endgame_table",
+    "label",
+    "play",
+    "run_engine",
+    "tournament",
+]

@@ -1,9 +1,14 @@
 """Who chooses a move."""
 
+from evallearn.players.books import BookPlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
+from evallearn.players.endgames.player import TablePlayer
+from evallearn.players.mcts import MctsPlayer
 from evallearn.players.player import Choice, Player
 from evallearn.players.specs import PlayerLike, as_player
+from evallearn.players.uci.client import UciPlayer
 
 __all__ = [
-    "Choice", "Player", "PlayerLike", "RandomPlayer", "RolloutPlayer", "SearchPlayer", "as_player",
+    "BookPlayer", "Choice", "MctsPlayer", "Player", "PlayerLike", "RandomPlayer", "RolloutPlayer",
+    "SearchPlayer", "TablePlayer", "UciPlayer", "as_player",
 ]  # fmt: skip

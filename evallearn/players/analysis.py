@@ -1,5 +1,6 @@
 """Asking a player about one position."""
 
+import random
 import time
 from contextlib import closing
 from dataclasses import asdict, dataclass
@@ -25,9 +26,16 @@ class Analysis:
     depth: int
     nodes: int
     seconds: float  # of the search alone
+    position: str  # after any roll of the dice that was due
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def roll(position: Position, seed: int) -> int:
+    """One of chance's moves, each with its probability."""
+    rolls, chances = zip(*position.chances(), strict=True)
+    return int(random.Random(seed).choices(rolls, chances)[0])
 
 
 def analyse(
@@ -41,10 +49,10 @@ def analyse(
     """The player's move, score and expected line; by default after a second, from the start."""
     game = get_game(game)
     start, thinker = as_position(game, position), as_player(game, player)
+    while start.is_chance and start.legal_moves():
+        start = start.play(roll(start, combine(seed, start.ply)))
     if not start.legal_moves():
         raise InputError(f"the game is over in {start}: there is no move to analyse")
-    if start.is_chance:
-        raise InputError(f"the dice are still to be rolled in {start}: there is no move to analyse")
     limit = thinker.limit or limit or Limit(movetime=1000)
     stop = StopFlag()
     with closing(thinker.seat(game, limit, stop, Random(state=combine(seed, 0)))) as seat:
@@ -57,4 +65,6 @@ def analyse(
         seconds = time.perf_counter() - began
     line = start.line_text(choice.line or [choice.move])
     mate = None if choice.score is None else plies_to_mate(choice.score)
-    return Analysis(line[0], choice.score, mate, line, choice.depth, choice.nodes, seconds)
+    return Analysis(
+        line[0], choice.score, mate, line, choice.depth, choice.nodes, seconds, str(start)
+    )

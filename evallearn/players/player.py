@@ -1,6 +1,7 @@
 """A `Player` describes who plays, and can be sent anywhere. A `Seat` is one at work in a thread."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from evallearn.datasets import NO_SCORE
@@ -89,3 +90,44 @@ class Player:
     def describe(self) -> dict[str, Any]:
         """Everything that decides how it plays, as JSON: a resumed run must have the same."""
         return {"name": self.name} | ({"limit": self.limit.to_json()} if self.limit else {})
+
+
+@dataclass(frozen=True)
+class AssistedPlayer(Player):
+    """Another player with some help. By default it has that player's name and limit."""
+
+    player: Player
+    name: str = field(default="", kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.player, Player):
+            raise InputError(f"expected a player, such as a SearchPlayer, not {self.player!r}")
+        object.__setattr__(self, "name", self.name or self.player.name)
+        object.__setattr__(self, "limit", self.limit or self.player.limit)
+
+    def describe(self) -> dict[str, Any]:
+        return self.player.describe() | super().describe()
+
+
+Thinker = Callable[[Position, Limit], Choice]
+
+
+class AssistedSeat(Seat):
+    def __init__(self, seat: Seat) -> None:
+        self._seat = seat
+
+    def decide(self, position: Position, limit: Limit, think: Thinker) -> Choice:
+        """Choose unaided, or call `think` to ask the seat within."""
+        raise NotImplementedError
+
+    def new_game(self) -> None:
+        self._seat.new_game()
+
+    def choose(self, position: Position, limit: Limit) -> Choice:
+        return self.decide(position, limit, self._seat.choose)
+
+    def analyse(self, position: Position, limit: Limit) -> Choice:
+        return self.decide(position, limit, self._seat.analyse)
+
+    def close(self) -> None:
+        self._seat.close()

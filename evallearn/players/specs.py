@@ -9,7 +9,10 @@ from evallearn.errors import InputError, unknown_name
 from evallearn.features import Model
 from evallearn.features.model_file import as_model, named_model
 from evallearn.games import Game
+from evallearn.players.books import BookPlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
+from evallearn.players.endgames.player import TablePlayer
+from evallearn.players.mcts import MctsPlayer
 from evallearn.players.objects import Chooser, ObjectPlayer
 from evallearn.players.player import Player
 from evallearn.players.uci.client import UciPlayer
@@ -22,7 +25,7 @@ T = TypeVar("T")
 PlayerLike = Player | Model | PathLike | Chooser
 
 _LIMIT_KEYS = ("depth", "nodes", "movetime", "clock")
-_NAMED_MODELS = ("default", "material", "zero")
+NAMED_MODELS = ("default", "material", "zero")
 
 
 class Options:
@@ -72,8 +75,8 @@ def _exists(text: str) -> bool:
 
 
 def _search_player(game: Game, name: str, options: Options) -> Player:
-    if name not in _NAMED_MODELS and not _exists(name):
-        known = [*_NAMED_MODELS, *_BUILDERS]
+    if name not in NAMED_MODELS and not _exists(name):
+        known = [*NAMED_MODELS, *_BUILDERS]
         raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
     settings = options.take_all(exact=flag, hash=int)
     margins = options.take_all(**dict.fromkeys(DEFAULT_MARGINS, int))
@@ -86,15 +89,20 @@ def rollout_policy(game: Game, options: Options) -> RolloutPolicy:
     return RolloutPolicy(**given)
 
 
+def _mcts_player(game: Game, name: str, options: Options) -> Player:
+    settings = options.take_all(exploration=float, hash=int)
+    return MctsPlayer(rollout_policy(game, options), **settings)
+
+
 def _uci_player(game: Game, name: str, options: Options) -> Player:
     settings = options.take_all(timeout=float)
     return UciPlayer(name.partition(":")[2], options.take_remaining(), **settings)
 
 
-# By the part of the name before any colon.
 _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
     "random": lambda game, name, options: RandomPlayer(),
     "rollout": lambda game, name, options: RolloutPlayer(rollout_policy(game, options)),
+    "mcts": _mcts_player,
     "uci": _uci_player,
 }
 
@@ -104,8 +112,18 @@ def parse_player(game: Game, text: str) -> Player:
     options = Options(pairs)
     limit = Limit.parse(**options.take_all(**dict.fromkeys(_LIMIT_KEYS, str)))
     label = options.take("name", str) or text
-    player = _BUILDERS.get(name.partition(":")[0], _search_player)(game, name, options)
+    book, tables = options.take("book", str), options.take("tables", str)
+    following = options.take_all(book_plies=int, book_best=flag)
+    if following and book is None:
+        raise InputError(f"{next(iter(following))} needs a book: add book=FILE")
+    kind = "uci" if name.startswith("uci:") else name
+    player = _BUILDERS.get(kind, _search_player)(game, name, options)
     options.refuse_remaining()
+    if tables is not None:
+        player = TablePlayer(player, tables)
+    if book is not None:
+        settings = {key.removeprefix("book_"): value for key, value in following.items()}
+        player = BookPlayer(player, book, **settings)
     return replace(player, name=label, limit=limit)
 
 

@@ -56,7 +56,7 @@ class EngineProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                start_new_session=True,  # or Ctrl-C would kill it, and that would count as a loss
+                process_group=0,  # or Ctrl-C would kill it, and that would count as a loss
             )
         except OSError as error:
             raise ForfeitError(f"the engine could not be run: {error.strerror}") from None

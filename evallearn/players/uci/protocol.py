@@ -42,12 +42,12 @@ class PositionReader:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._words = ["startpos", "moves"]
-        self._last = game.position()
+        self._words: list[str] = []
+        self._last: Position | None = None
 
     def read(self, arguments: Sequence[str]) -> Position:
         words = [*arguments] if "moves" in arguments else [*arguments, "moves"]
-        if words[: len(self._words)] == self._words:
+        if self._last is not None and words[: len(self._words)] == self._words:
             position, moves = self._last, words[len(self._words) :]
         else:
             split = words.index("moves")

@@ -1,0 +1,74 @@
+"""A tournament's games as one numbered series: each pairing's match in turn."""
+
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from evallearn.arena.matches import MatchJob
+from evallearn.datasets import GameBatch
+from evallearn.games import Game
+from evallearn.native.threads import StopFlag
+from evallearn.players import Player
+from evallearn.runs.table import Conditions, Opening, Table
+from evallearn.search.limit import Limit
+
+
+@dataclass(frozen=True)
+class TournamentJob:
+    """Every pairing plays the same openings."""
+
+    game: Game
+    players: tuple[Player, ...]
+    pairings: tuple[tuple[int, int], ...]
+    pairs: int
+    limit: Limit
+    conditions: Conditions
+    seed: int
+    openings: tuple[Opening, ...]
+
+    def match(self, pairing: int) -> MatchJob:
+        a, b = (self.players[index] for index in self.pairings[pairing])
+        return MatchJob(self.game, (a, b), self.limit, self.conditions, self.seed, self.openings)
+
+    def open_table(self, stop: StopFlag) -> Any:
+        return _Hall(self, stop)
+
+    def play(self, table: Any, numbers: range) -> GameBatch:
+        return GameBatch.concatenate([table.play(*divmod(n, 2 * self.pairs)) for n in numbers])
+
+    def check_players(self) -> None:
+        """Seat each one now, so that a bad player is not first met hours in."""
+        for player in self.players:
+            with closing(Table(self.game, (player,), self.limit, StopFlag())):
+                pass
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "game": self.game.name,
+            "made_by": "tournament",
+            "players": {str(n): player.describe() for n, player in enumerate(self.players, 1)},
+            "pairings": self.pairings,
+            "pairs": self.pairs,
+            "limit": self.limit.to_json(),
+            "seed": self.seed,
+            **asdict(self.conditions),
+        }
+
+
+class _Hall:
+    """One thread's table. Only the two players of the pairing in progress are seated."""
+
+    def __init__(self, job: TournamentJob, stop: StopFlag) -> None:
+        self._job, self._stop = job, stop
+        self._tables: dict[int, Table] = {}
+
+    def play(self, pairing: int, number: int) -> GameBatch:
+        match = self._job.match(pairing)
+        if pairing not in self._tables:
+            self.close()
+            self._tables[pairing] = match.open_table(self._stop)
+        return match.play(self._tables[pairing], range(number, number + 1))
+
+    def close(self) -> None:
+        while self._tables:
+            self._tables.popitem()[1].close()

@@ -1,0 +1,177 @@
+"""`tournament`: a round robin or a gauntlet, with ratings."""
+
+import itertools
+import math
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from evallearn.arena.matches import DEFAULT_LIMIT, MAX_PAIRS, MatchResult, Tally
+from evallearn.arena.tournament_job import TournamentJob
+from evallearn.arena.tournament_ratings import fit_ratings
+from evallearn.datasets import GameBatch
+from evallearn.errors import DataWarning, InputError, require_range, unknown_name
+from evallearn.formats.games import write_games
+from evallearn.formats.notation import require_notation
+from evallearn.games import Game, get_game
+from evallearn.players import Player, PlayerLike, as_player
+from evallearn.progress import progress_bar
+from evallearn.runs.folder import output_folder
+from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
+from evallearn.runs.series import open_workers, stored_series
+from evallearn.runs.table import Conditions
+from evallearn.search.limit import Limit
+from evallearn.storage import PathLike, refuse_overwrite
+
+DEFAULT_PAIRS = 50
+MAX_PLAYERS = 256
+
+
+@dataclass(frozen=True)
+class Rating:
+    """The interval is 95%. An end that the games cannot bound is infinite."""
+
+    player: str
+    elo: float
+    elo_low: float
+    elo_high: float
+    wins: int
+    draws: int
+    losses: int
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def score(self) -> float:
+        return (self.wins + self.draws / 2) / self.games
+
+    def to_json(self) -> dict[str, Any]:
+        """An unbounded end of the interval is null."""
+        unbounded = {end: None for end in ("elo_low", "elo_high") if math.isinf(vars(self)[end])}
+        return asdict(self) | unbounded | {"games": self.games, "score": self.score}
+
+
+@dataclass(frozen=True)
+class TournamentResult:
+    ratings: list[Rating]  # the best first
+    matches: list[MatchResult] = field(repr=False)  # one for each pairing
+
+    @property
+    def games(self) -> GameBatch:
+        return GameBatch.concatenate([match.games for match in self.matches])
+
+    @property
+    def forfeits(self) -> list[str]:
+        return [
+            "{} against {}, {}".format(*match.players, cause)
+            for match in self.matches
+            for cause in match.forfeits
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ratings": [rating.to_json() for rating in self.ratings],
+            "matches": [match.to_json() for match in self.matches],
+            "games": sum(len(match.games) for match in self.matches),
+            "forfeits": self.forfeits,
+        }
+
+
+def tournament(
+    game: str | Game,
+    players: Sequence[PlayerLike],
+    *,
+    gauntlet: bool = False,
+    pairs: int = DEFAULT_PAIRS,
+    limit: Limit | None = None,
+    openings: OpeningSource | None = None,
+    adjudicate: bool = False,
+    anchor: str | None = None,
+    out: PathLike | None = None,
+    save_games: PathLike | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    resume: bool = False,
+    progress: bool = False,
+) -> TournamentResult:
+    """Play `pairs` colour-swapped pairs between every two players, by default at 2 ms a move.
+
+    In a gauntlet, the first player alone meets the others. The ratings have a mean of 0, or are
+    relative to the player named `anchor`. With `out`, the games are kept there as a dataset;
+    with `save_games`, they are written to that file as PGN or PDN.
+    """
+    game = get_game(game)
+    require_range("pairs", pairs, 1, MAX_PAIRS)
+    if save_games is not None:
+        require_notation(game)
+        refuse_overwrite(Path(save_games), force or resume)
+    entrants = _entrants(game, players)
+    names = [player.name for player in entrants]
+    if anchor is not None and anchor not in names:
+        raise unknown_name("anchor", anchor, names)
+    everyone = itertools.combinations(range(len(entrants)), 2)
+    job = TournamentJob(
+        game, entrants, tuple(x for x in everyone if x[0] == 0 or not gauntlet), pairs,
+        limit or DEFAULT_LIMIT, Conditions(adjudicate=adjudicate), seed,
+        tuple(draw_openings(game, openings, pairs, seed)),
+    )  # fmt: skip
+    if scheduler is None:
+        job.check_players()
+    tallies = [Tally(job.match(pairing)) for pairing in range(len(job.pairings))]
+    total, folder = pairs * len(tallies), None if out is None else Path(out)
+    with ExitStack() as stack:
+        workers = stack.enter_context(open_workers(job, jobs, scheduler))
+        if folder is not None:
+            settings = job.settings() | {"openings": describe_openings(game, openings)}
+            stack.enter_context(
+                output_folder(folder, "dataset", settings, force=force, resume=resume)
+            )
+        series = stored_series(workers, 2 * total, 2, folder, stepwise=True)
+        stack.enter_context(closing(series))
+        bar = stack.enter_context(progress_bar(progress, total, "pair", "tournament"))
+        for number, pair in enumerate(series):
+            tallies[number // pairs].add(pair)
+            bar.update()
+    matches = [tally.result(None) for tally in tallies]
+    if save_games is not None:
+        write_games(game, (record for match in matches for record in match.games), save_games)
+    if pairs > len(job.openings) and any(match.repeated_games for match in matches):
+        cause = f"there are only {len(job.openings)} openings, so games repeat"
+        warnings.warn(f"{cause}, and the intervals are too narrow", DataWarning, stacklevel=2)
+    anchor_index = None if anchor is None else names.index(anchor)
+    return TournamentResult(_ratings(job, matches, anchor_index), matches)
+
+
+def _entrants(game: Game, players: Sequence[PlayerLike]) -> tuple[Player, ...]:
+    """The players, with a number after any name that is already taken."""
+    if isinstance(players, str) or not 2 <= len(players) <= MAX_PLAYERS:
+        raise InputError(f"a tournament needs a list of 2 to {MAX_PLAYERS} players")
+    entrants: dict[str, Player] = {}
+    for player in (as_player(game, each) for each in players):
+        numbered = (f"{player.name} #{number}" for number in itertools.count(2))
+        name = next(x for x in itertools.chain([player.name], numbered) if x not in entrants)
+        entrants[name] = replace(player, name=name)
+    return tuple(entrants.values())
+
+
+def _ratings(job: TournamentJob, matches: list[MatchResult], anchor: int | None) -> list[Rating]:
+    played = dict(zip(job.pairings, matches, strict=True))
+    records: list[Counter[str]] = [Counter() for _ in job.players]
+    for (a, b), match in played.items():
+        records[a].update(wins=match.wins, draws=match.draws, losses=match.losses)
+        records[b].update(wins=match.losses, draws=match.draws, losses=match.wins)
+    counts = {pairing: match.stats.pentanomial for pairing, match in played.items()}
+    fitted = fit_ratings(len(job.players), counts, anchor)
+    ratings = [
+        Rating(player.name, *elos, **record)
+        for player, elos, record in zip(job.players, fitted, records, strict=True)
+    ]
+    return sorted(ratings, key=lambda rating: -rating.elo)

@@ -1,0 +1,150 @@
+"""`run_engine`: a UCI engine for any model of any game.
+
+The calling thread only listens, so `uci`, `stop` and `isready` are never kept waiting by a search.
+All other commands are carried out in order on a second thread.
+"""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TextIO
+
+from evallearn import __version__
+from evallearn.errors import InputError
+from evallearn.features import Model
+from evallearn.games import Game, get_game
+from evallearn.players.specs import NAMED_MODELS
+from evallearn.players.uci.thinking import Thinking
+from evallearn.storage import PathLike
+
+_COMMANDS = {
+    "uci", "isready", "setoption", "ucinewgame", "position", "go", "stop", "ponderhit", "quit",
+    "debug", "register",
+}  # fmt: skip
+_LIMIT_WORDS = {"depth", "nodes", "movetime", "wtime", "btime", "mate"}
+
+
+@dataclass(eq=False)
+class _Go:
+    words: list[str]
+    received: float = field(default_factory=time.perf_counter)
+    is_stopped: bool = False
+    may_answer: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def is_endless(self) -> bool:
+        return not self.may_answer.is_set() or not _LIMIT_WORDS.intersection(self.words)
+
+
+class _Server:
+    def __init__(self, game: Game, model: Model | PathLike, output: TextIO) -> None:
+        self._output = output
+        self._thinking = Thinking(game, model, self._say)
+        self._worker = ThreadPoolExecutor(1)
+        self._lock = threading.RLock()
+        self._unanswered: list[_Go] = []
+
+    def _say(self, text: str) -> None:
+        with self._lock:
+            try:
+                self._output.write(f"{text}\n")
+                self._output.flush()
+            except OSError:  # the other end has gone, and the input will end too
+                self._thinking.stop.raised = 1
+
+    def _attempt(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Whatever goes wrong is reported, and the engine lives on to give the awaited answer."""
+        try:
+            return work(*arguments)
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else repr(error)
+            self._say(f"info string error: {' '.join(cause.split())}")
+            return None
+
+    def _later(self, work: Callable[..., Any], *arguments: Any) -> None:
+        self._worker.submit(self._attempt, work, *arguments)
+
+    def listen(self, lines: Iterable[str]) -> None:
+        """When the input just ends, searches that have a limit are left to finish."""
+        try:
+            if all(map(self._hear, lines)):
+                self._stop(lambda go: go.is_endless)
+                self._worker.shutdown()
+        finally:
+            self._stop(lambda go: True)
+            self._worker.shutdown()
+            self._thinking.close()
+
+    def _hear(self, line: str) -> bool:
+        """Returns whether to go on. As UCI asks, unknown words before a command are passed over."""
+        words = line.lstrip("\ufeff").split()
+        command = next((word for word in words if word in _COMMANDS), None)
+        arguments = words[words.index(command) + 1 :] if command else []
+        match command:
+            case "uci":
+                self._say(f"id name evallearn {__version__}\nid author the evallearn project")
+                self._say("\n".join([*map(str, self._thinking.options.values()), "uciok"]))
+            case "isready" if self._unanswered:
+                self._say("readyok")
+            case "isready":
+                self._later(self._thinking.prepare)
+                self._later(self._say, "readyok")
+            case "setoption":
+                self._later(self._thinking.set_option, line[line.index(command) :])
+            case "ucinewgame":
+                self._later(self._thinking.new_game)
+            case "position":
+                self._later(self._thinking.set_position, arguments)
+            case "go":
+                self._start(_Go(arguments))
+            case "stop":
+                self._stop(lambda go: True)
+            case "ponderhit":
+                with self._lock:
+                    for go in self._unanswered:
+                        go.may_answer.set()
+            case None if words:
+                self._say(f"info string unknown command {words[0][:40]!a}")
+        return command != "quit"
+
+    def _start(self, go: _Go) -> None:
+        if "infinite" not in go.words and "ponder" not in go.words:
+            go.may_answer.set()
+        with self._lock:
+            self._unanswered.append(go)
+        self._later(self._answer, go)
+
+    def _stop(self, is_chosen: Callable[[_Go], bool]) -> None:
+        with self._lock:
+            for go in filter(is_chosen, self._unanswered):
+                go.is_stopped = True
+                go.may_answer.set()
+                if go is self._unanswered[0]:
+                    self._thinking.stop.raised = 1
+
+    def _answer(self, go: _Go) -> None:
+        with self._lock:
+            self._thinking.stop.raised = int(go.is_stopped)
+        move = self._attempt(self._thinking.search, go.words, go.received)
+        go.may_answer.wait()
+        with self._lock:
+            self._unanswered.remove(go)
+            self._say(f"bestmove {move or '(none)'}")
+
+
+def run_engine(
+    game: str | Game = "chess",
+    model: Model | PathLike = "default",
+    *,
+    commands: Iterable[str] | None = None,
+    output: TextIO | None = None,
+) -> None:
+    """Speak UCI until `quit` or the end of `commands`; by default on standard input and output."""
+    if not isinstance(model, Model) and model not in NAMED_MODELS and not Path(model).is_file():
+        raise InputError(f"no such model file: {model}")  # reading it must wait, for it compiles
+    server = _Server(get_game(game), model, output or sys.stdout)
+    server.listen(sys.stdin if commands is None else commands)

@@ -1,0 +1,167 @@
+"""`play`: a person against any player, in the terminal."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from evallearn.errors import InputError, unknown_name
+from evallearn.formats.notation import find_notation
+from evallearn.games import Game, Position, get_game
+from evallearn.games.position import as_position
+from evallearn.native.random import Random, combine
+from evallearn.native.threads import StopFlag, interruptible
+from evallearn.players import Choice, PlayerLike, as_player
+from evallearn.players.analysis import roll
+from evallearn.players.player import ForfeitError, Seat
+from evallearn.search.limit import Limit
+from evallearn.search.scores import plies_to_mate
+
+DEFAULT_LIMIT = Limit(movetime=500)
+_HELP = "Type a move, or one of: hint, undo, moves, board, position, help, quit."
+
+
+def play(
+    game: str | Game,
+    player: PlayerLike = "default",
+    *,
+    side: str | int = 0,
+    position: Position | str | None = None,
+    limit: Limit | None = None,
+    seed: int | None = None,
+    ask: Callable[[str], str] | None = None,
+    say: Callable[[str], None] = print,
+) -> Position:
+    """Play one game, by default at half a second a move, and return the position where it stopped.
+
+    `side` is the person's: 0 or "first", 1 or "second", or its name in the game, such as "black".
+    `ask` and `say` stand in for `input` and `print`.
+    """
+    game = get_game(game)
+    person, start = _side_number(game, side), as_position(game, position)
+    opponent = as_player(game, player)
+    limit = opponent.limit or limit or DEFAULT_LIMIT
+    if limit.clock is not None or limit == Limit():
+        raise InputError("the limit in play is a depth, nodes or a move time")
+    seed = secrets.randbits(63) if seed is None else seed
+    stop = StopFlag()
+    with closing(opponent.seat(game, limit, stop, Random(state=combine(seed, -1)))) as seat:
+        seat.new_game()
+        say(f"You are {game.side_names[person]}, against {opponent.name}. {_HELP}")
+        sitting = _Sitting(start, person, seat, limit, stop, seed, say)
+        with suppress(EOFError):
+            sitting.run(ask or input)
+    return sitting.position
+
+
+def _side_number(game: Game, side: str | int) -> int:
+    names = ["first", "second", *(name.lower() for name in game.side_names)]
+    if side in (0, 1):
+        return int(side)
+    if str(side).lower() not in names:
+        raise unknown_name("side", str(side), dict.fromkeys(names))
+    return names.index(str(side).lower()) % 2
+
+
+def _read_move(position: Position, text: str) -> int:
+    """A move as the game writes it, or as PGN or PDN would."""
+    try:
+        return position.parse_move(text)
+    except InputError:
+        notation = find_notation(position.game)
+        if notation is None:
+            raise
+    try:
+        return notation.read_moves(position, [text])[0]
+    except InputError as problem:
+        raise InputError(f"{text!r} {problem}") from None
+
+
+def _opinion(choice: Choice) -> str:
+    if choice.score is None:
+        return ""
+    plies = plies_to_mate(choice.score)
+    if plies is None:
+        return f" (score {choice.score:+})"
+    return f" ({'wins' if plies > 0 else 'loses'} in {abs(plies)} plies)"
+
+
+class _Sitting:
+    def __init__(
+        self, position: Position, person: int, seat: Seat, limit: Limit, stop: StopFlag, seed: int,
+        say: Callable[[str], None],
+    ) -> None:  # fmt: skip
+        self.position = position
+        self._person, self._seed, self._say = person, seed, say
+        self._seat, self._limit, self._stop = seat, limit, stop
+        self._names = position.game.side_names
+
+    def run(self, ask: Callable[[str], str]) -> None:
+        shown = None
+        try:
+            while (utility := self._play_until_asked()) is None:
+                if self.position is not shown:
+                    shown = self.position
+                    self._draw()
+                text = " ".join(ask(f"{self._names[self._person]}> ").split())
+                if text.lower() in ("quit", "exit", "resign"):
+                    return
+                self._obey(text)
+        except ForfeitError as cause:
+            self._say(f"{self._names[1 - self._person]} forfeits: {cause}")
+            return
+        self._draw()
+        points = f" {abs(utility)} points" if abs(utility) > 1 else ""
+        self._say(f"{self._names[utility < 0]} wins{points}." if utility else "The game is drawn.")
+
+    def _draw(self) -> None:
+        self._say(f"\n{self.position.draw()}\n")
+
+    def _think(self) -> Choice:
+        return interruptible(lambda: self._seat.choose(self.position, self._limit), self._stop)
+
+    def _play_until_asked(self) -> int | None:
+        """Roll and reply until it is the person's move, or return the utility at the end."""
+        while (utility := self.position.utility()) is None and self.position.side != self._person:
+            position = self.position
+            if position.is_chance:  # by the ply, so that a take-back does not roll again
+                move = roll(position, combine(self._seed, position.ply))
+                self._say(f"Rolled {position.move_text(move)}.")
+            else:
+                choice = self._think()
+                move, name = choice.move, self._names[position.side]
+                self._say(f"{name} plays {position.move_text(move)}{_opinion(choice)}.")
+            self.position = position.play(move)
+        return utility
+
+    def _obey(self, text: str) -> None:
+        position, legal = self.position, sorted(self.position.legal_moves())
+        match text.lower():
+            case "" if len(legal) == 1:
+                self.position = position.play(legal[0])
+            case "" | "help" | "?":
+                self._say(f"{_HELP} An empty line plays a forced move.")
+            case "hint":
+                choice = self._think()
+                self._say(f"Try {position.move_text(choice.move)}{_opinion(choice)}.")
+            case "undo" | "back":
+                self._take_back()
+            case "moves":
+                self._say("  ".join(map(position.move_text, legal)))
+            case "board":
+                self._draw()
+            case "position" | "fen":
+                self._say(str(position))
+            case _:
+                try:
+                    self.position = position.play(_read_move(position, text))
+                except InputError as problem:
+                    self._say(f"{problem}. `moves` lists the legal ones.")
+
+    def _take_back(self) -> None:
+        earlier = self.position.parent
+        while earlier is not None and earlier.side != self._person:
+            earlier = earlier.parent
+        if earlier is None:
+            self._say("There is no move to take back.")
+        else:
+            self.position = earlier

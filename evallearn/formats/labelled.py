@@ -23,6 +23,7 @@ from evallearn.formats.views import FIRST, MOVER, MaterialCheck, describe_view, 
 from evallearn.games import Board, Game
 
 _SAMPLE = 1000  # lines that decide the spelling and the units
+_DOUBTFUL = 15  # scores against material, before they are doubted
 _REMEMBERED = 1 << 15  # distinct labels
 _WORDS = {"win": 1.0, "won": 1.0, "draw": 0.5, "drawn": 0.5, "loss": 0.0, "lost": 0.0, "lose": 0.0}
 _UNKNOWN = ("", "*", "?", "-", "na", "n/a", "nan", "null", "none")
@@ -91,12 +92,20 @@ class LabelledReader(Reader):
         return spelling
 
     def _infer_score_view(self, sample: Rows) -> None:
-        check = MaterialCheck(self.game)
-        check.add(self._portion(sample).batch)
-        for found in check.contradictions():
-            if found.kind == "scores" and found.better_view(FIRST) == MOVER:
-                self.views["scores"] = MOVER
-                self._values.clear()
+        """Leave White's view only for one that fits material plainly better."""
+        tallies = {}
+        for view in (MOVER, FIRST):
+            self.views["scores"], check = view, MaterialCheck(self.game)
+            check.add(self._portion(sample).batch)
+            tallies[view] = check.tally("scores")
+            self._values.clear()
+        view = MOVER if 2 * tallies[MOVER][1] < tallies[FIRST][1] else FIRST
+        self.views["scores"], (agreed, opposed) = view, tallies[view]
+        if opposed >= _DOUBTFUL and 2 * opposed > agreed:
+            self.doubt = (
+                f"its scores fit material in no view ({agreed} agree and {opposed} do not), so "
+                "train on it with `--label outcome`"
+            )
 
     def describe(self) -> str:
         if header := self._rows.header:

@@ -53,6 +53,7 @@ class Reader:
 
     has_moves: bool
     views: dict[str, str]  # how "results" and "scores" are being read
+    doubt = ""  # about its scores, from the first look at the file
 
     def __init__(self, file: TextFile, game: Game, reading: Reading) -> None:
         self.file, self.game, self.reading = file, game, reading

@@ -99,6 +99,8 @@ class FileSource:
     def portions(self, bookmark: int = 0, strict: bool = False) -> Iterator[Portion]:
         """The records, with their labels checked against material as they come."""
         check = MaterialCheck(self.game)
+        if self._reader.doubt:
+            self._warn("scores", f"{self.path}: {self._reader.doubt}")
         for portion in self._reader.portions(bookmark):
             if strict and portion.problems:
                 raise InputError(str(portion.problems[0]))
@@ -115,6 +117,9 @@ class FileSource:
         text += f". `import --{'view' if kind == 'results' else 'score-view'}` says whose they are"
         if not is_stated and (strict or not self._reader.has_moves):
             raise InputError(text)
+        self._warn(kind, text)
+
+    def _warn(self, kind: str, text: str) -> None:
         if kind not in self.doubts:
             self.doubts[kind] = text
             warnings.warn(text, DataWarning, stacklevel=2)

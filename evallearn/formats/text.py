@@ -17,6 +17,7 @@ from evallearn.storage import atomic_path
 MAX_LINE = 1 << 20  # characters
 
 _BLOCK = 1 << 19  # bytes; below MAX_LINE, so only a line that spans blocks can be too long
+_HEAD = 1 << 17  # characters
 _SAMPLES = 32  # blocks that a fingerprint covers
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 _COMPRESSIONS |= {b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
@@ -131,7 +132,7 @@ class TextFile:
         with closing(self.blocks()) as blocks:
             for _, block in blocks:
                 parts.append(block)
-                if sum(map(len, parts)) >= _BLOCK // 4:
+                if sum(map(len, parts)) >= _HEAD:
                     break
         return "\n".join(parts)
 

@@ -90,6 +90,11 @@ class MaterialCheck:
             seen = agreement[sides == side]
             self._counts[kind][side] += (seen > 0).sum(), (seen < 0).sum()
 
+    def tally(self, kind: str) -> tuple[int, int]:
+        """How many "results" or "scores" favour the side that is ahead, and how many the other."""
+        agreed, opposed = self._counts[kind].sum(axis=0).tolist()
+        return agreed, opposed
+
     def contradictions(self) -> list[Contradiction]:
         found = []
         for kind, counts in self._counts.items():

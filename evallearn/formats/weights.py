@@ -156,7 +156,7 @@ def _source(
     yield from ("", "#endif") if language.opening else ()
 
 
-def _cell(text: str) -> str:
+def spreadsheet_text(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     text = one_line(text)
     is_formula = text.lstrip().startswith(tuple("=+-@")) and read_number(text) is None
@@ -175,8 +175,16 @@ def _csv(tables: Sequence[WeightTable], notes: Sequence[str], unit: int) -> str:
         pending.append(table.description)
         for flat, index in enumerate(np.ndindex(table.shape)):
             weights = [int(values[index]) for values in rounded] * (len(columns) // len(rounded))
-            note = _cell(" ".join(filter(None, pending)))
-            writer.writerow([_cell(table.name), flat, _cell(table.label(index)), *weights, note])
+            note = spreadsheet_text(" ".join(filter(None, pending)))
+            writer.writerow(
+                [
+                    spreadsheet_text(table.name),
+                    flat,
+                    spreadsheet_text(table.label(index)),
+                    *weights,
+                    note,
+                ]
+            )
             pending = []
     return text.getvalue()
 

@@ -27,8 +27,8 @@ from evallearn.formats.positions import (
 )
 from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
+from evallearn.formats.tuned import TunedWeights
 from evallearn.formats.weights import WEIGHT_FORMATS, write_weights
-from evallearn.formats.weights_file import read_weights
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike, read_text, refuse_overwrite
@@ -54,7 +54,7 @@ class ExportResult:
 
 
 def export(
-    source: Model | Source | PathLike,
+    source: Model | TunedWeights | Source | PathLike,
     out: PathLike,
     format: str | None = None,
     *,
@@ -77,35 +77,32 @@ def export(
     if format not in FORMATS:
         raise unknown_name("--format", format, FORMATS)
     refuse_overwrite(out, force)
-    if isinstance(source, Model):
-        return _export_model(source, out, format, unit)
+    if isinstance(source, Model | TunedWeights):
+        return _export_weights(source, out, format, unit)
     path = source.path if isinstance(source, Source) else Path(source)
     if path.exists() and out.exists() and out.samefile(path):
         raise InputError(f"{out} is the source itself; give another name")
     means_the_runs_model = format in ("c", "rust") and (path / MODEL_IN_RUN).is_file()
     if means_the_runs_model or (path.suffix.lower() == ".json" and not path.is_dir()):
-        return _export_weights(path, out, format, unit)
+        return _export_weights(_load_weights(path), out, format, unit)
     return _export_data(open_source(source), out, format, quiet_only, features, label, progress)
 
 
-def _require_weight_format(format: str) -> None:
+def _load_weights(path: Path) -> Model | TunedWeights:
+    is_tuned = not path.is_dir() and _WEIGHTS_FILE.search(read_text(path))
+    return TunedWeights.load(path) if is_tuned else Model.load(path)
+
+
+def _export_weights(
+    weights: Model | TunedWeights, out: Path, format: str, unit: int
+) -> ExportResult:
     if format not in WEIGHT_FORMATS:
         raise InputError(f"a model goes out as {', '.join(WEIGHT_FORMATS)}, and not as {format}")
-
-
-def _export_model(model: Model, out: Path, format: str, unit: int) -> ExportResult:
-    _require_weight_format(format)
-    write_model_weights(model, out, format, unit)
-    return ExportResult(out, format, model.weight_count, "weights")
-
-
-def _export_weights(path: Path, out: Path, format: str, unit: int) -> ExportResult:
-    if path.is_dir() or not _WEIGHTS_FILE.search(read_text(path)):
-        return _export_model(Model.load(path), out, format, unit)
-    _require_weight_format(format)
-    tables, notes = read_weights(path)
-    write_weights(tables, out, format, notes=[*notes, "Divide each weight by UNIT."], unit=unit)
-    return ExportResult(out, format, sum(table.values.size for table in tables), "weights")
+    if isinstance(weights, Model):
+        write_model_weights(weights, out, format, unit)
+    else:
+        write_weights(weights.tables(), out, format, notes=weights.notes(), unit=unit)
+    return ExportResult(out, format, weights.weight_count, "weights")
 
 
 def _export_data(

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evallearn import InputError, export
+from evallearn import export
+from evallearn.formats.tuned import TunedWeights
 from evallearn.formats.weights import WeightTable, write_weights
-from evallearn.formats.weights_file import save_weights
 from tests.support import program, random_game, random_model
 
 # Each comment quotes the header, and the test checks that it does.
@@ -148,11 +148,8 @@ def test_awkward_names_stay_text(tmp_path):
     assert ",'=1+1," in (tmp_path / "weights.csv").read_text()
 
 
-def test_a_weights_file_is_exported_without_a_game(tmp_path):
-    table = WeightTable("pawns", np.array([[80.2, 120.7], [-5.0, 3.0]]), (("free", "doubled"),))
-    save_weights([table], tmp_path / "w.json", notes=["From my engine."])
+def test_tuned_weights_are_exported_without_a_game(tmp_path):
+    weights = np.array([[80.2, 120.7], [-5.0, 3.0]])
+    TunedWeights(["pawns[0]", "pawns[1]"], weights).save(tmp_path / "w.json")
     assert export(tmp_path / "w.json", tmp_path / "w.csv").count == 4
-    assert "pawns,0,free,80,121,From my engine." in (tmp_path / "w.csv").read_text()
-    (tmp_path / "w.json").write_text((tmp_path / "w.json").read_text().replace(', "doubled"', ""))
-    with pytest.raises(InputError, match="do not match its axes"):
-        export(tmp_path / "w.json", tmp_path / "w.h")
+    assert "pawns,0,0,80,121," in (tmp_path / "w.csv").read_text()

@@ -80,7 +80,10 @@ def double_landings(held: int, barred: int, open_points: int, die: int) -> int:
 
 @feature("backgammon", TURNS, ("hit", "pips hit", "two blots"), HOME_POINTS, sets=DEFAULT)
 def shots(board: BackgammonBoard, side: int, terms: Terms) -> None:
-    """The chance of a hit, the pips (in 24s) that it takes, and the chance to reach two blots."""
+    """The chance of a hit, the pips (in 24s) that it takes, and the chance to reach two blots.
+
+    It overlooks that a hit is illegal if it wastes a die that another move would play.
+    """
     targets = opposite_points(board.blots(1 - side) & _in_the_way(board, 1 - side))
     if targets == 0:
         return

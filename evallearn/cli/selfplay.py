@@ -23,7 +23,8 @@ def selfplay(
         int | None, Option(help="Random moves at the start.  [default: the game's own]")
     ] = None,
     exploration: Annotated[
-        float | None, Option(help="The share of later moves that are random.  [default: 0.05]")
+        float | None,
+        Option(help="The share of later moves made at random.  [default: 0.05; 0 with dice]"),
     ] = None,
     adjudicate: Annotated[bool, Option(help="End most games once they are decided.")] = True,
     max_plies: Annotated[int | None, Option(help="Draw a game this long.  [default: 600]")] = None,

@@ -46,7 +46,7 @@ class Conditions:
     exploration: the share of later moves that are random. Above 0, so is the move from any
         position that repeats.
     adjudicate: end the game once the scores say that it is decided or dead.
-    max_plies: a game this long is drawn.
+    max_plies: a game this long is drawn. A roll and its move count as one.
     """
 
     random_plies: int = 0
@@ -166,7 +166,8 @@ class Table:
         state = self._state
         self._random.state, state.dice.state = combine(seed, 0), combine(seed, 1)
         state.random_plies, state.decided_plies, state.level_plies = conditions.random_plies, 0, 0
-        state.exploration, state.max_plies = conditions.exploration, conditions.max_plies
+        state.exploration = conditions.exploration
+        state.max_plies = min(conditions.max_plies * (1 + self._game.has_dice), MAX_GAME_PLIES)
         state.winning_score = _WINNING_SCORE if conditions.adjudicate else 0
         for side, index in zip(self._sides, order, strict=True):
             agent, limit = self._seats[index].agent, self._limits[index]

@@ -51,7 +51,7 @@ def self_play(
     limit: Limit | None = None,
     openings: OpeningSource | None = None,
     random_plies: int | None = None,
-    exploration: float = DEFAULT_EXPLORATION,
+    exploration: float | None = None,
     adjudicate: bool = True,
     max_plies: int = MAX_SELF_PLAY_PLIES,
     seed: int = 0,
@@ -71,6 +71,8 @@ def self_play(
     require_range("games", games, 1, MAX_GAMES)
     if random_plies is None:
         random_plies = game.opening_plies if openings is None else 0
+    if exploration is None:
+        exploration = 0.0 if game.has_dice else DEFAULT_EXPLORATION  # the dice explore
     job = SelfPlayJob(
         game,
         as_player(game, player),

@@ -13,11 +13,11 @@ sys.path.append(str(Path(__file__).resolve().parents[2]))
 from tests.runs.processes import finish, start, wait_until
 
 KILLS = 20
-LONGEST_LIFE = 4.0  # seconds: from before the start-up has ended to after the first saves
+LONGEST_PLAY = 4.0  # seconds. A kill falls anywhere in the start-up or in these
 COMMON = "--nodes 1000 --jobs 1 --json"
 RUNS = {
-    f"selfplay chess --games 1200 {COMMON}": ("games", "positions", "digest"),
-    f"match chess material,nodes=1500 material --pairs 350 {COMMON}": (
+    f"selfplay chess --games 800 {COMMON}": ("games", "positions", "digest"),
+    f"match chess material,nodes=1500 material --pairs 250 {COMMON}": (
         "wins", "draws", "losses", "pentanomial",
     ),
 }  # fmt: skip
@@ -34,11 +34,23 @@ def stored(folder: Path) -> int:
 
 
 def kill_and_resume(command: list[str], keys: tuple[str, ...], folder: Path) -> None:
-    unbroken = finish(start(*command, "--out", folder / "unbroken"))
+    finish(
+        start(
+            *command,
+            "--games" if "--games" in command else "--pairs",
+            1,
+            "--out",
+            folder / "compiles",
+        )
+    )
+    began, process = time.monotonic(), start(*command, "--out", folder / "unbroken")
+    wait_until((folder / "unbroken").exists, process)
+    longest_life = time.monotonic() - began + LONGEST_PLAY
+    unbroken = finish(process)
     generator, kept = random.Random(0), []
     for _ in range(KILLS):
         with start(*command, "--out", folder / "games", "--resume") as process:
-            time.sleep(generator.uniform(0, LONGEST_LIFE))
+            time.sleep(generator.uniform(0, longest_life))
             process.kill()
         if process.returncode == -signal.SIGKILL:
             kept.append(stored(folder / "games"))

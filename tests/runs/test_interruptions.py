@@ -107,6 +107,6 @@ def test_learn_resumes_to_the_same_model(tmp_path, monkeypatch):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(owner, method, interrupting(getattr(owner, method)))
             learn("chess", tmp_path / "run", **options, resume=True)
-    resumed = learn("chess", tmp_path / "run", **options, resume=True)
+    resumed = learn("chess", tmp_path / "run", **options | {"jobs": 2}, resume=True)
     assert resumed.model.fingerprint == unbroken.model.fingerprint
     assert Dataset(tmp_path / "run").summary() == Dataset(tmp_path / "unbroken").summary()

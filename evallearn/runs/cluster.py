@@ -28,6 +28,7 @@ except ImportError as error:
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 60
 _TASK_SECONDS = 1.0  # long beside what the scheduler spends on a task, and short to lose
+_TASKS_A_SECOND = 50  # a large cluster gets longer tasks, so that the scheduler keeps up
 _PROTOCOLS = ("tcp", "tls")
 
 
@@ -123,6 +124,7 @@ def cluster_workers(job: Job, address: str, expected_threads: int) -> Iterator[W
             client.register_plugin(remote.JobPlugin(remote.release(), *packed), name=name)
             client.submit(task, range(0), pure=False).result()  # a bad player fails here
             threads = max(sum(client.nthreads().values()), expected_threads)
-            yield Workers(task, _Backend(client), threads, _TASK_SECONDS)
+            seconds = _TASK_SECONDS * max(threads / _TASKS_A_SECOND, 1)
+            yield Workers(task, _Backend(client), threads, seconds)
         finally:
             _withdraw(client, name)

@@ -39,7 +39,8 @@ class GameText:
 def token_pattern(move: str, result: str) -> re.Pattern[str]:
     """The tokens of a notation with these moves and these game terminators."""
     return re.compile(
-        r'\[\s*(?P<name>\w++)\s*"(?P<tag>(?:\\.|[^\\]){0,4096}?\\?)"\s*\]'
+        # A tag's value is escaped properly, or else taken as it stands.
+        r'\[\s*+(?P<name>\w++)\s*+"(?P<tag>(?:\\.|[^"\\])*+|.{0,255}?)"\s*+\]'
         r"|\{(?P<comment>[^}]*+)\}?|;(?P<remark>.*)|(?P<open>\()|(?P<close>\))|\$[0-9]+"
         rf"|(?P<result>(?:{result})(?![0-9])|\*)|(?P<move>{move})"
         r"|(?P<number>[0-9]++)(?:\s*[.…]+|(?!\S))|(?P<word>[^\s(){\[;$.]+)"

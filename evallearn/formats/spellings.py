@@ -14,6 +14,7 @@ _COMMA_FREE_RESULT = _RESULT.replace(".,", ".")
 _SCORE = r'"?(?P<score>[-+#M]{0,2}[0-9]++(?:[.,][0-9]++)?)"?'
 _COMMA_FREE_SCORE = _SCORE.replace("[.,]", r"\.")
 _C_CHESS_CLI = rf'(?P<gap>[,;]) {_COMMA_FREE_SCORE} (?P=gap) "?(?P<result>[012])"?'
+_ENOUGH_FOR_A_WIN = 100  # lines. With no 2 among so many, a 1 is a win and not a draw
 _OPERATION = re.compile(r'([A-Za-z]\w*+)(?:\s*+;(?=\s*+[0-9]))?\s*+("[^"]*+"|[^;\s"]*+)[^;]*+;?\s*')
 
 
@@ -95,7 +96,12 @@ def likeliest_spelling(tails: Iterable[str]) -> Spelling | None:
     counts = Counter(tails)
 
     def fits(spelling: Spelling) -> int:
-        return sum(count for tail, count in counts.items() if spelling.read(tail) is not None)
+        labels = {tail: label for tail in counts if (label := spelling.read(tail)) is not None}
+        total = sum(counts[tail] for tail in labels)
+        if spelling.result_range and total >= _ENOUGH_FOR_A_WIN:
+            win = str(spelling.result_range[1])
+            return total if any(label.result == win for label in labels.values()) else 0
+        return total
 
     best = max(SPELLINGS, key=fits)
     if 10 * fits(best) > fits(UNLABELLED):

@@ -6,8 +6,8 @@ import gzip
 import hashlib
 import lzma
 import zlib
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,9 +26,9 @@ _SPACES = {"\r": "\n", "\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u
 
 
 def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Latin-1. Joined collections mix the two."""
+    """Bytes that are not UTF-8 are Latin-1, as Windows extends it. Joined collections mix the two."""
     assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("latin-1"), error.end
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
 codecs.register_error(_LATIN_1, _as_latin_1)
@@ -51,9 +51,23 @@ def _decompressed(raw: BinaryIO, compression: str | None) -> Any:
     return openers[compression](raw) if compression else raw
 
 
+def _zstd_writer(raw: BinaryIO) -> Any:
+    import pyarrow as pa
+
+    return pa.CompressedOutputStream(raw, "zstd")
+
+
+_PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
+    ".gz": lambda raw: gzip.GzipFile("", "wb", 6, raw, mtime=0),
+    ".zst": _zstd_writer,
+    ".bz2": lambda raw: bz2.open(raw, "wb"),
+    ".xz": lambda raw: lzma.open(raw, "wb"),
+}
+
+
 def plain_suffix(path: Path) -> str:
     """The suffix that names the format: ".pgn" for games.PGN.gz."""
-    is_packed = path.suffix.lower() in (".gz", ".zst", ".bz2", ".xz")
+    is_packed = path.suffix.lower() in _PACKERS
     return (path.with_suffix("") if is_packed else path).suffix.lower()
 
 
@@ -139,18 +153,11 @@ class TextFile:
 
 @contextmanager
 def output_stream(path: Path) -> Iterator[Any]:
-    """A binary stream that becomes `path` on success. A name in .gz or .zst is compressed."""
+    """A binary stream that becomes `path` on success. Its suffix may ask for compression."""
     with atomic_path(path) as partial, partial.open("wb") as raw:
-        if path.suffix.lower() == ".gz":
-            with gzip.GzipFile("", "wb", 6, raw, mtime=0) as packed:
-                yield packed
-        elif path.suffix.lower() == ".zst":
-            import pyarrow as pa
-
-            with pa.CompressedOutputStream(raw, "zstd") as packed:
-                yield packed
-        else:
-            yield raw
+        pack = _PACKERS.get(path.suffix.lower(), nullcontext)
+        with pack(raw) as stream:
+            yield stream
 
 
 def one_line(text: str) -> str:

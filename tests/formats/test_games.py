@@ -164,6 +164,11 @@ def test_pgn_as_people_write_it(parse):
     assert (record.result, record.tags) == (0.5, {"players": ['A "B"', "C"]})
 
 
+def test_a_tag_need_not_be_escaped(parse):
+    [record], _ = parse('[White "Bob "the rook" Ng"]\n[Black "C:\\"]\n*')
+    assert record.tags["players"] == ['Bob "the rook" Ng', "C:\\"]
+
+
 def test_records_of_tags_alone_are_told_apart(parse):
     records, _ = parse('[Event "a"]\n[Result "0-1"]\n\n' + GOOD)
     assert [(len(record.moves), record.result) for record in records] == [(0, 0), (2, 1)]

@@ -82,6 +82,11 @@ def test_tables(parse, text, result, score):
     assert parse(text.format(TRICKY)) == ([(TRICKY, result, score)], [])
 
 
+def test_ones_are_wins_in_a_long_file_with_no_twos(parse):
+    records, _ = parse(f"{WHITE_UP.format('b')},900,1\n{BLACK_UP.format('w')},-900,0\n" * 50)
+    assert [record[1:] for record in records[:2]] == [(1, 900), (0, -900)]
+
+
 def test_checkers_positions(parse):
     fen = "W:W18,K22:B1-3,5"
     for text in (f"{fen} [1.0]", f'fen,result\n"{fen}",1-0', f"{fen},1.0"):
@@ -126,6 +131,7 @@ def test_bad_lines_are_named_and_the_rest_kept(parse):
         (b"hello\n", "no position"),
         (b"\x7fELF" + bytes(100), "not a text file"),
         (gzip.compress(TRICKY.encode() * 9)[:-9], "cut short"),
+        (pa.compress(TRICKY.encode() * 9, "zstd", asbytes=True)[:-9], "cut short"),
         (f"{TRICKY} <<1>>", "no known spelling"),
     ],
 )

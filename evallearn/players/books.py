@@ -54,16 +54,14 @@ class _CollectionBook:
 
 class _PolyglotBook:
     def __init__(self, game: Game, path: Path) -> None:
-        import chess.polyglot
+        from evallearn.formats.polyglot import open_polyglot
 
-        if game.name != "chess":
-            raise InputError(f"a Polyglot book is for chess; give {game.name} a file of games")
         size = path.stat().st_size
         is_whole = size > 0 and size % _POLYGLOT_ENTRY == 0
         keys = np.memmap(path, ">u8", "r")[:: _POLYGLOT_ENTRY // 8] if is_whole else None
         if keys is None or (keys[1:] < keys[:-1]).any():
             raise InputError(f"{path} is damaged, or is not a Polyglot book")
-        self._reader = chess.polyglot.open_reader(path)
+        self._reader = open_polyglot(game, path)
 
     def weights(self, position: Position) -> dict[int, int]:
         import chess

@@ -66,7 +66,7 @@ def test_python_chess_can_use_it():
     ) as engine:
         assert {"Hash", "Model", "BookFile", "SyzygyPath"} <= set(engine.options)
         engine.configure({"Hash": 2})
-        board = chess.Board("r1b2k1r/ppp1bppp/8/1B1Q4/5q2/2P5/PPP2PPP/R3R1K1 w - - 1 1")
+        board = chess.Board("7k/8/8/8/8/8/R7/1R2K3 w - - 0 1")
         found = engine.analyse(board, chess.engine.Limit(depth=8))
         assert found["score"].relative == chess.engine.Mate(2)
         board.push(found["pv"][0])

@@ -120,7 +120,6 @@ class Thinking:
             seat.agent.report_address = ctypes.cast(callback, ctypes.c_void_p).value or 0
 
     def new_game(self) -> None:
-        self._position, self._position_problem = None, ""
         self.prepare().new_game()
 
     def set_position(self, words: Sequence[str]) -> None:

@@ -83,12 +83,9 @@ class _Pdn(Notation):
         return readings[0][1].history()[1]
 
     def write_moves(self, start: Position, moves: Sequence[int]) -> list[str]:
-        # From a set-up position the numbers go with White's moves, as pydraughts requires.
-        late = int(start.side == 0 and str(start) != start.game.start)
+        """Numbering starts with whoever moves first, as in published problems."""
         words = [start.game.move_text(start.board, move) for move in moves]
-        for ply in range(late, len(words), 2):
-            words[ply] = f"{(ply + late) // 2 + 1}. {words[ply]}"
-        return [f"1... {words[0]}", *words[1:]] if late and words else words
+        return [word if ply % 2 else f"{ply // 2 + 1}. {word}" for ply, word in enumerate(words)]
 
 
 def _distinct(readings: list[tuple[int, Position]]) -> list[tuple[int, Position]]:

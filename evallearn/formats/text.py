@@ -26,7 +26,7 @@ _SPACES = {"\r": "\n", "\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u
 
 
 def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Latin-1, as Windows extends it. Joined collections mix the two."""
+    """Bytes that are not UTF-8 are Windows's Latin-1. Joined collections mix the two."""
     assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
@@ -60,8 +60,8 @@ def _zstd_writer(raw: BinaryIO) -> Any:
 _PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": lambda raw: gzip.GzipFile("", "wb", 6, raw, mtime=0),
     ".zst": _zstd_writer,
-    ".bz2": lambda raw: bz2.open(raw, "wb"),
-    ".xz": lambda raw: lzma.open(raw, "wb"),
+    ".bz2": lambda raw: bz2.BZ2File(raw, "wb"),
+    ".xz": lambda raw: lzma.LZMAFile(raw, "wb"),
 }
 
 

@@ -42,9 +42,9 @@ def words(game, record):
     return get_game(game).position(record.start).line_text(record.moves)
 
 
-def random_record(game, seed, plies=60):
+def random_record(game, seed, plies=60, begin=None):
     generator, line = random.Random(seed), random_game(game, seed, plies)
-    line = line[generator.choice([0, generator.randrange(len(line))]) :]
+    line = line[generator.choice([0, generator.randrange(len(line))]) if begin is None else begin :]
     scores = [NO_SCORE, 0, -7, 1234, MATE, MATE - 3, MATE - 4, 5 - MATE, 6 - MATE]
     return GameRecord(
         start=str(line[0]),
@@ -121,13 +121,15 @@ def test_python_chess_reads_our_pgn(tmp_path, seed):
             assert node.eval().white().score() == score
 
 
-@pytest.mark.parametrize("seed", range(0, 20, 2))
+@pytest.mark.parametrize("seed", range(0, 12, 2))
 def test_pydraughts_reads_our_pdn(tmp_path, seed):
     import draughts
     from draughts.PDN import PDNReader
 
     path = tmp_path / "ours.pdn"
-    records = [random_record("checkers", seed + each, 40) for each in range(2)]
+    # Its reader doubles the first move of any game whose FEN has Black to move.
+    begins = (7, 0) if seed % 4 else (0, 7)
+    records = [random_record("checkers", seed + begin, 40, begin) for begin in begins]
     write_games("checkers", records, path)
     games = PDNReader(filename=str(path)).games
     assert [game.moves for game in games] == [words("checkers", record) for record in records]

@@ -20,9 +20,12 @@ def learn(
     start: o.Start = None,
     method: o.Method = "logistic",
     label: o.Label = "td",
-    ridge: o.Ridge = None,
+    ridge: Annotated[
+        float | None, Option(help="The pull toward zero on all but material.  [default: 120]")
+    ] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
     force: o.Force = False,
     resume: o.Resume = False,
     plugins: o.Plugins = None,
@@ -33,8 +36,8 @@ def learn(
 
     result = learn(
         game, out, minutes=minutes, generations=generations, features=features, start=start,
-        method=method, label=label, seed=seed, jobs=jobs, force=force, resume=resume,
-        progress=True, **given(ridge=ridge),
+        method=method, label=label, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
+        resume=resume, progress=True, **given(ridge=ridge),
     )  # fmt: skip
     lines = [
         f"{result.path}: {result.generations} generations, {result.games:,} games, "

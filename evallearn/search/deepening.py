@@ -39,7 +39,7 @@ def _forget(searcher: Searcher) -> None:
     clear_bytes(searcher.history, _HISTORY_SIZE)
 
 
-def _reset_frames(searcher: Searcher) -> Frame:
+def reset_frames(searcher: Searcher) -> Frame:
     for index in range(_FRAME_COUNT):
         frame = searcher.frames[index]
         frame.ply, frame.slot, frame.static_score = index - _ROOT_FRAME, 0, UNKNOWN
@@ -84,7 +84,7 @@ def _choose(searcher: Searcher, board: Board) -> None:
     searcher.begin()
     searcher.stopped, searcher.next_poll, searcher.score = 0, 2, 0
     searcher.table.begin_search()
-    root = _reset_frames(searcher)
+    root = reset_frames(searcher)
     choices = searcher.rules.generate(board, root.moves)
     searcher.move = move_code(root.moves.moves[0])
     for depth in range(1, searcher.depth_limit + 1):

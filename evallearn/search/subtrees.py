@@ -9,7 +9,7 @@ from evallearn.native import kernel
 from evallearn.native.threads import StopFlag
 from evallearn.search.agent import set_limit
 from evallearn.search.alphabeta import search
-from evallearn.search.deepening import _reset_frames, new_searcher, table_bytes_for
+from evallearn.search.deepening import new_searcher, reset_frames, table_bytes_for
 from evallearn.search.limit import Limit
 from evallearn.search.minimax import Walker, minimax
 from evallearn.search.scores import INFINITE, for_mover
@@ -22,7 +22,7 @@ def _search_window(
 ) -> int:
     searcher.begin()
     searcher.stopped, searcher.next_poll, searcher.root_depth = 0, 0, ply + depth
-    frame = _reset_frames(searcher).earlier(-ply)
+    frame = reset_frames(searcher).earlier(-ply)
     frame.moves, frame.after_null_move = searcher.move_lists, 0
     return search(searcher, board, frame, alpha, beta, depth, 0)
 

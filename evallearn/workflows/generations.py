@@ -10,6 +10,7 @@ from typing import Any
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.datasets.dataset import GENERATIONS
+from evallearn.errors import require_range
 from evallearn.features import Model
 from evallearn.features.model_file import MODEL_IN_RUN, as_stored
 from evallearn.native.random import combine
@@ -17,14 +18,16 @@ from evallearn.players import Player, RandomPlayer, SearchPlayer
 from evallearn.runs.folder import output_folder
 from evallearn.runs.series import play_series
 from evallearn.runs.table import Conditions
-from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
-from evallearn.training.fit import fit_model, model_error
+from evallearn.search.limit import Limit
+from evallearn.selfplay.job import MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.storage import read_text, write_text
+from evallearn.training.fit import fit_model, load_solver, method_number, model_error
 from evallearn.training.labels import Labelling
 from evallearn.training.rows import Block, RowMaker
 from evallearn.training.trainer import make_blocks
 from evallearn.workflows import recipe
 
-_FIT_STEPS = recipe._T.get("steps", 6)  # each fit starts from the last, so it need not finish
+_REHEARSAL_PLIES = 10
 
 
 def generation_folder(run: Path, number: int) -> Path:
@@ -39,14 +42,38 @@ class LearnSettings:
     ridge: float
     seed: int
 
+    def __post_init__(self) -> None:
+        method_number(self.method)
+        Labelling(self.label)
+        require_range("ridge", self.ridge, 0)
+
 
 class Learner:
-    def __init__(self, model: Model, settings: LearnSettings, folder: Path, jobs: int) -> None:
+    def __init__(
+        self,
+        model: Model,
+        settings: LearnSettings,
+        folder: Path,
+        jobs: int,
+        scheduler: str | None = None,
+    ) -> None:
         self.model = model
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self._settings, self._folder, self._jobs = settings, folder, jobs
+        self._scheduler = scheduler
         self._head_start = recipe.HEAD_START if model.weights.any() else 0
         self._window: deque[Block] = deque()
+
+    @property
+    def seconds_spent(self) -> float:
+        return float(sum(each["play_seconds"] + each["fit_seconds"] for each in self.history))
+
+    def rehearse(self) -> None:
+        """Play and extract one quick game, so that compiling and its errors come before the run."""
+        load_solver(self._settings.method)
+        conditions = Conditions(max_plies=_REHEARSAL_PLIES)
+        job = SelfPlayJob(self.model.game, SearchPlayer(self.model), Limit(depth=1), conditions, 0)
+        self._extract(0, list(play_series(job, 1, 1, None, 1, self._scheduler)))
 
     def restore(self, history: list[dict[str, Any]]) -> None:
         """Carry on after these generations, whose games and models are in the folder."""
@@ -59,7 +86,7 @@ class Learner:
         if history:
             self.model = Model.load(generation_folder(self._folder, len(history) - 1))
 
-    def step(self, deadline: float, on_games: Callable[[int], None]) -> None:
+    def step(self, deadline: float, on_games: Callable[[], None]) -> None:
         """Run the next generation. Self-play is cut short at the monotonic `deadline`."""
         number, began = len(self.history), time.monotonic()
         plan = recipe.plan(number + self._head_start)
@@ -80,24 +107,24 @@ class Learner:
             self.model = as_stored(
                 fit_model(
                     self.model, self._window, method=self._settings.method,
-                    ridge=self._settings.ridge, jobs=self._jobs, max_steps=_FIT_STEPS,
+                    ridge=self._settings.ridge, jobs=self._jobs, max_steps=recipe.FIT_STEPS,
                 )
             )  # fmt: skip
         entry["train_mse"] = model_error(self.model, blocks, self._jobs)
-        self.model.save(generation_folder(self._folder, number) / MODEL_IN_RUN)
+        saved = generation_folder(self._folder, number) / MODEL_IN_RUN
+        self.model.save(saved)
+        write_text(self._folder / MODEL_IN_RUN, read_text(saved))
         seconds = {"play_seconds": played - began, "fit_seconds": time.monotonic() - played}
         self.history.append(entry | seconds)
 
     def _play(
-        self, number: int, plan: recipe.Plan, deadline: float, on_games: Callable[[int], None]
+        self, number: int, plan: recipe.Plan, deadline: float, on_games: Callable[[], None]
     ) -> GameBatch:
         game, knows_nothing = self.model.game, not self.model.weights.any()
         player: Player = RandomPlayer() if knows_nothing else SearchPlayer(self.model)
         conditions = Conditions(
             random_plies=game.opening_plies,
-            exploration=0
-            if knows_nothing or game.has_dice
-            else recipe._T.get("expl", DEFAULT_EXPLORATION),
+            exploration=0 if knows_nothing or game.has_dice else recipe.EXPLORATION,
             adjudicate=True,
             max_plies=MAX_SELF_PLAY_PLIES,
         )
@@ -107,11 +134,13 @@ class Learner:
         folder, batches = generation_folder(self._folder, number), []
         with (
             output_folder(folder, "dataset", job.settings(), force=False, resume=True),
-            closing(play_series(job, plan.games, job.task_size, folder, self._jobs)) as series,
+            closing(
+                play_series(job, plan.games, job.task_size, folder, self._jobs, self._scheduler)
+            ) as series,
         ):
             for batch in series:
                 batches.append(batch)
-                on_games(len(batch))
+                on_games()
                 if time.monotonic() >= deadline:
                     break
         return GameBatch.concatenate(batches)

@@ -13,7 +13,7 @@ from evallearn.datasets import Dataset
 from evallearn.display import html_table
 from evallearn.errors import InputError, require_range
 from evallearn.features import Model
-from evallearn.features.model_file import MODEL_IN_RUN, as_model
+from evallearn.features.model_file import MODEL_IN_RUN, as_model, as_stored
 from evallearn.features.piece_values import piece_values
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game, Position, get_game
@@ -23,18 +23,19 @@ from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder, write_manifest
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
-from evallearn.training.fit import DEFAULT_RIDGE, load_solver
-from evallearn.training.labels import Labelling
+from evallearn.training.centring import centre_tables, find_ties
+from evallearn.workflows import recipe
 from evallearn.workflows.generations import Learner, LearnSettings, generation_folder
 
 DEFAULT_MINUTES = 2.0
 VERDICT_LIMIT = Limit(movetime=2)
 VERDICT_PAIRS = 200
 
-_VERDICT_SHARE, _VERDICT_SECONDS = 0.1, 40  # of the time given, and at most
+_VERDICT_SHARE, _VERDICT_SECONDS = 0.08, 40  # of the time given, and at most
+_LADDER_SHARE, _LADDER_SECONDS = 0.025, 20
+_CLOSING_SHARE, _CLOSING_SECONDS = 0.3, 6  # for the piece values and the plots
 _PAIRS_PER_GENERATION = 4  # for the verdict, when the run is counted in generations
-_CLOSING_SECONDS = 1.0  # for the last pair of the verdict, and the files
-_VALUE_POSITIONS = 150
+_SAMPLED_POSITIONS = 200
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,35 @@ class LearnResult:
         return html_table(caption, values) + self.verdict._repr_html_()
 
 
+@dataclass(frozen=True)
+class _Budget:
+    """How a run is shared between learning and its verdict. What does not bind is infinite."""
+
+    generations: float
+    learning_seconds: float
+    verdict_pairs: int
+    verdict_seconds: float
+    ladder_seconds: float  # for the report's matches between generations
+
+    @staticmethod
+    def of(minutes: float | None, generations: int | None) -> "_Budget":
+        if generations is not None:
+            if minutes is not None:
+                raise InputError("give either minutes or generations, not both")
+            require_range("generations", generations, 1, 9999)
+            pairs = min(VERDICT_PAIRS, _PAIRS_PER_GENERATION * generations)
+            return _Budget(
+                generations, math.inf, pairs, math.inf, min(generations / 10, _LADDER_SECONDS)
+            )
+        minutes = DEFAULT_MINUTES if minutes is None else minutes
+        require_range("minutes", minutes, 0.01)
+        verdict = min(_VERDICT_SHARE * 60 * minutes, _VERDICT_SECONDS)
+        ladder = min(_LADDER_SHARE * 60 * minutes, _LADDER_SECONDS)
+        closing = min(_CLOSING_SHARE * 60 * minutes, _CLOSING_SECONDS)
+        learning = 60 * minutes - verdict - ladder - closing
+        return _Budget(math.inf, learning, VERDICT_PAIRS, verdict, ladder)
+
+
 def learn(
     game: str | Game,
     out: PathLike,
@@ -67,9 +97,10 @@ def learn(
     start: Model | PathLike | None = None,
     method: str = "logistic",
     label: str = "td",
-    ridge: float = DEFAULT_RIDGE,
+    ridge: float = recipe.RIDGE,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
     resume: bool = False,
     progress: bool = False,
@@ -77,117 +108,68 @@ def learn(
     """Learn a model by self-play into the run folder `out`, from zero weights or from `start`.
 
     It runs for `minutes` (2 by default, compiling aside), or for so many `generations`, which one
-    seed repeats exactly. It ends with a match at equal time against `material`, or against `start`.
+    seed repeats exactly. It ends with a match at equal time against `material`, or against
+    `start`, and writes `report.html`.
     """
-    game, folder, threads = get_game(game), Path(out), job_count(jobs)
-    seconds, generations = _budget(minutes, generations)
-    require_range("ridge", ridge, 0)
-    Labelling(label)
+    from evallearn.reports import write_report
+
+    game, folder, budget = get_game(game), Path(out), _Budget.of(minutes, generations)
     base = None if start is None else as_model(game, start)
     model = Model.zeros(game, features) if base is None else base
     model = replace(model if features is None else model.with_features(features), provenance={})
     baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
-    load_solver(method)
     settings = LearnSettings(method, label, ridge, seed)
-    described = {
-        "game": game.name,
-        "features": [each.name for each in model.features],
-        "start": base and base.fingerprint,
-        **asdict(settings),
-    }
-    with output_folder(folder, "run", described, force=force, resume=resume) as manifest:
-        _compile(model, baseline)
-        learner = Learner(model, settings, folder, threads)
-        learner.restore(manifest.get("generations", []))
-        verdict_seconds = min(_VERDICT_SHARE * seconds, _VERDICT_SECONDS)
-        began = time.monotonic() - _seconds_spent(learner)
-        deadline = began + seconds - verdict_seconds - _CLOSING_SECONDS
-        _run_generations(learner, folder, described, began, deadline, generations, progress)
+    learner = Learner(model, settings, folder, job_count(jobs), scheduler)
+    learner.rehearse()
+    origin = {"start": base and base.fingerprint, **asdict(settings)}
+    described = {"game": game.name, "features": [each.name for each in model.features], **origin}
 
-        totals = {key: sum(each[key] for each in learner.history) for key in ("games", "positions")}
-        provenance = {
-            "made_by": "learn",
-            **{key: value for key, value in described.items() if key not in ("game", "features")},
-            "generations": len(learner.history),
-            **totals,
-            "seconds": round(_seconds_spent(learner)),
-            "jobs": threads,
-        }
-        model = replace(learner.model, provenance=provenance)
+    with output_folder(folder, "run", described, force=force, resume=resume) as manifest:
+        learner.restore(manifest.get("generations", []))
+        _run_generations(learner, folder, described, budget, progress)
+        history = learner.history
+        counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
+        counts["generations"] = len(history)
+        effort = {"seconds": round(learner.seconds_spent), "jobs": job_count(jobs)}
+        positions = _sample_positions(Dataset(generation_folder(folder, len(history) - 1)))
+        ties = find_ties(learner.model, game.read_many(list(map(str, positions))))
+        model = as_stored(centre_tables(learner.model, ties))
+        model = replace(model, provenance={"made_by": "learn", **origin, **counts, **effort})
         model.save(folder / MODEL_IN_RUN)
-        pairs = min(VERDICT_PAIRS, _PAIRS_PER_GENERATION * (generations or VERDICT_PAIRS))
+
         verdict = match(
             game, SearchPlayer(model, name="the learned model"), baseline, limit=VERDICT_LIMIT,
-            pairs=pairs, seconds=None if generations else verdict_seconds, seed=seed, jobs=threads,
-            progress=progress,
+            pairs=budget.verdict_pairs, seconds=None if generations else budget.verdict_seconds,
+            seed=seed, jobs=jobs, scheduler=scheduler, progress=progress,
         )  # fmt: skip
-        values = piece_values(
-            model, _sample_positions(Dataset(generation_folder(folder, len(learner.history) - 1)))
+        values = piece_values(model, positions)
+        results = {"generations": history, "piece_values": values, "verdict": verdict.to_json()}
+        write_manifest(folder, "run", described, **results)
+        write_report(
+            folder, folder / "report.html", seconds=budget.ladder_seconds, seed=seed, jobs=jobs
         )
-        write_manifest(
-            folder,
-            "run",
-            described,
-            generations=learner.history,
-            piece_values=values,
-            verdict=verdict.to_json(),
-        )
-    return LearnResult(
-        model,
-        folder / MODEL_IN_RUN,
-        len(learner.history),
-        totals["games"],
-        totals["positions"],
-        values,
-        verdict,
-    )
-
-
-def _budget(minutes: float | None, generations: int | None) -> tuple[float, int | None]:
-    if generations is None:
-        minutes = DEFAULT_MINUTES if minutes is None else minutes
-        require_range("minutes", minutes, 0.01)
-        return 60 * minutes, None
-    if minutes is not None:
-        raise InputError("give either minutes or generations, not both")
-    require_range("generations", generations, 1, 9999)
-    return math.inf, generations
-
-
-def _compile(model: Model, baseline: SearchPlayer) -> None:
-    """Play one quick pair, so that a first run's compiling is not charged to the time given."""
-    match(model.game, SearchPlayer(model), baseline, pairs=1, limit=Limit(depth=1), jobs=1)
-
-
-def _seconds_spent(learner: Learner) -> float:
-    return float(sum(each["play_seconds"] + each["fit_seconds"] for each in learner.history))
+    return LearnResult(model, folder / MODEL_IN_RUN, piece_values=values, verdict=verdict, **counts)
 
 
 def _run_generations(
-    learner: Learner,
-    folder: Path,
-    described: dict[str, Any],
-    began: float,
-    deadline: float,
-    generations: int | None,
-    progress: bool,
+    learner: Learner, folder: Path, described: dict[str, Any], budget: _Budget, progress: bool
 ) -> None:
     """Until the count is reached, or until there is no time left to play and fit once more."""
-    history = learner.history
-    total = generations or max(round(deadline - began), 1)
-    layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
+    history, began = learner.history, time.monotonic() - learner.seconds_spent
+    deadline, by_count = began + budget.learning_seconds, math.isfinite(budget.generations)
+    total = min(budget.generations, budget.learning_seconds)
+    layout = "{desc} {percentage:3.0f}%|{bar:10}| {elapsed}{postfix}"
     with progress_bar(progress, total, "", "learn", bar_format=layout) as bar:
 
-        def show_progress(_games: int = 0) -> None:
-            done = len(history) if generations else min(time.monotonic() - began, total)
-            bar.update(done - bar.n)
+        def show_progress() -> None:
+            done = len(history) if by_count else time.monotonic() - began
+            bar.update(min(done, total * 0.999) - bar.n)
 
-        while len(history) < (generations or math.inf):
+        while len(history) < budget.generations:
             last_fit = history[-1]["fit_seconds"] if history else 0
             if history and time.monotonic() + 2 * last_fit >= deadline:
                 break
             learner.step(deadline - last_fit, show_progress)
-            learner.model.save(folder / MODEL_IN_RUN)
             write_manifest(folder, "run", described, generations=history)
             bar.set_postfix_str(_status(learner), refresh=False)
             show_progress()
@@ -206,11 +188,10 @@ def _status(learner: Learner) -> str:
 
 
 def _sample_positions(dataset: Dataset) -> list[Position]:
-    """One position from each of the dataset's first games."""
+    """Positions from the dataset's first games: one from each, unless the games are few."""
     generator, game = random.Random(0), dataset.game
+    records = list(itertools.islice(dataset, _SAMPLED_POSITIONS))
     return [
-        game.position(record.start).play_all(
-            record.moves[: generator.randint(0, len(record.moves))]
-        )
-        for record in itertools.islice(dataset, _VALUE_POSITIONS)
+        game.position(each.start).play_all(each.moves[: generator.randint(0, len(each.moves))])
+        for each in itertools.islice(itertools.cycle(records), _SAMPLED_POSITIONS)
     ]

@@ -1,20 +1,25 @@
-"""What each generation of `learn` does. It does not depend on the time given, so one recipe
-serves two minutes and two hours: many tiny generations first, then slowly larger ones."""
+"""What each generation of `learn` does.
 
-import json
-import os
+It does not depend on the time given, so one recipe serves two minutes and two hours: many tiny
+generations first, since knowledge travels back from the ends of games only a few plies in each,
+and then slowly larger ones. docs/learning.md gives the reasons for the values.
+"""
+
 from dataclasses import dataclass
 
 from evallearn.search.limit import Limit
-from evallearn.training.labels import DEFAULT_LAMBDA
 
-_T = json.loads(os.environ.get("TUNE", "{}"))
-_FIRST_GAMES, _GAMES_GROWTH, _MOST_GAMES = _T.get("g0", 300), _T.get("gg", 1.12), 40_000
-_FIRST_NODES, _NODES_GROWTH, _MOST_NODES = _T.get("n0", 30), _T.get("ng", 1.07), 5_000
-_EARLY_LAMBDA, _LAMBDA_DECAY = 0.97, 0.85
-_WINDOW_SHARE = _T.get("win", 0.6)  # of all the rows so far
+RIDGE = 120.0
+EXPLORATION = 0.01
+FIT_STEPS = 6  # each fit starts from the last, so it need not finish
+HEAD_START = 45  # generations skipped by a run that begins from a trained model
 MOST_WINDOW_BYTES = 4 << 30
-HEAD_START = 25  # generations skipped by a run that begins from a trained model
+
+_FIRST_GAMES, _GAMES_GROWTH, _MOST_GAMES = 30, 1.07, 20_000
+_FIRST_NODES, _NODES_GROWTH, _MOST_NODES = 80, 1.02, 5_000
+_FIRST_LAMBDA, _LAST_LAMBDA, _LAMBDA_DECAY = 0.97, 0.88, 0.85
+_WINDOW_SHARE = 0.4  # of all the rows so far
+_LEVELLED_OFF = 300  # generations
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,11 @@ class Plan:
 
 def plan(generation: int) -> Plan:
     """Generation 0 is the first."""
-    step = min(generation, 200)  # all has levelled off long before
+    step = min(generation, _LEVELLED_OFF)
     return Plan(
         games=min(round(_FIRST_GAMES * _GAMES_GROWTH**step), _MOST_GAMES),
         limit=Limit(nodes=min(round(_FIRST_NODES * _NODES_GROWTH**step), _MOST_NODES)),
-        td_lambda=_T.get("lam", DEFAULT_LAMBDA)
-        + (_EARLY_LAMBDA - _T.get("lam", DEFAULT_LAMBDA)) * _LAMBDA_DECAY**step,
+        td_lambda=_LAST_LAMBDA + (_FIRST_LAMBDA - _LAST_LAMBDA) * _LAMBDA_DECAY**step,
     )
 
 

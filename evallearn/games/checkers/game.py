@@ -1,5 +1,6 @@
 """Checkers as a `Game`: its rules, with PDN notation for positions and moves."""
 
+import functools
 import re
 from collections.abc import Iterator, Mapping
 from typing import ClassVar
@@ -12,16 +13,18 @@ from evallearn.games.checkers.geometry import (
     WHITE,
     column_of,
     next_square,
+    numbered,
     relative_row_mask,
     relative_squares,
     row_of,
 )
 from evallearn.games.game import Game
 from evallearn.games.registry import register_game
+from evallearn.native import kernel
 from evallearn.native.bits import bit, contains, first, squares
 
 _SIDE_LETTERS = "BW"
-_ENTRY = re.compile(r"(K?)([0-9]{1,2})(?:-K?([0-9]{1,2}))?")
+_ENTRY = re.compile(r"K?([0-9]{1,2})(?:-K?([0-9]{1,2}))?")
 _COUNTER = re.compile(r"[HF][0-9]+")  # some programs append the move counters
 
 
@@ -51,7 +54,7 @@ class Checkers(Game):
             _read_fields("".join(text.upper().split()).rstrip(".").split(":"), board)
         except InputError as problem:
             raise InputError(f"bad FEN {text[:120]!r}: {problem}") from None
-        rules.finish_board(board)
+        _finish_board(board)
 
     def write(self, board: CheckersBoard) -> str:
         return _fen(board.side, board.all_pieces(BLACK), board.all_pieces(WHITE), board.crowned)
@@ -111,22 +114,31 @@ def _read_fields(fields: list[str], board: CheckersBoard) -> None:
     if sorted(field[:1] for field in lists) != ["B", "W"]:
         raise InputError("it needs one list of squares after :W and one after :B")
     board.side = _SIDE_LETTERS.index(turn)
+    occupied = crowned = 0
     for field in lists:
-        side = _SIDE_LETTERS.index(field[0])
+        side, before = _SIDE_LETTERS.index(field[0]), occupied
         for entry in filter(None, field[1:].split(",")):
-            _place(entry, side, board)
-        if stranded := board.men(side) & relative_row_mask(side, 7):
+            pieces = _entry_squares(entry)
+            if pieces & occupied:
+                raise InputError(f"square {first(pieces & occupied) + 1} is listed twice")
+            occupied |= pieces
+            crowned |= pieces if entry[0] == "K" else 0
+        board.by_side[side] = occupied & ~before
+        if stranded := occupied & ~before & ~crowned & relative_row_mask(side, 7):
             raise InputError(f"the man on {first(stranded) + 1} is on its last row, yet uncrowned")
+    board.crowned = crowned
     if not board.all_pieces(1 - board.side):
         raise InputError("the side that has just moved has no pieces")
 
 
-def _place(entry: str, side: int, board: CheckersBoard) -> None:
+@functools.lru_cache(maxsize=256)
+def _entry_squares(entry: str) -> int:
     found = _ENTRY.fullmatch(entry)
-    if not found or not 1 <= int(found[2]) <= int(found[3] or found[2]) <= 32:
+    if not found or not 1 <= int(found[1]) <= int(found[2] or found[1]) <= 32:
         raise InputError(f"{entry[:20]!r} is not a square from 1 to 32, or a range of them")
-    for square in range(int(found[2]) - 1, int(found[3] or found[2])):
-        if contains(board.occupied(), square):
-            raise InputError(f"square {square + 1} is listed twice")
-        board.by_side[side] |= bit(square)
-        board.crowned |= bit(square) if found[1] else 0
+    return numbered(*range(int(found[1]), int(found[2] or found[1]) + 1))
+
+
+@kernel
+def _finish_board(board: CheckersBoard) -> None:
+    rules.finish_board(board)

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+from evallearn import InputError, Limit, Model, info, learn, match
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("learn") / "run"
+    return learn("checkers", folder, generations=12, features="material,piece_square,back_rank")
+
+
+def test_learning_from_zero_beats_material(run):
+    played = match("checkers", run.model, "material", pairs=100, limit=Limit(nodes=1000))
+    assert played.stats.conclusion == "stronger"
+    assert 0 < run.piece_values["man"] < run.piece_values["king"]
+
+
+def test_the_run_folder_holds_the_model_the_games_and_the_report(run):
+    summary = info(run.path.parent)
+    assert (summary["kind"], summary["generations"]) == ("run", 12)
+    assert (summary["games"], summary["positions"]) == (run.games, run.positions)
+    assert Model.load(run.path).fingerprint == run.model.fingerprint
+    assert run.verdict.sentence in (run.path.parent / "report.html").read_text()
+
+
+def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):
+    arguments = ["learn", "checkers", "--generations", 1, "--from", run.path, "--out", tmp_path]
+    result = cli(*arguments, "--method", "texel", "--label", "td:1,outcome:1", "--json").json
+    assert result["verdict"]["players"][1] == "the start"
+    provenance = json.loads((tmp_path / "model.json").read_text())["provenance"]
+    assert (provenance["start"], provenance["method"]) == (run.model.fingerprint, "texel")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"minutes": 1, "generations": 1}, "not both"),
+        ({"minutes": 0}, "minutes"),
+        ({"method": "magic"}, "unknown method"),
+        ({"label": "luck"}, "unknown label"),
+        ({"features": "mobilty"}, "Did you mean 'mobility'"),
+    ],
+)
+def test_bad_settings_leave_no_folder(tmp_path, options, cause):
+    with pytest.raises(InputError, match=cause):
+        learn("checkers", tmp_path / "run", **options)
+    assert not (tmp_path / "run").exists()

@@ -1,10 +1,12 @@
 """GNU Backgammon as the oracle for position IDs, legal moves and notation."""
 
+import functools
 import json
 import os
 import random
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ from evallearn.games.backgammon.notation import move_steps
 from tests.support import program, random_game
 
 ROLLS = 2000
+SHARE = 250  # for each copy of gnubg, which spends most of its time waiting
 
 
 def played_boards(count):
@@ -41,20 +44,28 @@ def scattered_board(generator):
     return on_roll, waiting
 
 
-@pytest.fixture(scope="module")
-def cases(tmp_path_factory):
-    gnubg, folder, generator = program("gnubg"), tmp_path_factory.mktemp("gnubg"), random.Random(0)
-    boards = [*played_boards(ROLLS // 2), *(scattered_board(generator) for _ in range(ROLLS // 2))]
-    questions = [
-        (generator.randrange(2), *board, generator.choices(range(1, 7), k=2)) for board in boards
-    ]
+def ask(gnubg, folder, questions):
     (folder / "questions.json").write_text(json.dumps(questions))
     subprocess.run(
         [gnubg, "-t", "-q", "-r", "-p", Path(__file__).with_name("gnubg_script.py")],
         cwd=folder, env=os.environ | {"HOME": str(folder)}, stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL, check=True, timeout=600,
     )  # fmt: skip
-    answers = json.loads((folder / "answers.json").read_text())
+    return json.loads((folder / "answers.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def cases(tmp_path_factory):
+    gnubg, generator = program("gnubg"), random.Random(0)
+    boards = [*played_boards(ROLLS // 2), *(scattered_board(generator) for _ in range(ROLLS // 2))]
+    questions = [
+        (generator.randrange(2), *board, generator.choices(range(1, 7), k=2)) for board in boards
+    ]
+    shares = [questions[start : start + SHARE] for start in range(0, ROLLS, SHARE)]
+    folders = [tmp_path_factory.mktemp("gnubg") for _ in shares]
+    with ThreadPoolExecutor(len(shares)) as pool:
+        parts = pool.map(functools.partial(ask, gnubg), folders, shares)
+    answers = [answer for part in parts for answer in part]
     assert len(answers) == ROLLS
     return [
         (question, get_game("backgammon").position(answer["id"]), answer)

@@ -108,8 +108,8 @@ def label(
     if counts["unscored"]:
         message = f"the teacher gave no score for {counts['unscored']:,} positions"
         warnings.warn(f"{message}{failure and '; '}{failure}", DataWarning, stacklevel=2)
-    figures = (counts[name] for name in ("scored", "exact", "unscored"))
-    return LabelResult(folder, games, positions, *figures, time.perf_counter() - began)
+    figures = {name: counts[name] for name in ("scored", "exact", "unscored")}
+    return LabelResult(folder, games, positions, **figures, seconds=time.perf_counter() - began)
 
 
 def _survey(batches: Iterable[GameBatch]) -> tuple[int, int, str]:

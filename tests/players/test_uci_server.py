@@ -184,6 +184,7 @@ def test_a_missing_model_is_bad_input(cli):
 def test_the_mover_gets_its_own_clock():
     words = ["wtime", "900", "btime", "510", "winc", "7", "binc", "20", "movestogo", "3"]
     assert read_go(words, 1, 10) == Limit(clock=0.5, increment=0.02, moves_to_go=3)
+    assert read_go(["wtime", "80"], 0, 150) == Limit(clock=0.01)
 
 
 WORDS = st.sampled_from(["depth", "nodes", "movetime", "wtime", "winc", "movestogo", "mate", "x"])

@@ -71,8 +71,8 @@ def write_go(limit: Limit) -> str:
     return " ".join(["go", *(given or ["infinite"])])
 
 
-def read_go(words: Sequence[str], side: int, overhead: int) -> Limit:
-    """The mover's limit, less `overhead` ms of its clock. The first player's clock is `wtime`.
+def read_go(words: Sequence[str], side: int, reserve: int) -> Limit:
+    """The mover's limit, with `reserve` ms of its clock kept back. The first player has `wtime`.
 
     Numbers out of range are brought within it: a GUI waits for a move whatever it has sent.
     """
@@ -87,7 +87,7 @@ def read_go(words: Sequence[str], side: int, overhead: int) -> Limit:
         depth=positive.get("depth", 2 * positive["mate"] if "mate" in positive else None),
         nodes=positive.get("nodes"),
         movetime=positive.get("movetime"),
-        clock=None if left is None else max(left - overhead, 1) / 1000,
+        clock=None if left is None else max(left - reserve, left // 8, 1) / 1000,
         increment=max(numbers.get("wb"[side] + "inc", 0), 0) / 1000,
         moves_to_go=max(numbers.get("movestogo", 0), 0) or None,
     )

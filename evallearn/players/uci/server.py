@@ -4,6 +4,7 @@ The calling thread only listens, so `uci`, `stop` and `isready` are never kept w
 All other commands are carried out in order on a second thread.
 """
 
+import importlib
 import sys
 import threading
 import time
@@ -13,7 +14,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
 
-from evallearn import __version__
 from evallearn.errors import InputError
 from evallearn.features import Model
 from evallearn.games import Game, get_game
@@ -86,7 +86,8 @@ class _Server:
         arguments = words[words.index(command) + 1 :] if command else []
         match command:
             case "uci":
-                self._say(f"id name evallearn {__version__}\nid author the evallearn project")
+                version = importlib.import_module("evallearn").__version__
+                self._say(f"id name evallearn {version}\nid author the evallearn project")
                 self._say("\n".join([*map(str, self._thinking.options.values()), "uciok"]))
             case "isready" if self._unanswered:
                 self._say("readyok")

@@ -1,6 +1,7 @@
 """The playing half of the engine: its options, its position, and one search at a time."""
 
 import ctypes
+import gc
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -27,6 +28,7 @@ from evallearn.storage import PathLike
 
 _EMPTY = "<empty>"
 _DEFAULT_HASH, _DEFAULT_OVERHEAD = 16, 10
+_OVERHEADS_RESERVED = 15  # or in a long game the clock sinks until any stall loses on time
 _QUIET_SECONDS = 0.05  # of a timed search: reporting its first depths would cost it a ply
 _Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 
@@ -121,6 +123,7 @@ class Thinking:
 
     def new_game(self) -> None:
         self.prepare().new_game()
+        gc.collect()  # now, so that no full collection falls due while the clock is short
 
     def set_position(self, words: Sequence[str]) -> None:
         """After a bad one there is no position: a move for the one before would mislead."""
@@ -147,8 +150,10 @@ class Thinking:
         if "searchmoves" in words:
             self._say("info string searchmoves is not supported: every move is searched")
         self._began = time.perf_counter()
-        overhead = self._settings.overhead + int(1000 * (self._began - received))
-        limit = Limit() if "infinite" in words else read_go(words, position.side, overhead)
+        reserve = _OVERHEADS_RESERVED * self._settings.overhead + int(
+            1000 * (self._began - received)
+        )
+        limit = Limit() if "infinite" in words else read_go(words, position.side, reserve)
         self._quiet_until = self._began + _QUIET_SECONDS * limit.is_timed
         self._reported = ""
         choice = seat.analyse(position, limit)

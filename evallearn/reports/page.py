@@ -173,7 +173,7 @@ def _model_plots(model: Model, seen: Survey | None, run: _Run) -> list[_Plot]:
     if seen and seen.calibration:
         caption = (
             f"On the latest {len(seen.games):,} games, which the model may have been fitted to. "
-            "Random moves in self-play pull the results toward a half."
+            "A line steeper than the diagonal means that it is too cautious."
         )
         drawn.append(_Plot("Calibration", plots.calibration_plot(seen.calibration), caption))
     if seen and len(seen.games):

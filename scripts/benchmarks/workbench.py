@@ -1,0 +1,146 @@
+"""Users' features and games. Parts: vetting example passed_pawns noise connect_four speed."""
+
+import argparse
+import inspect
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import evallearn
+from evallearn import Limit, Model
+from evallearn.features.model_file import named_model
+from evallearn.workflows.timing import search_seconds
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLE = "examples/rook_on_seventh.py"
+PASSED = ("passed_pawns", "passer_path", "passer_king_distance")
+NOISE_SEEDS = 5
+
+
+def command(*arguments: object) -> tuple[float, str]:
+    """The seconds that a command takes in a new process, and what it prints."""
+    began = time.monotonic()
+    words = [sys.executable, "-m", "evallearn", *map(str, arguments)]
+    done = subprocess.run(words, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True)
+    return time.monotonic() - began, done.stdout
+
+
+def elo_text(verdict: dict) -> str:
+    low, high = (
+        "unbounded" if verdict[key] is None else f"{verdict[key]:+.0f}"
+        for key in ("elo_low", "elo_high")
+    )
+    games = f"+{verdict['wins']} ={verdict['draws']} -{verdict['losses']}"
+    return f"{verdict['elo']:+.0f} Elo ({low} to {high}; {games})"
+
+
+def print_trial(name: str, seconds: float, printed: str) -> None:
+    found = json.loads(printed)
+    print(
+        f"{name}: {found['decision']} in {seconds:.0f} s; {elo_text(found['verdict'])}; holdout "
+        f"gain {found['holdout_gain']:+.3%} ± {found['holdout_gain_error']:.3%}; "
+        f"slowdown {found['slowdown']:+.1%}",
+        flush=True,
+    )
+
+
+def example(folder: Path) -> None:
+    seconds, printed = command(
+        "try", "chess", "rook_on_seventh", "--plugin", EXAMPLE, "--minutes", 2
+    )
+    print(f"{printed}The example took {seconds:.0f} s.")
+
+
+def vetting(folder: Path) -> None:
+    """The same command with a built-in feature and with a plugin's, whole processes timed."""
+    evallearn.load_plugin(ROOT / EXAMPLE)
+    times = []
+    for name, options in (("tempo", []), ("rook_on_seventh", ["--plugin", EXAMPLE])):
+        Model.zeros("chess", name).save(folder / "one.json")
+        times.append(min(command("explain", folder / "one.json", *options)[0] for _ in range(3)))
+    print(f"compiling and vetting add {times[1] - times[0]:.2f} s to a command's {times[0]:.2f} s")
+
+
+def passed_pawns(folder: Path) -> None:
+    """The base lacks every feature of passed pawns, and has learned to do without them."""
+    shipped = named_model(evallearn.get_game("chess"), "default")
+    lacking = shipped.with_features([x for x in shipped.features if x.name not in PASSED])
+    games = folder / "games"
+    evallearn.self_play("chess", 10_000, games, player=lacking, limit=Limit(nodes=300))
+    base = evallearn.train(games, start=lacking, prior=lacking, td_lambda=0.92).model
+    base.save(folder / "base.json")
+    trial = command("try", "chess", "passed_pawns", "--base", folder / "base.json", "--json")
+    print_trial("passed_pawns", *trial)
+
+
+NOISE = """
+from evallearn import feature
+from evallearn.native.bits import reverse_bytes
+from evallearn.native.random import combine
+
+@feature("chess")
+def noise(board, side):
+    mixed = {seed}
+    for kind in range(6):
+        for owner in (side, 1 - side):
+            pieces = board.pieces(owner, kind)
+            mixed = combine(mixed, reverse_bytes(pieces) if side else pieces)
+    return mixed & 1
+"""
+
+
+def noise(folder: Path) -> None:
+    """A hash of the position as each side sees it, with another hash and other games each time."""
+    for seed in range(NOISE_SEEDS):
+        (folder / "noise.py").write_text(NOISE.format(seed=seed))
+        options = ("--plugin", folder / "noise.py", "--seed", seed, "--json")
+        print_trial(f"noise, seed {seed}", *command("try", "chess", "noise", *options))
+
+
+def speed(folder: Path) -> None:
+    """A built-in module's source is run as a plugin, with its features renamed."""
+    for game, name in (
+        ("chess", "mobility"),
+        ("chess", "piece_square"),
+        ("checkers", "runaway_men"),
+    ):
+        (original,) = Model.zeros(game, name).features
+        source = inspect.getsource(sys.modules[original.function.__module__])
+        for each in evallearn.list_features(game):
+            source = source.replace(f"\ndef {each.name}(", f"\ndef copied_{each.name}(")
+        plugin = folder / f"{name}.py"
+        plugin.write_text(source)
+        copy = getattr(evallearn.load_plugin(plugin), f"copied_{name}")
+        shipped = named_model(original.game, "default")
+        material = [x for x in shipped.features if x.textbook is not None]
+        others = [x for x in shipped.features if x is not original]
+        for title, rest in (("material", material), ("the shipped model", others)):
+            built_in = shipped.with_features([*rest, original])
+            copied = Model(built_in.game, (*rest, copy), built_in.weights)
+            times = search_seconds([built_in, copied], rounds=15)
+            print(f"{game} {name} beside {title}: the copy takes {times[1] / times[0] - 1:+.1%}")
+
+
+def connect_four(folder: Path) -> None:
+    evallearn.load_plugin(ROOT / "examples/connect_four.py")
+    learned = evallearn.learn("connect_four", folder / "run", minutes=0.25)
+    print(f"Connect Four, 15 s, against zero weights: {elo_text(learned.verdict.to_json())}")
+    for rival in ("random", "rollout"):
+        result = evallearn.match("connect_four", learned.model, rival, limit=Limit(movetime=2))
+        print(f"  against {rival} at 2 ms a move: {elo_text(result.to_json())}")
+
+
+PARTS = {x.__name__: x for x in (vetting, example, passed_pawns, noise, connect_four, speed)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    chosen = parser.parse_args().parts or list(PARTS)
+    for unknown in set(chosen) - set(PARTS):
+        parser.error(f"unknown part {unknown!r}")
+    for part in chosen:
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[part](Path(scratch))

@@ -64,7 +64,7 @@ def survey(source: Dataset, model: Model | None, jobs: int) -> Survey:
     if model is not None:
         labelled = {"training label": blocks, "game's result": rows("outcome", None)}
         calibration = {name: _calibration(model, x) for name, x in labelled.items() if x}
-    return Survey(games, health.summary(), health.rows, health.problems(0), calibration, blocks)
+    return Survey(games, health.summary(), health.rows, health.problems(), calibration, blocks)
 
 
 def _calibration(model: Model, blocks: list[Block]) -> Floats:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _ALGORITHM_HELP = (
     "minimax, negamax, alphabeta, fail-hard, ordered, table, deepening, expectiminimax, star1, "
     "compiled, parallel-minimax or parallel-alphabeta; several with commas; or all.  "
-    "[default: alphabeta; star1 with chance]"
+    "[default: alphabeta; table to the end of a game; star1 with chance]"
 )
 _POSITION_HELP = (
     "A FEN or the like; or a nested tree, as in '[3 [2 4] (1/4: 8, 3/4: 0)]'.  [default: the start]"

@@ -95,9 +95,10 @@ def solve(
     algorithm: str | None = None,
     **options: Any,
 ) -> Solution:
-    """Search by one algorithm: by default alphabeta, or star1 where there is chance.
+    """Search by one algorithm: by default alphabeta.
 
-    The options are those of `compare`.
+    The default is table for a game searched to its end, deepening with a `movetime`, and star1
+    where there is chance. The options are those of `compare`.
     """
     return compare(game, position, algorithms=[algorithm or "default"], **options)[0]
 
@@ -150,9 +151,11 @@ def _chosen(
     problem: Problem, algorithms: str | Sequence[str], depth: int | None, movetime: float | None
 ) -> list[str]:
     """The algorithms named, each checked before any is run."""
-    default = "star1" if problem.has_chance else "alphabeta" if movetime is None else "deepening"
     usable = [name for name in ALGORITHMS if (name in _WITH_CHANCE) == problem.has_chance]
-    sets = {"all": [x for x in usable if problem.compiled or x in _READABLE], "default": [default]}
+    sets = {
+        "all": [x for x in usable if problem.compiled or x in _READABLE],
+        "default": [_default(problem, movetime)],
+    }
     given = algorithms.split(",") if isinstance(algorithms, str) else algorithms
     names = [name for each in given for name in sets.get(each.strip(), [each.strip()])]
     for name in names:
@@ -165,6 +168,15 @@ def _chosen(
         if movetime is not None and name != "deepening" and (depth is None or len(names) == 1):
             raise InputError(f"only deepening searches against a clock; give {name} a depth")
     return list(dict.fromkeys(names))
+
+
+def _default(problem: Problem, movetime: float | None) -> str:
+    if problem.has_chance:
+        return "star1"
+    if movetime is not None:
+        return "deepening"
+    is_whole_game = problem.depth == inf and not isinstance(problem.state, Tree)
+    return "table" if is_whole_game else "alphabeta"
 
 
 def _run_readable(

@@ -7,6 +7,7 @@ from evallearn.errors import InputError
 from evallearn.games import CHANCE
 from evallearn.textbook.drawing import Drawing, Label
 from evallearn.textbook.state import MAX, MIN
+from evallearn.textbook.tree import Tree
 
 MOST_NODES = 5000
 
@@ -27,6 +28,8 @@ text.pruned { fill: #8c959f } .cut { stroke: #cf222e; stroke-width: 2.5 }
 
 def as_svg(drawing: Drawing) -> str:
     root = drawing.labels()
+    if isinstance(drawing.root.state, Tree):
+        _drop_move_numbers(root)
     count = sum(1 for _ in _walk(root))
     if count > MOST_NODES:
         raise InputError(f"{count:,} nodes are too many for one picture; draw fewer levels")
@@ -61,6 +64,13 @@ def _walk(label: Label) -> Iterator[Label]:
         yield from _walk(child)
 
 
+def _drop_move_numbers(root: Label) -> None:
+    """Beside a tree's values, the numbers of its moves would read as more values."""
+    for label in _walk(root):
+        for child in label.children:
+            child.edge = child.edge if label.side == CHANCE else ""
+
+
 def _leaf_width(label: Label) -> float:
     return max(2 * _RADIUS, _LETTER * len(label.value) + 6)
 
@@ -71,7 +81,7 @@ def _own_width(label: Label) -> float:
     if label.side is None:
         return max(_leaf_width(label), captions) + _GAP
     beside = max([_LETTER * len(label.value), *(_SMALL_LETTER * len(x) for x in label.window)])
-    return max(2 * (_RADIUS + 4 + beside), captions) + _GAP
+    return max(2 * (_RADIUS + 10 + beside), captions) + _GAP
 
 
 def _width(label: Label) -> float:

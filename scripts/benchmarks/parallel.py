@@ -11,9 +11,8 @@ from evallearn.native.threads import StopFlag
 from evallearn.search.subtrees import Subtrees
 from evallearn.textbook import ParallelSearch
 
-POSITION = "r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3"
 JOBS, ROUNDS = 2, 3
-MINIMAX_DEPTH, ALPHABETA_DEPTH = 5, 7
+MINIMAX_DEPTH, ALPHABETA_DEPTH = 5, 8
 DEPTH_CUTOFFS, DIVIDE_CUTOFFS = (1, 2, 3), (1, 2, 8, 32)
 
 
@@ -33,7 +32,7 @@ def speed_up(name: str, alone: Callable[[], int], divided: Callable[[], int]) ->
 
 
 def minimax(model: Model) -> None:
-    root = model.game.position(POSITION)
+    root = model.game.position()
 
     def alone() -> int:
         return Subtrees(model, root, MINIMAX_DEPTH, StopFlag()).minimax(root, MINIMAX_DEPTH)
@@ -55,7 +54,7 @@ def minimax(model: Model) -> None:
 
 
 def alphabeta(model: Model) -> None:
-    root = model.game.position(POSITION)
+    root = model.game.position()
     ParallelSearch(root, 1, model).alphabeta()  # compiles
     search = ParallelSearch(root, ALPHABETA_DEPTH, model, jobs=JOBS)
     speed_up(
@@ -66,5 +65,6 @@ def alphabeta(model: Model) -> None:
 
 
 if __name__ == "__main__":
-    minimax(Model.material("chess"))
-    alphabeta(named_model(get_game("chess"), "default"))
+    shipped = named_model(get_game("chess"), "default")
+    minimax(shipped)
+    alphabeta(shipped)

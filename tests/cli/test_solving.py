@@ -33,6 +33,11 @@ def test_chance_chooses_its_own_algorithms(cli):
     assert summary == [("expectiminimax", 3, 5), ("star1", 3, 3)]
 
 
+def test_a_whole_game_is_searched_with_a_table_by_default(cli):
+    found = cli("solve", "nim", "--position", "1 3 5 7", "--json").json
+    assert (found["algorithm"], found["value"]) == ("table", -1)
+
+
 def test_min_may_move_first(cli):
     assert cli(*CLASSIC, "--min-first", "--json").json["value"] == 6
 

@@ -22,12 +22,14 @@ def _too_long(position: Position) -> InputError:
 
 def require_short_games(root: Position) -> None:
     """Refuse at once a game whose first line, or one of a few random lines, is too long."""
-    for choose in (min, *[random.Random(0).choice] * _TRIAL_GAMES):
+    generator = random.Random(0)
+    for trial in range(_TRIAL_GAMES):
         position = root
         while not position.is_over():
             if position.ply - root.ply >= MAX_DEPTH:
                 raise _too_long(root)
-            position = position.play(choose(position.legal_moves()))
+            moves = position.legal_moves()
+            position = position.play(generator.choice(moves) if trial else moves[0])
 
 
 class Remembered:

@@ -1,5 +1,6 @@
 """`solve` and `compare`: the algorithms by name, counted and timed."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -63,7 +64,7 @@ class Solution:
         """The effective one: that of a uniform tree with as many nodes and the same depth."""
         if not self.depth:
             return None
-        low, high = 0.0, self.nodes ** (1 / self.depth)
+        low, high = 0.0, math.pow(self.nodes, 1 / self.depth)
         while high - low > 1e-9 * high:
             middle = (low + high) / 2
             too_few = sum(middle**ply for ply in range(self.depth + 1)) < self.nodes

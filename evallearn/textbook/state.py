@@ -1,7 +1,7 @@
 """What the readable algorithms need of a game."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from evallearn.games import Position
 
@@ -46,7 +46,7 @@ def identity(state: State) -> Hashable:
     way to it.
     """
     if not isinstance(state, Position):
-        return getattr(state, "identity", state)
+        return cast(Hashable, getattr(state, "identity", state))
     repeatable, earlier = [], state.parent
     for _ in range(state.board.reversible):
         if earlier is not None:

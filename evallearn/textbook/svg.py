@@ -11,7 +11,7 @@ from evallearn.textbook.tree import Tree
 
 MOST_NODES = 5000
 
-_LEVEL, _MARGIN, _RADIUS, _GAP, _LEGEND = 96, 28, 14, 10, 34  # pixels
+_LEVEL, _MARGIN, _RADIUS, _GAP, _CAPTION, _LEGEND = 104, 28, 14, 10, 18, 34  # pixels
 _LETTER, _SMALL_LETTER = 8.5, 6.5  # generous widths of the two fonts
 _LEAST_WIDTH = 520
 _STYLE = """
@@ -107,7 +107,7 @@ def _line(x1: float, y1: float, x2: float, y2: float, kind: str) -> str:
 
 
 def _edge(parent: Label, child: Label, x1: float, y1: float, x2: float, y2: float) -> Iterator[str]:
-    y1, y2 = y1 + _RADIUS, y2 - _RADIUS
+    y1, y2 = y1 + _RADIUS, y2 - _RADIUS - _CAPTION * bool(child.edge)
     yield _line(x1, y1, x2, y2, "pruned" if child.pruned else "best" * child.on_best_line)
     if child.pruned and not parent.pruned:
         x, y = (x1 + x2) / 2, (y1 + y2) / 2
@@ -127,7 +127,7 @@ def _shape(side: int, x: float, y: float, radius: float, extra: str = "") -> str
 def _node(label: Label, x: float, y: float) -> Iterator[str]:
     faded = " pruned" * label.pruned
     if label.edge:
-        yield _text(label.edge, x, y - _RADIUS - 10, f"small halo{faded}")
+        yield _text(label.edge, x, y - _RADIUS - _CAPTION / 2, f"small halo{faded}")
     if label.side is None:
         width = _leaf_width(label)
         box = f'x="{x - width / 2:.1f}" y="{y - _RADIUS:.1f}" width="{width:.1f}"'

@@ -4,7 +4,7 @@ from operator import xor
 
 import pytest
 
-from evallearn import InputError, Model, get_game, solve
+from evallearn import InputError, Limit, Model, analyse, get_game, solve
 from evallearn.games.conformance import check_game
 from evallearn.textbook import table_alphabeta
 
@@ -38,6 +38,10 @@ def test_search_and_the_feature_agree_with_the_nim_sum(take, misere):
 def test_the_only_winning_move_makes_the_nim_sum_zero(algorithm):
     found = solve(GAME, "3 4 5", algorithm=algorithm)
     assert (found.value, found.move) == (1, "a2")
+
+
+def test_the_shipped_model_finds_it_without_looking_ahead():
+    assert analyse(GAME, "3 4 5", limit=Limit(depth=1)).move == "a2"
 
 
 def test_the_second_player_moves_when_told_to():

@@ -1,6 +1,6 @@
 import pytest
 
-from evallearn import InputError, Model, get_game, perft
+from evallearn import InputError, Limit, Model, get_game, match, perft
 from evallearn.games.conformance import check_game
 
 GAME = get_game("tictactoe")
@@ -48,6 +48,14 @@ def test_cells_are_named_as_on_a_chessboard():
 def test_refuses_impossible_positions(text, cause):
     with pytest.raises(InputError, match=cause):
         GAME.position(text)
+
+
+def test_the_shipped_model_never_loses_from_the_start():
+    with pytest.warns(UserWarning, match="repeat"):
+        result = match(
+            GAME, "default", "random", pairs=50, limit=Limit(depth=6), openings=[GAME.start], jobs=1
+        )
+    assert result.losses == 0 < result.wins
 
 
 def test_textbook_weights_count_open_lines():

@@ -10,6 +10,7 @@ from evallearn.native.threads import StopFlag
 from evallearn.search.scores import INFINITE, MATE
 from evallearn.search.subtrees import Subtrees
 from evallearn.textbook import ParallelSearch, Trace, minimax, model_score, table_alphabeta
+from evallearn.textbook.refined import Table
 from tests.support import random_game, random_model
 
 FEATURES = {
@@ -128,6 +129,28 @@ def test_repetitions_that_arise_inside_the_search(game, text, depth):
         assert exact_analysis(position, depth, model)[0] == value
         assert ParallelSearch(position, depth, model).alphabeta().value == value
         assert table_alphabeta(position, depth, model_score(model, position)) == value
+
+
+def test_the_table_keeps_apart_histories_that_allow_different_draws():
+    start, model = get_game("checkers").position("B:WK32:BK1,K2"), Model.material("checkers")
+    there, back = ["1-5", "32-28"], ["5-1", "28-32"]
+    repeated = start.play_all(there + back + there + back[:1])
+    fresh = start.play_all(["1-6", "32-27", "6-9", "27-32", "9-5", "32-28", "5-1"])
+    assert (repeated.key, repeated.ply) == (fresh.key, fresh.ply)
+    table, evaluate = Table(), model_score(model, start)
+    assert table_alphabeta(fresh, 1, evaluate, table) > 0
+    assert table_alphabeta(repeated, 1, evaluate, table) == 0
+
+
+def test_star1_returns_the_value_of_expectiminimax_in_backgammon():
+    saved = 0
+    for seed in range(2):
+        line = [each for each in random_game("backgammon", seed, 2000)[:-1] if not each.is_chance]
+        for position in (line[len(line) // 3], line[len(line) // 2], *line[-3:]):
+            plain, pruned = compare("backgammon", position, depth=2)
+            assert pruned.value == pytest.approx(plain.value)
+            saved += plain.nodes - pruned.nodes
+    assert saved > 0
 
 
 @pytest.mark.parametrize(("depth_cutoff", "divide_cutoff"), [(1, 1), (2, 3), (3, 1), (8, 50)])

@@ -172,7 +172,7 @@ def _model_plots(model: Model, seen: Survey | None, run: _Run) -> list[_Plot]:
     drawn, errors = [], {}
     if seen and seen.calibration:
         caption = (
-            f"On the latest {len(seen.games):,} games, which the model may have been fitted to. "
+            f"On {len(seen.games):,} games, which the model may have been fitted to. "
             "A line steeper than the diagonal means that it is too cautious."
         )
         drawn.append(_Plot("Calibration", plots.calibration_plot(seen.calibration), caption))
@@ -196,7 +196,7 @@ def _model_plots(model: Model, seen: Survey | None, run: _Run) -> list[_Plot]:
 def _health_rows(seen: Survey) -> dict[str, str]:
     games, health = seen.games, seen.health
     rows = {
-        "games looked at (the latest)": f"{len(games):,}",
+        "games looked at": f"{len(games):,}",
         "mean length": f"{len(games.moves) / max(len(games), 1):.0f} plies",
         "positions fit to learn from": f"{seen.rows / max(games.positions, 1):.0%}",
     }

@@ -1,6 +1,5 @@
 """What a sample of games says about themselves, and about a model."""
 
-import copy
 import itertools
 import random
 from collections.abc import Iterator
@@ -14,12 +13,13 @@ from evallearn.datasets import Dataset, GameBatch
 from evallearn.features import Model
 from evallearn.features.evaluator import SCALE, feature_offsets
 from evallearn.features.piece_values import piece_values
+from evallearn.formats.sources import Source
 from evallearn.games import Game, Position
 from evallearn.training.blocks import Block
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling
+from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
-from evallearn.training.trainer import make_blocks
 
 _SURVEYED_POSITIONS = 100_000
 _CALIBRATION_BINS, _FEWEST_IN_A_BIN = 10, 30
@@ -38,15 +38,14 @@ class Survey:
     blocks: list[Block]  # with td labels
 
 
-def latest_batches(source: Any) -> Iterator[GameBatch]:
-    """A source's games, the last shard first: those of a run's latest generations are its best."""
-    if isinstance(source, Dataset):
-        source = copy.copy(source)
-        source.shards = source.shards[::-1]
-    yield from source.batches()
+def latest_batches(source: Source) -> Iterator[GameBatch]:
+    """A source's games. A run's latest generation comes first, since its games are the best."""
+    folders = sorted({x.parent for x in source.shards}) if isinstance(source, Dataset) else []
+    for part in map(Dataset, reversed(folders)) if len(folders) > 1 else [source]:
+        yield from part.batches()
 
 
-def survey(source: Dataset, model: Model | None, jobs: int) -> Survey:
+def survey(source: Source, model: Model | None, jobs: int) -> Survey:
     """Look at the source's latest games."""
     parts, room = [], _SURVEYED_POSITIONS
     for batch in latest_batches(source):

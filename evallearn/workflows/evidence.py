@@ -13,6 +13,7 @@ from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
 from evallearn.features import Model
 from evallearn.features.terms import MAX_WEIGHT
+from evallearn.formats.sources import open_source
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.reports.survey import latest_batches
@@ -23,8 +24,8 @@ from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, Sel
 from evallearn.storage import PathLike
 from evallearn.training.fit import model_error
 from evallearn.training.labels import Labelling
+from evallearn.training.reading import make_blocks
 from evallearn.training.rows import Block, RowMaker
-from evallearn.training.trainer import make_blocks, open_datasets
 
 EQUAL_TIME = Limit(movetime=1)  # many short games tell more than a few long ones
 
@@ -81,7 +82,7 @@ class Supply:
         return Evidence(fitted, held_out, len(games), self.jobs)
 
     def _stored(self, model: Model, data: Dataset | PathLike) -> Generator[GameBatch, None, None]:
-        (source,) = open_datasets([data])
+        source = open_source(data, model.game)
         if source.game_name != model.game.name:
             raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
         yield from latest_batches(source)

@@ -19,7 +19,7 @@ from evallearn.native.threads import StopFlag
 from evallearn.players import Choice, Player, PlayerLike
 from evallearn.players.player import Seat
 
-GNUBG_JOBS = 24  # it waits some 10 ms before each answer, so many copies share a core
+GNUBG_JOBS = 16  # it waits some 10 ms before each answer, so many copies share a core
 
 # Runs inside GNU Backgammon. Its own messages share the output, so answers are marked.
 SERVER = """
@@ -61,7 +61,9 @@ class GnubgSeat(Seat):
         print(position, file=self._process.stdin, flush=True)
         for line in self._process.stdout or ():
             if line.startswith("move "):
-                return Choice(position.parse_move(line.removeprefix("move ")))
+                text, legal = line.removeprefix("move "), position.legal_moves()
+                (move,) = position.game.moves_meant(position.board, text, legal)
+                return Choice(move)
         raise RuntimeError("gnubg ended without a move")
 
     def close(self) -> None:

@@ -1,7 +1,6 @@
 """Moves as text, such as `bar/22*,13/9(2)`, and the board as a diagram."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 
 from evallearn.games.backgammon.board import (
@@ -69,12 +68,9 @@ def _read_routes(text: str) -> list[Route] | None:
     return routes or None
 
 
-def _net_change(routes: Iterable[Route]) -> Counter[int]:
-    change: Counter[int] = Counter()
-    for route in routes:
-        change[route[0]] -= 1
-        change[route[-1]] += 1
-    return change
+def _net_change(routes: Iterable[Route]) -> int:
+    """The checkers that each point gains, as the digits of one number."""
+    return sum((1 << 16 * route[-1]) - (1 << 16 * route[0]) for route in routes)
 
 
 def moves_meant(board: BackgammonBoard, text: str, legal: Iterable[int]) -> list[int]:

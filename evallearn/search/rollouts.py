@@ -21,7 +21,7 @@ from evallearn.games.board import (
     move_code,
 )
 from evallearn.native import Array, Pointer, Struct, kernel, sized
-from evallearn.native.primitives import address_of, copy_bytes, local, shifted
+from evallearn.native.primitives import address_of, call, copy_bytes, local, shifted
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
 from evallearn.search.agent import STACK_ROOM, UNLIMITED, Agent
@@ -64,7 +64,9 @@ class RolloutPolicy:
         """The policy for compiled code, in one thread."""
         if self.model is not None and self.model.game is not game:
             raise InputError(f"this is a model of {self.model.game.name}, not of {game.name}")
+        sampler = vars(type(game)).get("move_sampler") if self.model is None else None
         return Roller(
+            sampler_address=0 if sampler is None else sampler.address,
             rules=game.rules,
             random=random,
             evaluator=None if self.model is None else self.model.bind(),
@@ -77,6 +79,7 @@ class Roller(Struct):
     rules: Rules
     random: Random
     evaluator: Evaluator  # or null
+    sampler_address: int  # or 0
     greedy: float
     cutoff: int
     plies: int  # played so far, over all rollouts
@@ -99,20 +102,33 @@ class Roller(Struct):
                 best, best_move = result, moves.moves[index]
         return best_move
 
+    def sampled_move(self, board: Board) -> int:
+        """A random move by the game's shortcut, or -1 if it has none or the game may be over."""
+        if self.sampler_address == 0 or board.ending != PLAYING:
+            return -1
+        if board.reversible >= 4 and self.rules.repetitions(board) >= 2:
+            return -1
+        return call(self.sampler_address, board, self.random)
+
+    def chosen_move(self, board: Board, moves: MoveList) -> int:
+        if board.side == CHANCE:
+            return moves.random_roll(self.random)
+        if self.greedy > 0 and self.random.uniform() < self.greedy:
+            return self.favourite(board, moves)
+        return moves.random_move(self.random)
+
     def roll(self, board: Board) -> float:
         """Play one rollout on the stack above `board`. Returns the first player's result."""
         moves, foot, played, height = local(MoveList), self.rules.next_board(board), 0, 0
         while True:
-            result = self.rules.final_result(board, moves)
-            if result >= 0 or played >= self.cutoff or height == _GREATEST_HEIGHT:
-                self.plies += played
-                return result if result >= 0 else self.static_result(board)
-            if board.side == CHANCE:
-                move = moves.random_roll(self.random)
-            elif self.greedy > 0 and self.random.uniform() < self.greedy:
-                move = self.favourite(board, moves)
-            else:
-                move = moves.random_move(self.random)
+            is_cut_off = played >= self.cutoff or height == _GREATEST_HEIGHT
+            move = -1 if is_cut_off else self.sampled_move(board)
+            if move < 0:
+                result = self.rules.final_result(board, moves)
+                if result >= 0 or is_cut_off:
+                    self.plies += played
+                    return result if result >= 0 else self.static_result(board)
+                move = self.chosen_move(board, moves)
             board = self.rules.play(board, move)
             played, height = played + 1, height + 1
             if height >= _USUAL_HEIGHT and board.reversible == 0:

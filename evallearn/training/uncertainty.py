@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from evallearn.errors import InputError
 from evallearn.features import Model
 from evallearn.features.evaluator import SCALE
-from evallearn.formats.weights import _cell as spreadsheet_text
+from evallearn.formats.weights import spreadsheet_text
 from evallearn.storage import PathLike, write_text
 from evallearn.training import passes
 from evallearn.training.blocks import Block

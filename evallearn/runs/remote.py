@@ -5,11 +5,13 @@ import hashlib
 import importlib
 import pickle
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from distributed import WorkerPlugin, get_worker
 
+from evallearn.datasets import GameBatch
 from evallearn.errors import InputError
 from evallearn.features.plugins import install_user_code
 from evallearn.runs.table import StoppedError
@@ -74,13 +76,13 @@ class JobPlugin(WorkerPlugin):  # type: ignore[misc]
             tables.close()
 
 
-def play(name: str, numbers: range) -> Played | None:
-    """One task. Nobody is waiting for those of a job that has been withdrawn."""
+def play(name: str, numbers: range) -> Played:
+    """One task. Once its job has been withdrawn it gives no games, and logs no error."""
     plugin = get_worker().plugins.get(name)
-    try:
-        return None if plugin is None else plugin.tables().play(numbers)
-    except StoppedError:
-        return None
+    if isinstance(plugin, JobPlugin):
+        with suppress(StoppedError):
+            return plugin.tables().play(numbers)
+    return GameBatch.of([]), 0.0
 
 
 def abandoned_jobs(dask_scheduler: Any) -> list[str]:

@@ -94,6 +94,8 @@ class Workers:
         results = parallel(delayed(self._task)(task) for task in self._tasks(numbers, step))
         try:
             for batch, seconds in results:
+                if len(batch) == 0:
+                    raise ConnectionError("a worker has dropped the job")
                 self._games, self._seconds = self._games + len(batch), self._seconds + seconds
                 yield batch
         finally:

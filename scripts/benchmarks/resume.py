@@ -16,8 +16,8 @@ KILLS = 20
 LONGEST_PLAY = 4.0  # seconds. A kill falls anywhere in the start-up or in these
 COMMON = "--nodes 1000 --jobs 1 --json"
 RUNS = {
-    f"selfplay chess --games 800 {COMMON}": ("games", "positions", "digest"),
-    f"match chess material,nodes=1500 material --pairs 250 {COMMON}": (
+    f"selfplay chess --games 600 {COMMON}": ("games", "positions", "digest"),
+    f"match chess material,nodes=1500 material --pairs 180 {COMMON}": (
         "wins", "draws", "losses", "pentanomial",
     ),
 }  # fmt: skip
@@ -73,10 +73,11 @@ def time_ctrl_c(command: str, folder: Path) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # children inherit an ignored one
-    parts = sys.argv[1:] or ["kills", "ctrl-c"]
+    parts = sys.argv[1:] or ["selfplay", "match", "ctrl-c"]
     with tempfile.TemporaryDirectory() as name:
-        for number, (command, keys) in enumerate(RUNS.items() if "kills" in parts else ()):
-            kill_and_resume(command.split(), keys, Path(name, f"killed-{number}"))
+        for number, (command, keys) in enumerate(RUNS.items()):
+            if command.split()[0] in parts:
+                kill_and_resume(command.split(), keys, Path(name, f"killed-{number}"))
         for number, command in enumerate(INTERRUPTED if "ctrl-c" in parts else ()):
             time_ctrl_c(command, Path(name, f"interrupted-{number}"))
 

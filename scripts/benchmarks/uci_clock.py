@@ -17,6 +17,7 @@ ENGINE = [sys.executable, "-c", "from evallearn.cli.engines import uci_main; uci
 def play_game(engines: list[chess.engine.SimpleEngine], fen: str) -> tuple[str, int, float]:
     """How the game ended, its plies, and the least time that was left after a move."""
     board, clocks, least = chess.Board(fen), [SECONDS, SECONDS], SECONDS
+    times = []
     while not (board.is_game_over() or board.is_fifty_moves() or board.is_repetition()):
         limit = chess.engine.Limit(
             white_clock=clocks[chess.WHITE], black_clock=clocks[chess.BLACK],
@@ -27,11 +28,14 @@ def play_game(engines: list[chess.engine.SimpleEngine], fen: str) -> tuple[str, 
             move = engines[board.turn].play(board, limit, game=fen).move
         except chess.engine.EngineError:
             move = None
-        clocks[board.turn] -= time.perf_counter() - began
+        times.append(time.perf_counter() - began)
+        clocks[board.turn] -= times[-1]
         least = min(least, clocks[board.turn])
         if move is None or not board.is_legal(move):
             return "illegal move", len(board.move_stack), least
         if clocks[board.turn] < 0:
+            taken = " ".join(f"{1000 * spent:.0f}" for spent in times[:-21:-2][::-1])
+            print(f"{time.strftime('%X')}: a loss on time; its last moves took {taken} ms")
             return "time loss", len(board.move_stack), least
         clocks[board.turn] += INCREMENT
         board.push(move)

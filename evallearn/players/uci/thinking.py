@@ -106,6 +106,7 @@ class Thinking:
                 seat = with_table(seat, endgame_table(self._game, settings.tables))
             book = self._book(settings)
             self._seat = seat if book is None else BookSeat(seat, book, self._random)
+            gc.collect()  # now, so that loading leaves no full collection to fall due on the clock
         return self._seat
 
     def _follow(self, seat: Seat) -> None:
@@ -123,7 +124,6 @@ class Thinking:
 
     def new_game(self) -> None:
         self.prepare().new_game()
-        gc.collect()  # now, so that no full collection falls due while the clock is short
 
     def set_position(self, words: Sequence[str]) -> None:
         """After a bad one there is no position: a move for the one before would mislead."""

@@ -62,7 +62,7 @@ class Explanation:
         def row(name: str, first: float, second: float) -> tuple[str, ...]:
             return name, f"{first:.1f}", f"{second:.1f}", f"{round(first - second, 1) + 0.0:+.1f}"
 
-        rows = [("term", *self.position.game.side_names, "net")]
+        rows: list[tuple[str, ...]] = [("term", *self.position.game.side_names, "net")]
         for term in self.terms:
             rows.append(row(term.feature, *term.sides))
             points: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])

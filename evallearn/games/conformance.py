@@ -9,6 +9,7 @@ from evallearn.games.board import (
     DRAWN_BY_RULE,
     FINISHED,
     MAX_GAME_PLIES,
+    MAX_MOVES,
     PLAYING,
     MoveList,
     is_noisy,
@@ -111,7 +112,8 @@ def _rehearse_questions(position: Position) -> None:
         if rule in game.kernels:
             moves = MoveList()
             _plainly(position, rule, board, moves)
-            listed = moves.moves.to_numpy()[: moves.count].tolist()
+            _require(0 <= moves.count <= MAX_MOVES, position, "only add may set count", rule)
+            listed = [moves.moves[index] for index in range(moves.count)]
             _check_codes(position, listed)
             _require_agreement(listed == _listed(position, rule), position, rule)
             is_stuck = not listed

@@ -68,7 +68,7 @@ def write_report(
     source = None if data is None and path.is_file() else Dataset(path if data is None else data)
     if model and source and source.game is not model.game:
         raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
-    seen = source and survey(source, model, threads)
+    seen = None if source is None else survey(source, model, threads)
 
     drawn = _run_plots(path, run, model, seconds, seed, threads) if model and is_run else []
     drawn += _model_plots(model, seen, run) if model else []

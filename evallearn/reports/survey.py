@@ -47,7 +47,8 @@ def latest_batches(source: Source) -> Iterator[GameBatch]:
 
 def survey(source: Source, model: Model | None, jobs: int) -> Survey:
     """Look at the source's latest games."""
-    parts, room = [], _SURVEYED_POSITIONS
+    parts: list[GameBatch] = []
+    room = _SURVEYED_POSITIONS
     for batch in latest_batches(source):
         parts += itertools.islice(batch.split(room), 1)
         room -= batch.positions
@@ -95,7 +96,7 @@ def piece_value_errors(
     columns = [offsets[each] + entry for each in material for entry in range(each.size)]
     if not columns or not blocks:
         return {}
-    curvature, scatter = np.zeros((2, len(columns), len(columns)))
+    curvature, by_game = np.zeros((len(columns), len(columns))), []
     for block in blocks:
         rows, predicted = block.rows, model.predict_rows(block.rows)
         matrix = csr_array((rows.values, rows.indices, rows.starts), (len(rows), rows.width))
@@ -105,10 +106,11 @@ def piece_value_errors(
         )
         curvature += counts.T @ (counts * slopes[:, None])
         firsts = np.flatnonzero(np.diff(block.games, prepend=-1))
-        gradients = np.add.reduceat(counts * (predicted - block.labels)[:, None], firsts)
-        scatter += gradients.T @ gradients
+        by_game.append(np.add.reduceat(counts * (predicted - block.labels)[:, None], firsts))
+    gradients = np.concatenate(by_game)
+    gradients -= gradients.mean(axis=0)  # the model need not be these games' own optimum
     inverse = np.linalg.pinv(curvature)
-    errors = SCALE * np.sqrt(np.abs(np.diag(inverse @ scatter @ inverse)))
+    errors = SCALE * np.sqrt(np.abs(np.diag(inverse @ gradients.T @ gradients @ inverse)))
     # Lifting a piece off a model whose weights are 1, 2, 3... tells which column is that piece's.
     numbers = np.arange(1.0, len(columns) + 1).repeat(2).reshape(-1, 2)
     by_name = piece_values(replace(model, features=material, weights=numbers), positions)

@@ -83,8 +83,6 @@ class Supply:
 
     def _stored(self, model: Model, data: Dataset | PathLike) -> Generator[GameBatch, None, None]:
         source = open_source(data, model.game)
-        if source.game_name != model.game.name:
-            raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
         yield from latest_batches(source)
 
     def _played(self, model: Model) -> Generator[GameBatch, None, None]:

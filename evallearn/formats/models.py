@@ -1,9 +1,15 @@
 """A model as tables for somebody else's engine, with all that is needed to use them."""
 
 from evallearn.features import Model
+from evallearn.features.evaluator import SCALE
 from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
 from evallearn.storage import PathLike
+
+_MEANINGS = {
+    "logistic": "A score of 400 means odds of ten to one.",
+    "linear": f"The expected result is 0.5 + score / {4 * SCALE:.0f}, between 0 and 1.",
+}
 
 
 def _notes(model: Model) -> list[str]:
@@ -24,7 +30,7 @@ def _notes(model: Model) -> list[str]:
         "Every table adds to the score: a table of squares does not include its piece's value.",
         *total,
         f"The score is for {first}; negate it when {second} is to move, if your search is negamax.",
-        "100 points are about a pawn or a man, and 400 mean odds of ten to one.",
+        _MEANINGS[model.link],
     ]
 
 

@@ -43,8 +43,8 @@ _FEN_FIELDS = 6
 def quiet_positions(batch: GameBatch, replayed: Replay) -> NDArray[np.bool_]:
     """Those that training would use. One that was imported with its label is taken as quiet."""
     lengths = np.diff(batch.position_offsets)
-    is_calm: NDArray[np.bool_] = replayed.flags & (OVER | FORCING | TACTICAL | SHUFFLING) == 0
-    return is_calm | np.repeat(lengths == 1, lengths)
+    is_calm = replayed.flags & (OVER | FORCING | TACTICAL | SHUFFLING) == 0
+    return np.asarray(is_calm | np.repeat(lengths == 1, lengths))
 
 
 def position_tables(

@@ -8,6 +8,7 @@ import pytest
 
 from evallearn import DataWarning, InputError, get_game
 from evallearn.runs.openings import describe_openings, draw_openings
+from tests.support import random_game
 
 CHESS, CHECKERS = get_game("chess"), get_game("checkers")
 LINES = [
@@ -74,6 +75,13 @@ def test_games_as_openings(tmp_path):
     path.write_text(f"{long} *\n{long} 1-0\n1. f3 e5 2. g4 Qh4# 0-1\n1. e5 *\n1. e4 *\n1. e4 *\n")
     with pytest.warns(DataWarning, match="line 4"):
         assert sorted(len(each.moves) for each in draw_openings(CHESS, path, 9, 0)) == [1, 16, 18]
+
+
+@pytest.mark.parametrize("name", ["chess", "checkers", "tictactoe", "nim", "backgammon"])
+def test_any_game_reads_a_position_from_each_line(tmp_path, name):
+    texts = [str(position) for position in random_game(name, 0, 1)]
+    (tmp_path / "book").write_text("# mine\n" + "\n\n".join(texts))
+    assert sorted(fens(get_game(name), tmp_path / "book")) == sorted(texts)
 
 
 def test_the_description_follows_the_content(tmp_path):

@@ -46,6 +46,14 @@ def test_positions_come_back_with_their_labels(dataset, tmp_path, format):
     assert labelled_positions(open_source(tmp_path / "out")) == expected
 
 
+@pytest.mark.parametrize("game", ["tictactoe", "nim", "backgammon"])
+def test_games_with_no_notation_travel_as_tables(tmp_path, game):
+    self_play(game, 2, tmp_path / "games", player="random", jobs=1)
+    export(tmp_path / "games", tmp_path / "rows.csv")
+    again = import_files(game, tmp_path / "rows.csv", tmp_path / "again").dataset
+    assert labelled_positions(again) == labelled_positions(open_source(tmp_path / "games"))
+
+
 def test_python_chess_reads_our_epd(tmp_path):
     (tmp_path / "in").write_text("4k3/8/8/8/8/8/3Q4/4K3 b - - 7 31 | 850 | 1.0")
     export(tmp_path / "in", tmp_path / "out.epd")

@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 
-from evallearn import Dataset, DataWarning, GameRecord, InputError, import_files, write_games
+from evallearn import Dataset, DataWarning, GameRecord, InputError, import_files, train, write_games
 from evallearn.datasets.replay import replay
 from evallearn.formats import reading, text
 from evallearn.formats.sources import FileSource
@@ -51,6 +51,15 @@ def test_a_refused_import_leaves_the_old_dataset(cli, pgn, tmp_path):
         refused = cli("import", "chess", *arguments, "--out", tmp_path / "out")
         assert (refused.status, cause in refused.err) == (2, True), refused.err
     assert Dataset(tmp_path / "out").summary() == before
+
+
+@pytest.mark.filterwarnings("ignore::evallearn.errors.DataWarning")
+def test_labelled_positions_are_taken_as_quiet(tmp_path):
+    in_check, hanging = "4k3/8/8/8/8/8/4Q3/4K3 b - -", "4k3/8/8/8/8/8/r2Q4/4K3 w - -"
+    (tmp_path / "noisy").write_text(f"{in_check} [1.0]\n{hanging} [0.5]\n")
+    imported = import_files("chess", tmp_path / "noisy", tmp_path / "out").dataset
+    for source in (imported, tmp_path / "noisy"):
+        assert train(source, features="material", holdout=0).rows == 2
 
 
 def outcome(result):

@@ -163,9 +163,6 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
-_cell = spreadsheet_text
-
-
 def _csv(tables: Sequence[WeightTable], notes: Sequence[str], unit: int) -> str:
     """The notes have a column of their own, so that any CSV reader takes the file as it is."""
     text = io.StringIO()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evallearn import Limit, self_play
 
-CASES = [("chess", 1000, 100), ("chess", 50, 1500), ("checkers", 50, 2500)]  # nodes, games
+CASES = [("chess", 1000, 70), ("chess", 50, 800), ("checkers", 50, 2000)]  # nodes, games
 
 
 def main() -> None:

@@ -93,7 +93,8 @@ class BlockStore(Sequence[Block]):
 
     def _spill(self, block: Block) -> _Spilled:
         rows, offset = block.rows, self.spilled_bytes
-        arrays = [rows.starts, rows.indices, rows.values, rows.phases, block.labels, block.games]
+        arrays: list[NDArray[Any]] = [rows.starts, rows.indices, rows.values, rows.phases]
+        arrays += [block.labels, block.games]
         narrowed = [_narrowest(array) for array in arrays]
         size = sum(array.nbytes for array in narrowed)
         padding = -size % mmap.ALLOCATIONGRANULARITY

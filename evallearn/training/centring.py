@@ -139,12 +139,13 @@ def find_ties(
     trial = np.concatenate([boards, _random_boards(model.game)])
     sums, usage = _tally(model, trial, len(boards), columns, len(groups))
     counts = np.column_stack([sums[:, : len(material)], np.ones(len(sums))])
-    regression = np.linalg.pinv(counts)
+    regression = np.linalg.pinv(np.einsum("vi,vj->ij", counts, counts))  # einsum wakes no threads
 
     def tie(entries: slice) -> list[Tie]:
         total = sums[:, columns[entries.start] : columns[entries.stop - 1] + 1].sum(axis=1)
-        multiples = np.rint(regression @ total)
-        if np.count_nonzero(total) < _LEAST_SIGHTINGS or (counts @ multiples != total).any():
+        multiples = np.rint(regression @ np.einsum("vi,v->i", counts, total))
+        implied = np.einsum("vi,i->v", counts, multiples)
+        if np.count_nonzero(total) < _LEAST_SIGHTINGS or (implied != total).any():
             return []
         shares = usage[entries] / np.maximum(usage[entries].sum(axis=0), 1e-9)
         return [Tie(entries, shares, material, multiples[:-1])]

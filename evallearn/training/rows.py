@@ -28,8 +28,8 @@ _SPREAD = signed(0x9E3779B97F4A7C15)
 def held_out(games: NDArray[np.int64], share: float, seed: int) -> NDArray[np.bool_]:
     """Whether each game, given by its number or its hash, is among the share that is held out."""
     hashes = ((games ^ combine(seed, 0)) * _SPREAD).view(np.uint64)
-    hashes = (hashes ^ hashes >> np.uint64(32)).view(np.int64) * _SPREAD
-    return hashes.view(np.uint64) / 2.0**64 < share
+    mixed = (hashes ^ hashes >> np.uint64(32)).view(np.int64) * _SPREAD
+    return mixed.view(np.uint64) / 2.0**64 < share
 
 
 @dataclass(frozen=True)

@@ -108,9 +108,15 @@ def test_poor_data_is_warned_of(tmp_path, positions, complaint, records):
         assert complaint in " ".join(train(dataset, features="men,tempo", holdout=0).warnings)
 
 
-@pytest.mark.parametrize("game", ["chess", "checkers"])
-def test_centring_changes_no_score(played, positions, game):
-    plain, centred = (train(played(game), centre=x).model for x in (False, True))
+@pytest.mark.parametrize(
+    ("game", "features"),
+    [
+        ("chess", "material,piece_square,passed_pawns"),
+        ("checkers", "men,kings,piece_square,back_rank,centre"),
+    ],
+)
+def test_centring_changes_no_score(played, positions, game, features):
+    plain, centred = (train(played(game), features=features, centre=x).model for x in (False, True))
     assert np.abs(plain.weights - centred.weights).max() >= 1
     np.testing.assert_array_equal(centred.scores(positions(game)), plain.scores(positions(game)))
 

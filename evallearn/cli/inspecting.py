@@ -37,6 +37,7 @@ def analyse(
         score = f"{'wins' if result.mate > 0 else 'loses'} in {abs(result.mate)} plies"
     effort = f"depth {result.depth}, {result.nodes:,} nodes in {result.seconds:.3f} s"
     rows = [
+        ("position", result.position),
         ("move", result.move),
         ("score", score),
         ("line", " ".join(result.pv)),

@@ -49,7 +49,10 @@ PositionText = Annotated[
     str | None,
     Option("--position", metavar="TEXT", help="A FEN, or the like.  [default: the start]"),
 ]
-Openings = Annotated[str | None, Option(metavar="FILE", help="Begin games from these positions.")]
+Openings = Annotated[
+    str | None,
+    Option(metavar="FILE", help="EPD, PGN, PDN or Polyglot[,plies=N]; or three-move, in checkers."),
+]
 
 Depth = Annotated[int | None, Option(help="Limit: plies.")]
 Nodes = Annotated[int | None, Option(help="Limit: nodes a move.")]

@@ -59,6 +59,9 @@ class Game:
     pass_turn: ClassVar[Rule | None] = None
     exchange: ClassVar[Rule | None] = None
     prepare: ClassVar[Rule | None] = None
+    # A built-in game's shortcut for rollouts, which a subclass does not inherit: `(board, random)`
+    # gives a legal move, each as likely, or -1 to have them listed.
+    move_sampler: ClassVar[Kernel[int] | None] = None
 
     def read(self, text: str, board: Any) -> None:
         """Fill a zeroed board from text, or raise `InputError`. Nothing else checks positions."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.games.chess import exchange, fen, moves, rules
+from evallearn.games.chess import exchange, fen, moves, rules, sampling
 from evallearn.games.chess.board import FULL_PHASE, NO_SQUARE, ChessBoard, map_attacks
 from evallearn.games.chess.geometry import (
     KING,
@@ -53,6 +53,7 @@ class Chess(Game):
     outcome = staticmethod(rules.outcome)
     exchange = staticmethod(exchange.exchange)
     prepare = staticmethod(map_attacks)
+    move_sampler = sampling.sample_move
 
     def read(self, text: str, board: Any) -> None:
         _read_into([text], board)

@@ -68,7 +68,7 @@ def test_rollout_labels_approach_the_exact_mean_of_random_play():
 
     def exact(here):
         if here.is_over():
-            return here.result()
+            return (here.utility() + 1) / 2
         return np.mean([exact(here.play(move)) for move in here.legal_moves()])
 
     found = Labelling("rollout", rollouts=20_000).labels(

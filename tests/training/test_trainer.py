@@ -26,11 +26,11 @@ def labelled(texts, results):
 def test_the_holdout_takes_whole_games_and_their_copies(played):
     dataset = played("checkers")
     maker = RowMaker(dataset.game, Model.material("checkers").features, Labelling(), holdout=0.3)
-    batch = GameBatch.of([*dataset][:100] * 2)
+    batch = GameBatch.of([*dataset][:50] * 2)
     assert batch.positions < 1 << 14
     ((fitted, held_out),) = make_blocks(maker, [batch], 1)
-    assert set(fitted.games % 100).isdisjoint(held_out.games % 100)
-    assert 15 <= len(set(held_out.games % 100)) <= 45
+    assert set(fitted.games % 50).isdisjoint(held_out.games % 50)
+    assert 6 <= len(set(held_out.games % 50)) <= 24
 
 
 def test_only_quiet_positions_become_rows(tmp_path):

@@ -13,11 +13,13 @@ sys.path.append(str(Path(__file__).resolve().parents[2]))
 from tests.runs.processes import finish, start, wait_until
 
 KILLS = 20
-LONGEST_PLAY = 4.0  # seconds. A kill falls anywhere in the start-up or in these
-COMMON = "--nodes 1000 --jobs 1 --json"
+# Saving far more often than usual keeps this short, and puts more of the kills inside a write.
+SAVE_OFTEN = "import evallearn.runs.series as s; s._SAVE_SECONDS = 0.02; s._SMALLEST_SHARD = 10_000"
+GAMES = 600
+COMMON = "--nodes 200 --jobs 1 --json"
 RUNS = {
-    f"selfplay chess --games 600 {COMMON}": ("games", "positions", "digest"),
-    f"match chess material,nodes=1500 material --pairs 180 {COMMON}": (
+    f"selfplay chess --games {GAMES} {COMMON}": ("games", "positions", "digest"),
+    f"match chess material,nodes=300 material --pairs {GAMES // 2} {COMMON}": (
         "wins", "draws", "losses", "pentanomial",
     ),
 }  # fmt: skip
@@ -34,23 +36,13 @@ def stored(folder: Path) -> int:
 
 
 def kill_and_resume(command: list[str], keys: tuple[str, ...], folder: Path) -> None:
-    finish(
-        start(
-            *command,
-            "--games" if "--games" in command else "--pairs",
-            1,
-            "--out",
-            folder / "compiles",
-        )
-    )
-    began, process = time.monotonic(), start(*command, "--out", folder / "unbroken")
-    wait_until((folder / "unbroken").exists, process)
-    longest_life = time.monotonic() - began + LONGEST_PLAY
-    unbroken = finish(process)
+    """The moments are drawn by progress, so they spread over the run on a machine of any speed."""
+    unbroken = finish(start(*command, "--out", folder / "unbroken"))
     generator, kept = random.Random(0), []
-    for _ in range(KILLS):
-        with start(*command, "--out", folder / "games", "--resume") as process:
-            time.sleep(generator.uniform(0, longest_life))
+    for target in sorted(generator.sample(range(GAMES * 9 // 10), KILLS)):
+        with start(*command, "--out", folder / "games", "--resume", prelude=SAVE_OFTEN) as process:
+            wait_until(lambda target=target: stored(folder / "games") >= target, process)
+            time.sleep(generator.uniform(0, 0.1))
             process.kill()
         if process.returncode == -signal.SIGKILL:
             kept.append(stored(folder / "games"))

@@ -21,11 +21,11 @@ Data = Annotated[
     Path | None, Option(metavar="DATASET", help="Fit on these games.  [default: fresh self-play]")
 ]
 Games = Annotated[
-    int | None, Option(help="Games of self-play.  [default: as many as 15% of the time allows]")
+    int | None, Option(help="Games of self-play.  [default: as many as 25% of the time allows]")
 ]
 Minutes = Annotated[float | None, Option(help="The time for everything.  [default: 5]")]
 Movetime = Annotated[
-    float | None, Option(metavar="MS", help="Milliseconds a move in matches.  [default: 1]")
+    float | None, Option(metavar="MS", help="Milliseconds a move in matches.  [default: 0.5]")
 ]
 
 

@@ -21,13 +21,12 @@ from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model
-from evallearn.workflows.evidence import Supply, require_equal_time, scaled
+from evallearn.workflows.evidence import SELF_PLAY_SHARE, Supply, require_equal_time, scaled
 from evallearn.workflows.timing import feature_nanoseconds
 
 DEFAULT_MINUTES = 5.0
 
-_SELF_PLAY_SHARE = 0.15  # of the time given
-_LEAST_MATCH_SHARE = 0.3
+_LEAST_MATCH_SHARE = 0.3  # of the time given
 _MOST_PAIRS_A_SECOND = 100  # bounds the openings that a match prepares
 _REFIT_STEPS = 8  # each refit starts close to its answer
 _HEADER = ("feature", "entries", "holdout loss without", "ns a position", "Elo with it", "pairs")
@@ -111,7 +110,7 @@ def ablate(
     require_range("pairs", 1 if pairs is None else pairs, 1, MAX_PAIRS)
     chosen, seconds = _chosen(whole, features), 60 * minutes
     supply = Supply(
-        data, games, _SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
+        data, games, SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
     )
     costs = feature_nanoseconds(whole)
     deadline = time.monotonic() + seconds

@@ -27,9 +27,10 @@ from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import Block, RowMaker
 
-EQUAL_TIME = Limit(movetime=1)  # many short games tell more than a few long ones
+EQUAL_TIME = Limit(movetime=0.5)  # many short games tell more than a few long ones
+SELF_PLAY_SHARE = 0.25  # of the time given
 
-_SELF_PLAY_LIMIT = Limit(nodes=300)
+_SELF_PLAY_LIMIT = Limit(nodes=200)
 _TD_LAMBDA = 0.92  # longer than in training: the base's own scores know nothing of a new feature
 _HOLDOUT = 0.2
 _MOST_POSITIONS = 3_000_000

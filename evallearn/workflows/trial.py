@@ -1,5 +1,6 @@
 """`try_features`: does adding these features win games at equal time?"""
 
+import functools
 import math
 import time
 from dataclasses import dataclass, replace
@@ -22,18 +23,26 @@ from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike, shipped_path
+from evallearn.training.blocks import Block
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model
-from evallearn.workflows.evidence import Evidence, Gain, Supply, require_equal_time, scaled
+from evallearn.workflows.evidence import (
+    SELF_PLAY_SHARE,
+    Evidence,
+    Gain,
+    Supply,
+    require_equal_time,
+    scaled,
+)
 from evallearn.workflows.timing import search_seconds
 
 DEFAULT_MINUTES = 5.0
 DEFAULT_SPRT = Sprt(0, 15)
 
 # Shares of the time given
-_SELF_PLAY_SHARE = 0.15
-_LEAST_MATCH_SHARE = 0.15  # all that features get if they predict no better
+_LEAST_MATCH_SHARE = 0.15  # all that features get if the holdout rules out a useful gain
 _CLOSING_SHARE = 0.02
 
+_USEFUL_GAIN = 0.002  # of the holdout's squared error
 _DECISIONS = {"H1": "keep", "H0": "drop"}
 _WEIGHTS_SHOWN = 8
 
@@ -52,7 +61,7 @@ class TryResult:
     verdict: MatchResult
     decision: str  # "keep", "drop" or "undecided"
     detectable_elo: float  # the least gain that the games played would seldom have missed
-    cut_short: bool  # the match was, since the holdout showed no gain
+    cut_short: bool  # the match was, since the holdout ruled out a useful gain
 
     @property
     def sentence(self) -> str:
@@ -66,7 +75,7 @@ class TryResult:
             "undecided": f"Undecided on {names}: the test needs more minutes.",
         }[self.decision]
         if self.cut_short:
-            found = f"Undecided on {names}: it predicts no better, so the match was kept short."
+            found = f"Undecided on {names}: it predicts little or no better, so the match was kept short."
         return f"{found} {reach}"
 
     def weights(self) -> dict[str, list[float]]:
@@ -135,7 +144,7 @@ def try_features(
     require_range("pairs", 1 if pairs is None else pairs, 1, MAX_PAIRS)
     seconds = 60 * minutes
     supply = Supply(
-        data, games, _SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
+        data, games, SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
     )
     start = _base_model(game, base)
     new = _new_features(start, select_features(game, features))
@@ -145,7 +154,7 @@ def try_features(
     deadline = time.monotonic() + (1 - _CLOSING_SHARE) * seconds
     evidence = supply.gather(start, widened)
     model, control, gain = _fit(evidence, start, widened, refit, ridge)
-    is_promising = gain.share > gain.error
+    is_promising = gain.share + 2 * gain.error > _USEFUL_GAIN
     remaining = deadline - time.monotonic() if is_promising else 0
     verdict = match(
         game, SearchPlayer(model, name="the new model"), SearchPlayer(control, name="the base"),
@@ -154,14 +163,15 @@ def try_features(
         scheduler=scheduler, progress=progress,
     )  # fmt: skip
     decision = _DECISIONS.get(verdict.stats.decision or "", "undecided")
+    rows = evidence.rows + sum(map(len, evidence.held_out))
     provenance = {
         "made_by": "try",
         "base": start.fingerprint,
         "new_features": [each.name for each in new],
-        **{"refit": refit, "label": label, "ridge": ridge, "seed": seed, "rows": evidence.rows},
+        **{"refit": refit, "label": label, "ridge": ridge, "seed": seed, "rows": rows},
     }
     return TryResult(
-        new, replace(model, provenance=provenance), control, evidence.games, evidence.rows,
+        new, replace(model, provenance=provenance), control, evidence.games, rows,
         gain.control_mse, gain.share, gain.error, with_new / without - 1, verdict, decision,
         detectable_elo(verdict.stats), cut_short=decision == "undecided" and not is_promising,
     )  # fmt: skip
@@ -188,21 +198,25 @@ def _new_features(base: Model, chosen: tuple[Feature, ...]) -> tuple[Feature, ..
 def _fit(
     evidence: Evidence, base: Model, widened: Model, refit: bool, ridge: float
 ) -> tuple[Model, Model, Gain]:
-    """The new model, its control, and its gain. Both are fitted at the labels' own scale."""
+    """The new model, its control, and its gain. Both are fitted at the labels' own scale.
+
+    Once the gain is known, the holdout joins the other rows for the weights that will play.
+    """
     scale = evidence.best_scale(widened)
     start = scaled(widened, scale)
     old = [each.name for each in base.features]
     new = [each.name for each in widened.features if each not in base.features]
 
-    def fitted(frozen: list[str]) -> Model:
-        return fit_model(
-            start, evidence.fitted, method=base.link, ridge=ridge, jobs=evidence.jobs,
-            frozen=frozen, prior=start,
-        )  # fmt: skip
-
     refits = refit and bool(old)
-    model, control = fitted([] if refits else old), fitted(new) if refits else start
-    gain = evidence.gain(model, control)
+
+    def fitted(blocks: list[Block]) -> tuple[Model, Model]:
+        fit = functools.partial(
+            fit_model, start, blocks, method=base.link, ridge=ridge, jobs=evidence.jobs, prior=start
+        )
+        return (fit(), fit(frozen=new)) if refits else (fit(frozen=old), start)
+
+    gain = evidence.gain(*fitted(evidence.fitted))
+    model, control = fitted(evidence.fitted + evidence.held_out)
     model, control = (scaled(each, 1 / scale) for each in (model, control))
     if refits:
         return as_stored(model), as_stored(control.with_features(base.features)), gain

@@ -69,7 +69,7 @@ def passed_pawns(folder: Path) -> None:
     shipped = named_model(evallearn.get_game("chess"), "default")
     lacking = shipped.with_features([x for x in shipped.features if x.name not in PASSED])
     games = folder / "games"
-    evallearn.self_play("chess", 10_000, games, player=lacking, limit=Limit(nodes=300))
+    evallearn.self_play("chess", 15_000, games, player=lacking, limit=Limit(nodes=200))
     base = evallearn.train(games, start=lacking, prior=lacking, td_lambda=0.92).model
     base.save(folder / "base.json")
     trial = command("try", "chess", "passed_pawns", "--base", folder / "base.json", "--json")

@@ -75,7 +75,7 @@ class TryResult:
             "undecided": f"Undecided on {names}: the test needs more minutes.",
         }[self.decision]
         if self.cut_short:
-            found = f"Undecided on {names}: it predicts little or no better, so the match was kept short."
+            found = f"Undecided on {names}: it barely helps to predict, so the match was short."
         return f"{found} {reach}"
 
     def weights(self) -> dict[str, list[float]]:

@@ -115,7 +115,7 @@ def _collinear(
     for entry in dependent:
         parts = np.abs(inverse[: entry + 1, entry])
         notable = (parts > _NOTABLE * parts.max()) & (counts[: entry + 1] >= _LEAST_ROWS)
-        group = tuple(dict.fromkeys(owners[each] for each in np.flatnonzero(notable)))
+        group = tuple(dict.fromkeys(owners[int(each)] for each in np.flatnonzero(notable)))
         groups[group] = set(group)
     return [
         group

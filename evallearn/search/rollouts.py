@@ -212,8 +212,9 @@ def _mean_results(
         stack.reversible = 0
         roller.random.state = combine(seed, stack.key)
         for _ in range(rollouts):
-            if not stop.is_raised():
-                means[index] += roller.roll(stack) / rollouts
+            if stop.is_raised():
+                return
+            means[index] += roller.roll(stack) / rollouts
 
 
 def mean_results(

@@ -16,7 +16,8 @@ from evallearn.players.uci.protocol import PositionWriter, read_report, write_go
 from evallearn.search.limit import Limit
 
 _FAIR_PLAY: dict[str, OptionValue] = {"threads": 1, "ponder": False, "ownbook": False}
-_LOADING_PATIENCE = 12  # times the timeout, for its first `readyok`: it may load or compile
+_TIMEOUT = 10.0  # seconds; between games it always has at least this long
+_LOADING_PATIENCE = 12  # times that, for its first `readyok`: it may load or compile
 _MOVETIME_OVERRUN = 2  # some engines take a move time as a mean
 _SLOWEST_NODES_PER_SECOND = 5000
 
@@ -31,7 +32,7 @@ class UciPlayer(Player):
 
     command: str
     options: Mapping[str, OptionValue] = field(default_factory=dict)
-    timeout: float = field(default=10.0, kw_only=True)
+    timeout: float = field(default=_TIMEOUT, kw_only=True)
     name: str = field(default="", kw_only=True)
 
     def __post_init__(self) -> None:
@@ -60,6 +61,7 @@ class _UciSeat(Seat):
 
     def __init__(self, player: UciPlayer, stop: StopFlag) -> None:
         self._player, self._stop = player, stop
+        self._patience = max(player.timeout, _TIMEOUT)
         self._arguments = split_command(player.command)
         self._positions = PositionWriter()
         self._engine: EngineProcess | None = None
@@ -73,11 +75,11 @@ class _UciSeat(Seat):
         engine = EngineProcess(self._arguments, self._stop)
         try:
             engine.send("uci")
-            declared = read_declarations(engine.read_until("uciok", self._player.timeout))
+            declared = read_declarations(engine.read_until("uciok", self._patience))
             chosen = {declared[x]: value for x, value in _FAIR_PLAY.items() if x in declared}
             chosen |= {find_option(declared, x): value for x, value in self._player.options.items()}
             engine.send(*(option.command(value) for option, value in chosen.items()), "isready")
-            engine.read_until("readyok", _LOADING_PATIENCE * self._player.timeout)
+            engine.read_until("readyok", _LOADING_PATIENCE * self._patience)
         except BaseException:
             engine.kill()
             raise
@@ -94,7 +96,7 @@ class _UciSeat(Seat):
             try:
                 self._engine = self._engine or self._start()
                 self._engine.send("ucinewgame", "isready")
-                self._engine.read_until("readyok", self._player.timeout)
+                self._engine.read_until("readyok", self._patience)
                 return
             except ForfeitError as cause:
                 self._abandon(cause)

@@ -22,6 +22,7 @@ UInt32 = Annotated[int, np.uint32]
 Float32 = Annotated[float, np.float32]
 
 WORD = 8
+_HUGE_PAGE = 2 << 20
 
 
 class Pointer(Generic[T]):
@@ -200,6 +201,14 @@ class Struct(metaclass=StructMeta):
     def allocate(cls, count: int) -> NDArray[np.uint8]:
         """Zeroed memory for `count` structs, one to a row."""
         return np.zeros((count, cls.itemsize), np.uint8)
+
+    @classmethod
+    def allocate_for_random_access(cls, count: int) -> NDArray[np.uint8]:
+        """Like `allocate`, but where the system can back it with huge pages."""
+        size = count * cls.itemsize
+        memory = np.zeros(size + 2 * _HUGE_PAGE, np.uint8)  # NumPy asks for them from 4 MB up
+        start = -memory.ctypes.data % _HUGE_PAGE
+        return memory[start : start + size].reshape(count, cls.itemsize)
 
     @classmethod
     def in_row(cls, rows: NDArray[np.uint8], index: int) -> Self:

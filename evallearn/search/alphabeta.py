@@ -21,6 +21,7 @@ _REDUCTION_DEPTH = 3
 _UNGUIDED_DEPTH = 4  # from here, a node with no table move is searched a ply less
 _HISTORY_PRUNING_DEPTH = 4
 _SINGULAR_SLACK = 3  # plies by which the table's entry may be shallower
+_ALL_RANKED = -1
 _SEVERAL_MOVES_CUT = 100  # in place of an extension
 
 
@@ -44,6 +45,7 @@ class _Node(Struct):
     best: int
     best_move: int
     searched: int
+    noisy_end: int  # where the unranked quiet moves start, or _ALL_RANKED
 
 
 @kernel
@@ -177,12 +179,14 @@ def _search_moves(node: _Node) -> int:
     ranked_from = int(
         node.table_move != NO_MOVE and ordering.bring_to_front(moves, node.table_move)
     )
-    node.best, node.best_move, node.searched = -INFINITE, NO_MOVE, 0
+    node.best, node.best_move, node.searched, node.noisy_end = -INFINITE, NO_MOVE, 0, 0
     index = 0
     while index < moves.count and node.alpha < node.beta:
         if index == ranked_from:
-            ordering.rank_moves(searcher, board, frame, index)
+            node.noisy_end = ordering.rank_noisy_moves(searcher.history, moves, index)
         move = moves.moves[0] if index < ranked_from else _next_move(node, index)
+        if move == NO_MOVE:
+            break
         index += 1
         if short_move(move) == frame.excluded or _prune_move(node, move, index):
             continue
@@ -201,14 +205,21 @@ def _search_moves(node: _Node) -> int:
 
 @inline
 def _next_move(node: _Node, index: int) -> int:
-    """The best remaining move. A capture's exchange is worked out only when its turn comes."""
-    moves = node.frame.moves
-    while True:
-        move = ordering.pick_best(moves, index)
-        is_untested = move_priority(move) >= ordering.GOOD_NOISY
-        if not is_untested or node.searcher.rules.exchange_at_least(node.board, move, 0):
+    """The best remaining move, or NO_MOVE. Each is judged only when its turn may have come."""
+    searcher, moves = node.searcher, node.frame.moves
+    while index < node.noisy_end:
+        move = ordering.pick_best(moves, index, node.noisy_end)
+        if move_priority(move) < ordering.GOOD_NOISY:
+            break
+        if searcher.rules.exchange_at_least(node.board, move, 0):
             return move
         moves.moves[index] = ordering.demoted(move)
+    if node.noisy_end != _ALL_RANKED:
+        if _may_prune(node) and _quiet_moves_are_pointless(node, index + 1):
+            moves.count = node.noisy_end
+        ordering.rank_quiet_moves(searcher.history, node.board, node.frame, node.noisy_end)
+        node.noisy_end = _ALL_RANKED
+    return ordering.pick_best(moves, index, moves.count) if index < moves.count else NO_MOVE
 
 
 def _singular_extension(node: _Node) -> int:
@@ -241,25 +252,38 @@ def _planned_reduction(node: _Node) -> int:
     ]
 
 
+def _may_prune(node: _Node) -> bool:
+    return node.frame.ply > 0 and node.best > -DECISIVE and not node.searcher.exact
+
+
+def _reduced_depth(node: _Node) -> int:
+    return max(node.depth - _planned_reduction(node), 0)
+
+
+def _quiet_moves_are_pointless(node: _Node, move_number: int) -> bool:
+    """Whether it is too late in the list, or too far below alpha, for a quiet move to matter."""
+    margins, depth, reduced = node.searcher.margins, node.depth, _reduced_depth(node)
+    enough = (margins.late_move_base + depth * depth) >> (1 - node.improving)
+    if depth <= margins.late_move_depth and move_number > enough:
+        return True
+    hope = node.frame.static_score + margins.futility_base + margins.futility * reduced
+    return reduced < margins.futility_depth and not node.board.forcing and hope <= node.alpha
+
+
 def _prune_move(node: _Node, move: int, rest: int) -> bool:
     """Whether to skip a move. Where no quiet move can matter, those from `rest` on go too."""
-    searcher, frame, margins = node.searcher, node.frame, node.searcher.margins
-    if frame.ply == 0 or node.best <= -DECISIVE or searcher.exact:
+    if not _may_prune(node):
         return False
-    rules, depth = searcher.rules, node.depth
+    rules, margins, depth = node.searcher.rules, node.searcher.margins, node.depth
     if is_noisy(move):
         lost_exchange = move_priority(move) < ordering.GOOD_NOISY
         return lost_exchange and not rules.exchange_at_least(
             node.board, move, -margins.noisy_exchange * depth
         )
-    reduced = max(depth - _planned_reduction(node), 0)
-    enough = (margins.late_move_base + depth * depth) >> (1 - node.improving)
-    hope = frame.static_score + margins.futility_base + margins.futility * reduced
-    is_late = depth <= margins.late_move_depth and rest > enough
-    is_futile = reduced < margins.futility_depth and not node.board.forcing and hope <= node.alpha
-    if is_late or is_futile:
-        ordering.drop_quiet_moves(frame.moves, rest)
+    if _quiet_moves_are_pointless(node, rest):
+        ordering.drop_quiet_moves(node.frame.moves, rest)
         return True
+    reduced = _reduced_depth(node)
     history = move_priority(move) - ordering.QUIET
     if depth <= min(margins.late_move_depth, _HISTORY_PRUNING_DEPTH) and (
         history < -margins.history_pruning * depth

@@ -122,7 +122,7 @@ def new_searcher(
         rules=model.game.rules,
         evaluator=model.bind(),
         table=new_table(table_bytes),
-        history=History(),
+        history=History.allocate_for_random_access(1),
         margins=margins,
         frames=Frame.allocate(_FRAME_COUNT),
         move_lists=MoveList.allocate(MAX_PLY + 1),

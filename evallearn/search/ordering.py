@@ -74,24 +74,34 @@ def bring_to_front(moves: MoveList, short: int) -> bool:
     return False
 
 
-def rank_moves(searcher: Searcher, board: Board, frame: Frame, start: int) -> None:
-    """Give a priority to each move from `start` on."""
-    moves, history = frame.moves, searcher.history
+def rank_noisy_moves(history: History, moves: MoveList, start: int) -> int:
+    """Gather the noisy moves from `start` on, each with a priority. Returns where they end."""
+    end = start
     for index in range(start, moves.count):
         move = moves.moves[index]
-        if is_noisy(move):
-            priority = _noisy_priority(history, move)
-        elif move_code(move) == frame.killer:
-            priority = KILLER
-        else:
-            priority = QUIET + quiet_history(history, board, frame, move)
-        moves.moves[index] = with_priority(move, priority)
+        moves.moves[index], moves.moves[end] = moves.moves[end], move
+        end += is_noisy(move)
+    for index in range(start, end):
+        move = moves.moves[index]
+        moves.moves[index] = with_priority(move, _noisy_priority(history, move))
+    return end
 
 
-def pick_best(moves: MoveList, start: int) -> int:
-    """Swap the best of the moves from `start` on into that place, and return it."""
+def rank_quiet_moves(history: History, board: Board, frame: Frame, start: int) -> None:
+    """Give a priority to each move from `start` on. None of them is noisy."""
+    moves = frame.moves
+    for index in range(start, moves.count):
+        move = moves.moves[index]
+        priority = QUIET + quiet_history(history, board, frame, move)
+        moves.moves[index] = with_priority(
+            move, KILLER if move_code(move) == frame.killer else priority
+        )
+
+
+def pick_best(moves: MoveList, start: int, end: int) -> int:
+    """Swap the best of the moves from `start` up to `end` into the first place, and return it."""
     top = 0
-    for index in range(start, moves.count):  # one pass, with no branch to mispredict
+    for index in range(start, end):  # one pass, with no branch to mispredict
         top = max(top, move_priority(moves.moves[index]) * MAX_MOVES + (MAX_MOVES - 1 - index))
     place = MAX_MOVES - 1 - (top & (MAX_MOVES - 1))
     best = moves.moves[place]

@@ -45,7 +45,7 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
     alpha = max(alpha, best)
     best_move = NO_MOVE
     for index in range(moves.count):
-        move = pick_best(moves, index)
+        move = pick_best(moves, index, moves.count)
         if best > -DECISIVE:
             if not is_noisy(move):
                 break  # one quiet answer has shown that this is no mate

@@ -87,4 +87,4 @@ _ENTRY_SIZE = Entry.itemsize
 def new_table(byte_count: int) -> TranspositionTable:
     """The largest table that fits."""
     length = 1 << max((byte_count // _ENTRY_SIZE).bit_length() - 1, 0)
-    return TranspositionTable(entries=Entry.allocate(length), mask=length - 1)
+    return TranspositionTable(entries=Entry.allocate_for_random_access(length), mask=length - 1)

@@ -67,7 +67,7 @@ Label = Annotated[
     str, Option(help="td, outcome, score or rollout; or a blend, as in outcome:0.3,score:0.7.")
 ]
 Ridge = Annotated[
-    float | None, Option(help="The pull toward zero on all but material.  [default: 30]")
+    float | None, Option(help="The pull toward zero on all but material.  [default: by the data]")
 ]
 Start = Annotated[str | None, Option("--from", metavar="MODEL", help="Begin from this model.")]
 

@@ -82,6 +82,8 @@ class Searcher(Agent):
 
     def visit(self) -> bool:
         """Count a node. Returns whether the search may go on."""
+        if self.stopped:
+            return False
         self.nodes += 1
         if self.nodes >= self.next_poll:
             self.next_poll = min(self.nodes + POLL_INTERVAL, self.node_limit)

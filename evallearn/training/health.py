@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.datasets import GameBatch
+from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import Replay
 from evallearn.datasets.unique import UniqueCounter
 from evallearn.native.bits import signed
@@ -24,6 +24,7 @@ class Health:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self.has_scores = False
         self._unique = UniqueCounter()
         self._products = np.zeros((3, 3))  # of 1, the label and the material
         self._hashes = np.zeros(0, np.int64)
@@ -45,6 +46,7 @@ class Health:
             self._unique.add(keys)
             self._products += np.einsum("ik,jk->ij", columns, columns)
             self.games += len(batch)
+            self.has_scores |= bool((batch.scores != NO_SCORE).any())
             self.rows += len(labels)
             self._finished += int(np.isfinite(batch.results).sum())
             self._draws += int((batch.results == 0.5).sum())

@@ -19,6 +19,8 @@ LABELS = ("td", "outcome", "score", "rollout")
 DEFAULT_LAMBDA = 0.85
 DEFAULT_ROLLOUTS = 16
 
+_LOCAL_NOISE_SHARED = 0.06  # neighbouring positions err alike, even with labels of their own
+
 
 @dataclass(frozen=True)
 class Labelling:
@@ -48,6 +50,12 @@ class Labelling:
                 raise InputError(f"the share of {name} must be a number, not {text!r}") from None
             require_range(f"the share of {name}", shares[name], 1e-9)
         return {name: share / sum(shares.values()) for name, share in shares.items()}
+
+    def shared_noise(self, has_scores: bool) -> float:
+        """Roughly how much of a label's error its whole game shares, from 0 to 1."""
+        shares = self.shares()
+        from_result = shares.get("outcome", 0) + (0 if has_scores else shares.get("td", 0))
+        return from_result + _LOCAL_NOISE_SHARED * (1 - from_result)
 
     def describe(self) -> dict[str, Any]:
         """The settings that this label depends on, as JSON."""

@@ -21,6 +21,7 @@ from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model, free_entries, load_solver, model_error
 from evallearn.training.health import too_few_rows
+from evallearn.training.health import Health
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
 from evallearn.training.objective import Floats
@@ -71,6 +72,13 @@ def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
     return [name for name in names if name]
 
 
+def _default_ridge(labelling: Labelling, health: Health) -> float:
+    """Rows that share their noise count for less, so the ridge is raised to match."""
+    others_in_game = max(health.rows / health.games - 1, 0)
+    sharing = labelling.shared_noise(health.has_scores)
+    return round(DEFAULT_RIDGE * (1 + sharing * others_in_game), 0)
+
+
 def train(
     datasets: DatasetChoice,
     *,
@@ -78,7 +86,7 @@ def train(
     features: FeatureChoice | None = None,
     method: str = "logistic",
     label: str = "td",
-    ridge: float = DEFAULT_RIDGE,
+    ridge: float | None = None,
     holdout: float = 0.1,
     quiet_only: bool = True,
     start: Model | PathLike | None = None,
@@ -101,13 +109,14 @@ def train(
     that is kept out of the fit. The fit begins at `start`, or else at `prior`, whose features are
     then the default. `freeze` names features, or weights such as "material: pawn", that stay as
     they begin; the ridge pulls the others toward `prior`. `errors` fills `result.uncertainty`.
+    The default ridge grows with the number of rows that share one game's luck.
     Rows that do not fit in `memory` wait in a temporary file.
     Doubts about the data are raised as `DataWarning`s, and listed in the result.
     """
     threads = job_count(jobs)
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, game)
     rules = sources[0].game
-    require_range("ridge", ridge, 0)
+    require_range("ridge", ridge or 0, 0)
     target, begun, guide = (
         None if each is None else as_model(rules, each) for each in (prior, start, rollout_model)
     )
@@ -120,10 +129,11 @@ def train(
     labelling = Labelling(label, td_lambda, rollouts, policy, seed)
     maker = RowMaker(rules, model.features, labelling, quiet_only, holdout, seed)
     load_solver(method)
-    settings: dict[str, Any] = {"method": method, "ridge": ridge, "frozen": frozen}
     resources: dict[str, Any] = {"prior": target, "jobs": threads, "memory": budget.solver}
 
     with read_rows(sources, maker, budget, progress) as rows:
+        ridge = _default_ridge(labelling, rows.health) if ridge is None else ridge
+        settings: dict[str, Any] = {"method": method, "ridge": ridge, "frozen": frozen}
         began = time.perf_counter()
         with progress_bar(progress, None, "pass", "fit") as bar:
             model = fit_model(model, rows.fitted, **settings, **resources, on_pass=bar.update)

@@ -3,12 +3,14 @@
 import argparse
 import tempfile
 import time
+from pathlib import Path
 
 from evallearn import Limit, learn, match
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("games", nargs="*", default=["chess", "checkers"])
 parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+parser.add_argument("--keep", type=Path, metavar="DIR", help="save each model here")
 options = parser.parse_args()
 
 for game in options.games:
@@ -17,6 +19,8 @@ for game in options.games:
             began = time.perf_counter()
             run = learn(game, folder, minutes=2, seed=seed)
             seconds = time.perf_counter() - began
+        if options.keep:
+            run.model.save(options.keep / f"{game}-{seed}.json")
         played = match(
             game, run.model, "material", pairs=200, limit=Limit(movetime=2), seed=100 + seed
         )

@@ -96,7 +96,7 @@ def noise(folder: Path) -> None:
     """A hash of the position as each side sees it, with another hash and other games each time."""
     for seed in range(NOISE_SEEDS):
         (folder / "noise.py").write_text(NOISE.format(seed=seed))
-        options = ("--plugin", folder / "noise.py", "--seed", seed, "--json")
+        options = ("--plugin", folder / "noise.py", "--seed", seed, "--minutes", 1, "--json")
         print_trial(f"noise, seed {seed}", *command("try", "chess", "noise", *options))
 
 

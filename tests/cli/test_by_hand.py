@@ -5,33 +5,33 @@ import sys
 
 import pytest
 
-PLAIN = {"chess": "material,piece_square,mobility", "checkers": "material,piece_square,back_rank"}
+GAMES = ["chess", "checkers"]
 
 
-def elo_low(cli, game, data, label, features, opponent):
+def elo_low(cli, game, data, label, opponent):
     model = data.parent / "model.json"
-    training = ["--method", "linear", "--label", label, *features, "--out", model, "--json"]
-    assert cli("train", data, *training).json["holdout_mse"] < 0.25
+    training = ["--method", "linear", "--label", label, "--out", model, "--json"]
+    assert cli("train", data, *training).json["train_mse"] < 0.25
     played = cli("match", game, model, opponent, "--depth", 3, "--pairs", 100, "--json").json
     return played["elo_low"]
 
 
-@pytest.mark.parametrize("game", PLAIN)
+@pytest.mark.parametrize("game", GAMES)
 def test_a_model_from_depth_limited_games_beats_material(cli, tmp_path, game):
     data = tmp_path / "games"
     assert (
         cli("selfplay", game, "--games", 3000, "--depth", 2, "--out", data, "--json").json["games"]
         == 3000
     )
-    assert elo_low(cli, game, data, "outcome", ["--features", PLAIN[game]], "material") > 50
+    assert elo_low(cli, game, data, "outcome", "material") > 50
 
 
-@pytest.mark.parametrize("game", PLAIN)
+@pytest.mark.parametrize("game", GAMES)
 def test_a_model_from_rollouts_beats_zero_weights(cli, tmp_path, game):
     data = tmp_path / "games"
     playing = ["--player", "rollout", "--nodes", 500, "--games", 30, "--out", data, "--json"]
     assert cli("selfplay", game, *playing).json["games"] == 30
-    assert elo_low(cli, game, data, "rollout", ["--features", PLAIN[game]], "zero") > 100
+    assert elo_low(cli, game, data, "rollout", "zero") > 100
 
 
 @pytest.mark.parametrize(

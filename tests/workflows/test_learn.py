@@ -22,7 +22,7 @@ def test_the_run_folder_holds_the_model_the_games_and_the_report(run):
     assert (summary["kind"], summary["generations"]) == ("run", 12)
     assert (summary["games"], summary["positions"]) == (run.games, run.positions)
     assert Model.load(run.path).fingerprint == run.model.fingerprint
-    assert run.verdict.sentence in (run.path.parent / "report.html").read_text()
+    assert run.verdict.sentence in (run.path.parent / "report.html").read_text().lower()
 
 
 def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):

@@ -20,8 +20,7 @@ from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model, free_entries, load_solver, model_error
-from evallearn.training.health import too_few_rows
-from evallearn.training.health import Health
+from evallearn.training.health import Health, too_few_rows
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
 from evallearn.training.objective import Floats

@@ -5,33 +5,27 @@ import sys
 
 import pytest
 
-GAMES = ["chess", "checkers"]
+from tests.conftest import ROOT
 
 
-def elo_low(cli, game, data, label, opponent):
-    model = data.parent / "model.json"
-    training = ["--method", "linear", "--label", label, "--out", model, "--json"]
-    assert cli("train", data, *training).json["train_mse"] < 0.25
-    played = cli("match", game, model, opponent, "--depth", 3, "--pairs", 100, "--json").json
-    return played["elo_low"]
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_a_model_from_depth_limited_games_beats_material(cli, tmp_path, game):
-    data = tmp_path / "games"
-    assert (
-        cli("selfplay", game, "--games", 3000, "--depth", 2, "--out", data, "--json").json["games"]
-        == 3000
-    )
-    assert elo_low(cli, game, data, "outcome", "material") > 50
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_a_model_from_rollouts_beats_zero_weights(cli, tmp_path, game):
-    data = tmp_path / "games"
-    playing = ["--player", "rollout", "--nodes", 500, "--games", 30, "--out", data, "--json"]
-    assert cli("selfplay", game, *playing).json["games"] == 30
-    assert elo_low(cli, game, data, "rollout", "zero") > 100
+@pytest.mark.parametrize("game", ["chess", "checkers"])
+@pytest.mark.parametrize(
+    ("name", "opponent", "least_elo"), [("searched", "material", 50), ("rolled", "zero", 100)]
+)
+def test_the_three_steps_give_a_clearly_stronger_model(
+    cli, tmp_path, monkeypatch, game, name, opponent, least_elo
+):
+    lines = (ROOT / "README.md").read_text().splitlines()
+    steps = [
+        x.replace("chess", game).split()[1:]
+        for x in lines
+        if x.startswith("evallearn ") and name in x
+    ]
+    assert [step[0] for step in steps] == ["selfplay", "train", "match"]
+    monkeypatch.chdir(tmp_path)
+    *_, played = (cli(*step, "--json").json for step in steps)
+    assert played["players"][1] == opponent
+    assert played["elo_low"] > least_elo
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from evallearn import Dataset, GameRecord, Model, feature, get_game, info
+from evallearn import Dataset, GameRecord, Model, TunedWeights, feature, get_game, info
 from evallearn.datasets import NO_SCORE
 from evallearn.games.checkers.geometry import relative_square
 from evallearn.native.bits import squares
@@ -97,3 +97,9 @@ def test_a_newer_version_is_refused_by_name(cli, tmp_path, name, file, kind):
     (tmp_path / file).write_text(json.dumps(document | {"version": 99}))
     done = cli("info", tmp_path / name)
     assert (done.status, f"{kind} format version 99" in done.err) == (2, True)
+
+
+def test_tuned_weights_read_the_same():
+    tuned = TunedWeights.load(FILES / "weights.json")
+    assert list(tuned.names) == ["pawn", "passer[0]"]
+    assert tuned.weights.tolist() == [[80.5, 119.2], [4.1, 21.7]]

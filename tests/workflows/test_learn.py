@@ -5,6 +5,13 @@ import pytest
 from evallearn import InputError, Limit, Model, info, learn, match
 
 
+@pytest.fixture(scope="module", autouse=True)
+def quick_verdicts():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evallearn.workflows.learn.VERDICT_LIMIT", Limit(nodes=300))
+        yield
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("learn") / "run"

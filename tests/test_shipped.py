@@ -1,0 +1,55 @@
+"""The shipped models, openings and sample dataset."""
+
+import pytest
+
+from evallearn import Dataset, Limit, Model, get_game, match, piece_values
+from tests.conftest import ROOT
+
+
+def openings(game):
+    return (ROOT / f"data/openings/{game}.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize("game", ["chess", "checkers"])
+def test_the_openings_are_thousands_of_distinct_positions(game):
+    boards = get_game(game).read_many(openings(game))
+    assert len({board[:8].tobytes() for board in boards}) == len(boards) >= 4000
+
+
+@pytest.mark.parametrize("game", ["chess", "checkers"])
+def test_the_shipped_model_beats_material(game):
+    assert match(game, "default", "material", pairs=20, limit=Limit(nodes=1000)).stats.elo_low > 200
+
+
+def test_the_shipped_chess_model_values_pieces_in_the_known_order():
+    positions = map(get_game("chess").position, openings("chess")[:20])
+    names = list(piece_values(Model.load(ROOT / "models/chess.json"), positions))
+    assert (names[0], set(names[1:3]), names[3:]) == (
+        "pawn",
+        {"knight", "bishop"},
+        ["rook", "queen"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("game", "position"),
+    [
+        ("chess", "8/8/8/4k3/8/8/8/Q3K3 w - -"),
+        ("chess", "8/8/8/4k3/8/8/8/R3K3 w - -"),
+        ("checkers", "B:WK32:BK1,K2"),
+    ],
+)
+def test_the_shipped_model_wins_an_elementary_ending(game, position):
+    played = match(
+        game,
+        "default",
+        "default,nodes=5000",
+        pairs=1,
+        openings=[position],
+        limit=Limit(nodes=30_000),
+    )
+    assert next(iter(played.games)).result == 1
+
+
+def test_the_sample_dataset_opens():
+    assert Dataset(ROOT / "data/sample").summary().games == 500

@@ -43,6 +43,12 @@ class Checkers(Game):
     cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}
     search_margins: ClassVar[Mapping[str, int]] = {
         "probable_cut_depth": 3,
+        "probable_cut": 35,
+        "futility_depth": 3,
+        "futility_base": 60,
+        "futility": 60,
+        "reduction_base": 100,
+        "reduction_slope": 50,
     }
 
     generate = staticmethod(rules.generate)

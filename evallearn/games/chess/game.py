@@ -39,9 +39,15 @@ class Chess(Game):
         "pawns_and_kings": "pawn_king_key",
     }
     search_margins: ClassVar[Mapping[str, int]] = {
+        "aspiration": 13,
         "reverse_futility_depth": 8,
+        "reverse_futility": 32,
         "razor_depth": 3,
+        "razor": 130,
         "futility_depth": 7,
+        "futility_base": 40,
+        "futility": 36,
+        "delta": 20,
         "late_move_depth": 8,
         "forcing_extension": 1,
     }

@@ -31,9 +31,9 @@ DEFAULT_MINUTES = 2.0
 VERDICT_LIMIT = Limit(movetime=2)
 VERDICT_PAIRS = 200
 
-_VERDICT_SHARE, _VERDICT_SECONDS = 0.08, 40  # of the time given, and at most
+_VERDICT_SHARE, _VERDICT_SECONDS = 0.07, 40  # of the time given, and at most
 _LADDER_SHARE, _LADDER_SECONDS = 0.025, 20
-_CLOSING_SHARE, _CLOSING_SECONDS = 0.3, 6  # for the piece values and the plots
+_CLOSING_SHARE, _CLOSING_SECONDS = 0.3, 4  # for the piece values and the plots
 _PAIRS_PER_GENERATION = 4  # for the verdict, when the run is counted in generations
 _SAMPLED_POSITIONS = 200
 

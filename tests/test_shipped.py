@@ -34,7 +34,7 @@ def test_the_shipped_chess_model_values_pieces_in_the_known_order():
 @pytest.mark.parametrize(
     ("game", "position"),
     [
-        ("chess", "8/8/8/4k3/8/8/8/Q3K3 w - -"),
+        ("chess", "8/8/8/4k3/8/8/8/1Q2K3 w - -"),
         ("chess", "8/8/8/4k3/8/8/8/R3K3 w - -"),
         ("checkers", "B:WK32:BK1,K2"),
     ],

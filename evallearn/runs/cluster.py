@@ -17,6 +17,7 @@ from evallearn.runs.workers import Job, Workers
 try:
     import cloudpickle
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
     from joblib import ParallelBackendBase
 
     from evallearn.runs import remote
@@ -30,6 +31,7 @@ _FIRST_WORKER_SECONDS = 60
 _TASK_SECONDS = 1.0  # long beside what the scheduler spends on a task, and short to lose
 _TASKS_A_SECOND = 50  # a large cluster gets longer tasks, so that the scheduler keeps up
 _PROTOCOLS = ("tcp", "tls")
+_LOST = "lost the connection to the Dask scheduler"
 
 
 class _Backend(ParallelBackendBase):  # type: ignore[misc]
@@ -47,7 +49,10 @@ class _Backend(ParallelBackendBase):  # type: ignore[misc]
     def submit(self, func: Callable[[], Any], callback: Any = None) -> Any:
         # Games are stored in order, so the earliest goes first, also after its worker has died.
         key = f"games-{uuid.uuid4().hex}"
-        future = self._client.submit(func, key=key, priority=-next(self._order))
+        try:
+            future = self._client.submit(func, key=key, priority=-next(self._order))
+        except (ClosedClientError, OSError) as error:
+            raise ConnectionError(_LOST) from error
         if callback is not None:
             future.add_done_callback(callback)
         return future
@@ -58,7 +63,11 @@ class _Backend(ParallelBackendBase):  # type: ignore[misc]
         except KilledWorker:
             raise ConnectionError("the same games have killed several workers") from None
         except CancelledError:
-            raise ConnectionError("lost the connection to the Dask scheduler") from None
+            raise ConnectionError(_LOST) from None
+        except Exception as error:
+            if out.status == "error":  # the task's own
+                raise
+            raise ConnectionError(_LOST) from error  # it finished, but could not be fetched
         finally:
             out.release()
 

@@ -15,7 +15,7 @@ def quick_verdicts():
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("learn") / "run"
-    return learn("checkers", folder, generations=12, features="material,piece_square,back_rank")
+    return learn("checkers", folder, generations=25, features="material,piece_square,back_rank")
 
 
 def test_learning_from_zero_beats_material(run):
@@ -26,7 +26,7 @@ def test_learning_from_zero_beats_material(run):
 
 def test_the_run_folder_holds_the_model_the_games_and_the_report(run):
     summary = info(run.path.parent)
-    assert (summary["kind"], summary["generations"]) == ("run", 12)
+    assert (summary["kind"], summary["generations"]) == ("run", 25)
     assert (summary["games"], summary["positions"]) == (run.games, run.positions)
     assert Model.load(run.path).fingerprint == run.model.fingerprint
     assert run.verdict.sentence in (run.path.parent / "report.html").read_text().lower()

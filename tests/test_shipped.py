@@ -1,5 +1,7 @@
 """The shipped models, openings and sample dataset."""
 
+import shutil
+
 import pytest
 
 from evallearn import Dataset, Limit, Model, get_game, match, piece_values
@@ -53,3 +55,20 @@ def test_the_shipped_model_wins_an_elementary_ending(game, position):
 
 def test_the_sample_dataset_opens():
     assert Dataset(ROOT / "data/sample").summary().games == 500
+
+
+def test_a_shipped_model_is_exported_described_and_reported_by_name(cli, tmp_path):
+    named, by_file, page = tmp_path / "named.h", tmp_path / "by_file.h", tmp_path / "page.html"
+    assert cli("export", "default", "--out", named).status == 0
+    assert cli("export", ROOT / "models/chess.json", "--out", by_file).status == 0
+    assert named.read_text().replace("NAMED", "BY_FILE") == by_file.read_text()
+    described = cli("info", "default", "--game", "checkers", "--json").json
+    assert described["fingerprint"] == Model.load(ROOT / "models/checkers.json").fingerprint
+    assert cli("report", "default", "--game", "checkers", "--out", page).status == 0
+    assert "checkers" in page.read_text()
+
+
+def test_a_folder_named_default_comes_before_the_shipped_model(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "data/sample", "default")
+    assert cli("info", "default", "--json").json["kind"] == "dataset"

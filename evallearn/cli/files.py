@@ -52,7 +52,10 @@ def import_(
 def export(
     source: Annotated[
         Path,
-        Argument(metavar="SOURCE", help="A dataset, a run, a model, or a file that import reads."),
+        Argument(
+            metavar="SOURCE",
+            help="A dataset, a run, a model file, default, or a file that import reads.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="A name in .gz or .zst is compressed.")],
     format: Annotated[
@@ -62,6 +65,7 @@ def export(
             "csv.  [default: by the suffix]"
         ),
     ] = None,
+    game: o.ModelGame = None,
     quiet_only: Annotated[
         bool, Option("--quiet-only", help="Leave out checks, captures and shuffles.")
     ] = False,
@@ -78,8 +82,8 @@ def export(
     from evallearn.workflows.exporting import export
 
     result = export(
-        source, out, format, quiet_only=quiet_only, features=features, label=label, unit=unit,
-        force=force, progress=True,
+        source, out, format, game=game, quiet_only=quiet_only, features=features, label=label,
+        unit=unit, force=force, progress=True,
     )  # fmt: skip
     line = f"{result.path}: {result.count:,} {result.items} as {result.format}"
     if result.left_out:

@@ -77,14 +77,15 @@ def features(game: o.GameName, plugins: o.Plugins = None, as_json: o.Json = Fals
 
 
 def info(
-    path: Annotated[Path, Argument(help="A dataset, a model or a run.")],
+    path: Annotated[Path, Argument(help="A dataset, a run, a model file or default.")],
+    game: o.ModelGame = None,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Describe a dataset, a model or a run."""
     from evallearn.workflows.info import info
 
-    found = info(path)
+    found = info(path, game=game)
     shown = found | {"verdict": (found.get("verdict") or {}).get("sentence")}
     rows = [
         (name, value if isinstance(value, str) else json.dumps(value))

@@ -45,6 +45,10 @@ Force = Annotated[bool, Option("--force", help="Replace existing output.")]
 Resume = Annotated[bool, Option("--resume", help="Continue existing output.")]
 
 PlayerText = Annotated[str, Option("--player", metavar="PLAYER", help=PLAYER_HELP)]
+ModelGame = Annotated[
+    str | None,
+    Option("--game", metavar="GAME", help="Whose default or material.  [default: chess]"),
+]
 PositionText = Annotated[
     str | None,
     Option("--position", metavar="TEXT", help="A FEN, or the like.  [default: the start]"),

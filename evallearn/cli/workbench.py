@@ -13,10 +13,6 @@ from evallearn.storage import refuse_overwrite
 ModelName = Annotated[
     str, Argument(metavar="MODEL", help="A model file, a run folder, default or material.")
 ]
-ModelGame = Annotated[
-    str | None,
-    Option("--game", metavar="GAME", help="Whose default or material.  [default: chess]"),
-]
 Data = Annotated[
     Path | None, Option(metavar="DATASET", help="Fit on these games.  [default: fresh self-play]")
 ]
@@ -80,7 +76,7 @@ def try_(
 
 def ablate(
     model: ModelName,
-    game: ModelGame = None,
+    game: o.ModelGame = None,
     features: Annotated[
         str | None, Option(metavar="A,B", help="Take out only these, one at a time.")
     ] = None,
@@ -115,7 +111,7 @@ def ablate(
 def explain(
     model: ModelName,
     position: o.PositionText = None,
-    game: ModelGame = None,
+    game: o.ModelGame = None,
     entries: Annotated[bool, Option("--entries", help="List each table's entries too.")] = False,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
@@ -132,8 +128,9 @@ def explain(
 
 
 def report(
-    path: Annotated[Path, Argument(help="A run, a model or a dataset.")],
+    path: Annotated[Path, Argument(help="A run, a dataset, a model file or default.")],
     out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
+    game: o.ModelGame = None,
     data: Annotated[
         Path | None, Option(metavar="DATASET", help="Judge a model's predictions on these games.")
     ] = None,
@@ -150,7 +147,7 @@ def report(
     from evallearn.reports import write_report
 
     refuse_overwrite(out, force)
-    write_report(path, out, data=data, seed=seed, jobs=jobs, **given(seconds=seconds))
+    write_report(path, out, game=game, data=data, seed=seed, jobs=jobs, **given(seconds=seconds))
     emit(as_json, {"path": str(out)}, [str(out)])
 
 

@@ -24,6 +24,7 @@ from evallearn.storage import PathLike, read_document, shipped_path, write_text
 
 MODEL_VERSION = 1
 MODEL_IN_RUN = "model.json"
+MODEL_NAMES = ("default", "material", "zero")
 
 _LARGEST_NAMED_TABLE = 4096
 _DECIMALS = 3
@@ -182,9 +183,18 @@ def open_model(model: Model | PathLike, game: str | Game | None = None) -> Model
     """As `as_model`, for a model of any game. A bare name such as `default` means chess's."""
     if game is None and isinstance(model, Model):
         return model
-    if game is None and model not in ("default", "material", "zero"):
+    if game is None and model not in MODEL_NAMES:
         return read_model(Path(str(model)))
     return as_model(get_game(game or BUILT_IN_GAMES[0]), model)
+
+
+def model_by_name(path: PathLike, game: str | Game | None) -> Model | None:
+    """Where a dataset could stand too: the model meant by a name such as `default`, or None.
+
+    A file or folder of that name comes first.
+    """
+    is_a_name = str(path) in MODEL_NAMES and not Path(path).exists()
+    return open_model(str(path), game) if is_a_name else None
 
 
 def as_model(game: Game, model: Model | PathLike) -> Model:

@@ -23,7 +23,7 @@ class SearchPlayer(Player):
     """Alpha-beta over a model; in a game with dice, expectiminimax.
 
     exact: return the depth-limited minimax value, with no selective pruning or quiescence.
-    hash: the transposition table's megabytes; by default it is sized to the limit, up to 16.
+    hash: the transposition table's megabytes; by default it is sized to the limit, up to 8.
     margins: overrides of the game's search margins, by name.
 
     Expectiminimax has no table and no margins.

@@ -10,9 +10,10 @@ from evallearn.datasets import Dataset
 from evallearn.datasets.dataset import RUN_VERSION
 from evallearn.errors import InputError, require_range
 from evallearn.features import Model
-from evallearn.features.model_file import MODEL_IN_RUN
+from evallearn.features.model_file import MODEL_IN_RUN, model_by_name
 from evallearn.features.piece_values import piece_values
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
+from evallearn.games import Game
 from evallearn.native.threads import job_count
 from evallearn.reports import plots
 from evallearn.reports.heat_maps import heat_maps
@@ -50,6 +51,7 @@ def write_report(
     path: PathLike,
     out: PathLike,
     *,
+    game: str | Game | None = None,
     data: PathLike | None = None,
     seconds: float = DEFAULT_SECONDS,
     seed: int = 0,
@@ -58,14 +60,18 @@ def write_report(
     """Write an HTML page about a run, a model or a dataset, replacing any file of that name.
 
     `data` gives games to judge a model's predictions on; a run has its own. `seconds` is the time
-    for the matches between a run's generations, and 0 leaves them out.
+    for the matches between a run's generations, and 0 leaves them out. `path` may be a name such
+    as `default`, which is chess's unless `game` is given.
     """
     path, threads = Path(path), job_count(jobs)
     require_range("seconds", seconds, 0, 10**4)
     is_run = (path / "run.json").is_file()
     run = _read_run(path / "run.json") if is_run else _Run()
-    model = Model.load(path) if path.is_file() or (path / MODEL_IN_RUN).is_file() else None
-    source = None if data is None and path.is_file() else Dataset(path if data is None else data)
+    model = model_by_name(path, game)
+    if path.is_file() or (path / MODEL_IN_RUN).is_file():
+        model = Model.load(path)
+    has_games = data is not None or model is None or path.is_dir()
+    source = Dataset(path if data is None else data) if has_games else None
     if model and source and source.game is not model.game:
         raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
     seen = None if source is None else survey(source, model, threads)

@@ -14,7 +14,7 @@ from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import InputError, unknown_name
 from evallearn.features import Model
 from evallearn.features.matrix import extract_rows
-from evallearn.features.model_file import MODEL_IN_RUN
+from evallearn.features.model_file import MODEL_IN_RUN, model_by_name
 from evallearn.features.registry import FeatureChoice
 from evallearn.formats.games import write_games
 from evallearn.formats.models import write_model_weights
@@ -29,6 +29,7 @@ from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
 from evallearn.formats.weights import WEIGHT_FORMATS, write_weights
+from evallearn.games import Game
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike, read_text, refuse_overwrite
@@ -58,6 +59,7 @@ def export(
     out: PathLike,
     format: str | None = None,
     *,
+    game: str | Game | None = None,
     quiet_only: bool = False,
     features: FeatureChoice | None = None,
     label: str = "outcome",
@@ -70,6 +72,7 @@ def export(
     Games go out as "pgn" or "pdn"; their positions as "epd", "bullet", "csv" or "parquet", or as
     a "matrix" of `features` with a `label`. A model goes out as "c", "rust" or "csv", with each
     weight multiplied by `unit` and rounded. By default, the suffix of `out` names the format.
+    `source` may be a name such as `default`, which is chess's unless `game` is given.
     """
     out = Path(out)
     format = (format or plain_suffix(out).lstrip(".")).lower()
@@ -77,6 +80,8 @@ def export(
     if format not in FORMATS:
         raise unknown_name("--format", format, FORMATS)
     refuse_overwrite(out, force)
+    if not isinstance(source, Model | TunedWeights | Source):
+        source = model_by_name(source, game) or source
     if isinstance(source, Model | TunedWeights):
         return _export_weights(source, out, format, unit)
     path = source.path if isinstance(source, Source) else Path(source)
@@ -85,7 +90,8 @@ def export(
     means_the_runs_model = format in ("c", "rust") and (path / MODEL_IN_RUN).is_file()
     if means_the_runs_model or (path.suffix.lower() == ".json" and not path.is_dir()):
         return _export_weights(_load_weights(path), out, format, unit)
-    return _export_data(open_source(source), out, format, quiet_only, features, label, progress)
+    games = open_source(source, game)
+    return _export_data(games, out, format, quiet_only, features, label, progress)
 
 
 def _load_weights(path: Path) -> Model | TunedWeights:

@@ -7,14 +7,19 @@ from typing import Any
 from evallearn.datasets import Dataset
 from evallearn.datasets.dataset import RUN_VERSION
 from evallearn.features import Model
+from evallearn.features.model_file import model_by_name
+from evallearn.games import Game
 from evallearn.storage import PathLike, read_document
 
 
-def info(path: PathLike) -> dict[str, Any]:
-    """A JSON-ready summary. Its "kind" is "dataset", "model" or "run"."""
-    path = Path(path)
-    if path.is_file():
-        model = Model.load(path)
+def info(path: PathLike, *, game: str | Game | None = None) -> dict[str, Any]:
+    """A JSON-ready summary. Its "kind" is "dataset", "model" or "run".
+
+    `path` may be a name such as `default`, which is chess's unless `game` is given.
+    """
+    path, named = Path(path), model_by_name(path, game)
+    if named or path.is_file():
+        model = named or Model.load(path)
         return {
             "kind": "model",
             "game": model.game.name,

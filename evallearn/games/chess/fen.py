@@ -27,6 +27,7 @@ PROBLEMS = (
     "",
     "the board needs 8 ranks of 8 squares",
     "the board has a character that is no piece",
+    "it needs at least four fields: the board, the side to move, castling and en passant",
     "the side to move must be w or b",
     "castling rights must be - or letters of KQkq",
     "the en passant field must be - or a square",
@@ -36,8 +37,8 @@ PROBLEMS = (
     "the side that is not to move is in check",
 )
 (
-    VALID, _BAD_SHAPE, _BAD_PIECE, _BAD_SIDE, _BAD_CASTLING, _BAD_EN_PASSANT, _BAD_COUNTERS,
-    _BAD_KINGS, _BAD_PAWNS, _BAD_CHECK,
+    VALID, _BAD_SHAPE, _BAD_PIECE, _TOO_SHORT, _BAD_SIDE, _BAD_CASTLING, _BAD_EN_PASSANT,
+    _BAD_COUNTERS, _BAD_KINGS, _BAD_PAWNS, _BAD_CHECK,
 ) = range(len(PROBLEMS))  # fmt: skip
 
 _MAX_COUNTER = 999_999
@@ -95,15 +96,12 @@ def _read_pieces(cursor: _Cursor, board: ChessBoard) -> int:
 
 
 def _read_side(cursor: _Cursor, board: ChessBoard) -> bool:
-    cursor.next_field()
     letter = cursor.take()
     board.side = BLACK if letter == _LETTER_B else WHITE
     return (board.side == BLACK or letter == _LETTER_W) and cursor.take() == _END
 
 
 def _read_castling(cursor: _Cursor, board: ChessBoard) -> bool:
-    if not cursor.next_field():
-        return False
     while cursor.in_field():
         character = cursor.take()
         if _CORNER_OF[character] >= 0:
@@ -114,7 +112,6 @@ def _read_castling(cursor: _Cursor, board: ChessBoard) -> bool:
 
 
 def _read_en_passant(cursor: _Cursor, board: ChessBoard) -> bool:
-    cursor.next_field()
     letter = cursor.take()
     if letter != _DASH:
         file, rank = letter - _LETTER_A, cursor.take() - _ZERO - 1
@@ -174,10 +171,12 @@ def read_fen(text: Pointer[UInt8], start: int, end: int, board: ChessBoard) -> i
     problem = _read_pieces(cursor, board)
     if problem:
         return problem
-    if not _read_side(cursor, board):
+    if cursor.next_field() and not _read_side(cursor, board):
         return _BAD_SIDE
-    if not _read_castling(cursor, board):
+    if cursor.next_field() and not _read_castling(cursor, board):
         return _BAD_CASTLING
+    if not cursor.next_field():
+        return _TOO_SHORT
     if not _read_en_passant(cursor, board):
         return _BAD_EN_PASSANT
     clock, number = _read_counter(cursor), _read_counter(cursor)

@@ -10,6 +10,7 @@ from evallearn.native import kernel
 from evallearn.native.primitives import call, clear_bytes
 from evallearn.search.agent import UNLIMITED
 from evallearn.search.alphabeta import search
+from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.limit import Limit
 from evallearn.search.margins import margins_for
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, MAX_PLY
@@ -18,8 +19,7 @@ from evallearn.search.table import NO_MOVE, new_table
 
 _ROOT_FRAME = 2
 _FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 1
-_HISTORY_SIZE = History.itemsize
-_NO_KEY = -0x1234_5678_9ABC_DEF1  # as unlikely as any; a small game's keys may well include 0
+_HISTORY_SIZE, _EVALUATIONS_SIZE = History.itemsize, EvaluationCache.itemsize
 _ASPIRATION_DEPTH = 4
 _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is a quicker one
 
@@ -37,13 +37,14 @@ _NODES_PER_MILLISECOND = 3000
 def _forget(searcher: Searcher) -> None:
     searcher.table.clear()
     clear_bytes(searcher.history, _HISTORY_SIZE)
+    clear_bytes(searcher.evaluations, _EVALUATIONS_SIZE)
 
 
 def reset_frames(searcher: Searcher) -> Frame:
     for index in range(_FRAME_COUNT):
         frame = searcher.frames[index]
         frame.ply, frame.slot, frame.static_score = index - _ROOT_FRAME, 0, UNKNOWN
-        frame.killer, frame.excluded, frame.evaluated_key = NO_MOVE, NO_MOVE, _NO_KEY
+        frame.killer, frame.excluded = NO_MOVE, NO_MOVE
     root = searcher.frames[_ROOT_FRAME]
     root.moves, root.after_null_move = searcher.move_lists, 0
     return root
@@ -121,6 +122,7 @@ def new_searcher(
         forget_address=_forget.address,
         rules=model.game.rules,
         evaluator=model.bind(),
+        evaluations=EvaluationCache.allocate_for_random_access(1),
         table=new_table(table_bytes),
         history=History.allocate_for_random_access(1),
         margins=margins,

@@ -12,6 +12,7 @@ from evallearn.search.table import LOWER, NO_MOVE, UPPER, bound_settles
 def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int) -> Board:
     """Play `move`, and ready the next frame for it."""
     child = searcher.rules.play(board, move)
+    prefetch(searcher.evaluations.entry(child))
     prefetch(searcher.table.entry(child.key))
     following = frame.following()
     following.moves, following.slot = frame.moves.following(), move_slot(move)

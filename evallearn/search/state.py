@@ -6,6 +6,7 @@ from evallearn.native import Array, Int16, Pointer, Struct, UInt8, UInt32, sized
 from evallearn.native.bits import divide
 from evallearn.native.primitives import call, shifted
 from evallearn.search.agent import Agent
+from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.margins import Margins
 from evallearn.search.scores import INFINITE, MATE, MAX_PLY, final_score, for_mover
 from evallearn.search.table import TranspositionTable
@@ -26,8 +27,6 @@ class Frame(Struct):
 
     ply: int
     moves: MoveList
-    evaluated_key: int
-    evaluation: int
     static_score: int
     slot: int  # of the move that led here
     after_null_move: int
@@ -64,6 +63,7 @@ class History(Struct):
 
 class Searcher(Agent):
     evaluator: Evaluator
+    evaluations: EvaluationCache
     table: TranspositionTable
     history: History
     margins: Margins
@@ -96,10 +96,9 @@ class Searcher(Agent):
 
     def static_score(self, board: Board, frame: Frame) -> int:
         """The evaluation, less its usual error in this structure, and faded by lack of progress."""
-        if frame.evaluated_key != board.key:  # a node is often searched twice running
-            frame.evaluated_key, frame.evaluation = board.key, self.evaluate(board)
+        evaluation = for_mover(board, self.evaluations.score(self.evaluator, board))
         correction = self.history.correction[correction_index(board)]
-        score = frame.evaluation + divide(correction, CORRECTION_UNIT)
+        score = evaluation + divide(correction, CORRECTION_UNIT)
         fade = self.margins.fade_plies
         score = divide(score * max(fade - board.reversible, 0), fade)
         return min(max(score, -MAX_SCORE), MAX_SCORE)

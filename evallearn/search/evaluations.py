@@ -1,0 +1,33 @@
+"""A cache of static scores: each depth meets many of the last one's positions again."""
+
+from evallearn.features.evaluator import MAX_SCORE, Evaluator
+from evallearn.games.board import Board
+from evallearn.native import Array, Pointer, Struct, sized
+from evallearn.native.bits import multiply, shift_right
+from evallearn.native.primitives import elements_from
+
+_ENTRIES = 1 << 16
+_SCORE_MASK = (1 << 16) - 1
+_SPREAD = 0x2545F4914F6CDD1D
+
+
+def _mixed(key: int) -> int:
+    """Distinct keys stay distinct, and no likely one becomes 0, which an empty entry holds."""
+    product = multiply(key ^ _SPREAD, _SPREAD)
+    return product ^ shift_right(product, 32)
+
+
+class EvaluationCache(Struct):
+    """An entry holds a key's high bits above a score, and the low bits choose the entry."""
+
+    entries: Array[int] = sized(_ENTRIES)
+
+    def entry(self, board: Board) -> Pointer[int]:
+        return elements_from(self.entries, _mixed(board.key) & (_ENTRIES - 1))
+
+    def score(self, evaluator: Evaluator, board: Board) -> int:
+        """The same as `evaluator.score(board)`."""
+        entry, check = self.entry(board), _mixed(board.key) & ~_SCORE_MASK
+        if entry[0] & ~_SCORE_MASK != check:
+            entry[0] = check | evaluator.score(board) + MAX_SCORE
+        return (entry[0] & _SCORE_MASK) - MAX_SCORE

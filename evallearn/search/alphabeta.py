@@ -100,7 +100,7 @@ def _evaluate(node: _Node) -> None:
     searcher, board, frame = node.searcher, node.board, node.frame
     frame.following().killer = NO_MOVE
     is_meaningless = board.forcing or searcher.exact
-    frame.static_score = UNKNOWN if is_meaningless else searcher.static_score(board, frame)
+    frame.static_score = UNKNOWN if is_meaningless else searcher.static_score(board)
     node.estimate = frame.static_score
     node.improving = frame.static_score > frame.earlier(2).static_score
 
@@ -294,6 +294,11 @@ def _prune_move(node: _Node, move: int, rest: int) -> bool:
     )
 
 
+def _forces(node: _Node, child: Board) -> int:
+    """1 for a move that forces a reply, in a game where such moves deserve a deeper look."""
+    return child.forcing & node.searcher.margins.forcing_extension
+
+
 def _reduction(node: _Node, move: int, child: Board) -> int:
     """How many plies less a late move gets on its first try."""
     searcher = node.searcher
@@ -307,7 +312,7 @@ def _reduction(node: _Node, move: int, child: Board) -> int:
     if priority >= ordering.GOOD_NOISY:
         return 0
     plies = _planned_reduction(node) + node.expects_cutoff - node.on_principal_line
-    plies += 1 - node.improving - child.forcing
+    plies += 1 - node.improving - _forces(node, child)
     if priority == ordering.KILLER or is_noisy(move):
         return plies - 1
     return plies - divide(priority - ordering.QUIET, searcher.margins.reduction_history)
@@ -326,7 +331,7 @@ def _search_move(node: _Node, move: int, extension: int) -> int:
     child = enter_child(searcher, node.board, frame, move)
     if extension == 0 and not searcher.exact and frame.ply < 2 * searcher.root_depth:
         only_move = frame.moves.count == 1 and node.searched == 1
-        extension = int(only_move) | child.forcing & searcher.margins.forcing_extension
+        extension = int(only_move) & searcher.margins.only_move_extension | _forces(node, child)
     depth = node.depth - 1 + extension
     if node.searched == 1:
         expects_cutoff = 0 if node.on_principal_line else 1 - node.expects_cutoff

@@ -28,7 +28,8 @@ class Margins(Struct):
     noisy_exchange: int  # a ply: the loss at which a noisy move is skipped
     singular_depth: int  # from this depth, a move that alone holds the score is extended
     singular: int  # sixteenths of a point, a ply
-    forcing_extension: int  # 1 extends each move that forces a reply
+    forcing_extension: int  # 1 extends each move that forces a reply, and reduces it less
+    only_move_extension: int  # 1 extends a position's only legal move
     reduction_base: int  # hundredths of a ply
     reduction_slope: int  # hundredths of a ply, times log(depth) × log(move number)
     reduction_history: int  # the history that is worth a ply
@@ -57,6 +58,7 @@ DEFAULT_MARGINS = {
     "singular_depth": 7,
     "singular": 24,
     "forcing_extension": 0,
+    "only_move_extension": 1,
     "reduction_base": 80,
     "reduction_slope": 42,
     "reduction_history": 9000,
@@ -72,6 +74,6 @@ def margins_for(game: Game, overrides: Mapping[str, int]) -> Margins:
     for name, value in values.items():
         if name not in DEFAULT_MARGINS:
             raise unknown_name("search margin", name, DEFAULT_MARGINS)
-        highest = 1 if name == "forcing_extension" else _LARGEST
+        highest = 1 if name.endswith("_extension") else _LARGEST
         require_range(name, value, 1 if name in _DIVISORS else 0, highest)
     return Margins(**values)

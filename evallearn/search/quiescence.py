@@ -30,7 +30,7 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
         return known
     rules, moves = searcher.rules, frame.moves
     # Evaluating first gives the table's entry time to arrive from memory.
-    best = stand_pat = -INFINITE if board.forcing else searcher.static_score(board, frame)
+    best = stand_pat = -INFINITE if board.forcing else searcher.static_score(board)
     if stand_pat >= beta:
         return stand_pat
     entry = searcher.table.entry(board.key)

@@ -94,7 +94,7 @@ class Searcher(Agent):
     def evaluate(self, board: Board) -> int:
         return for_mover(board, self.evaluator.score(board))
 
-    def static_score(self, board: Board, frame: Frame) -> int:
+    def static_score(self, board: Board) -> int:
         """The evaluation, less its usual error in this structure, and faded by lack of progress."""
         evaluation = for_mover(board, self.evaluations.score(self.evaluator, board))
         correction = self.history.correction[correction_index(board)]

@@ -42,6 +42,8 @@ class Checkers(Game):
     opening_plies = 7
     cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}
     search_margins: ClassVar[Mapping[str, int]] = {
+        "only_move_extension": 0,
+        "reverse_futility_depth": 2,
         "probable_cut_depth": 3,
         "probable_cut": 35,
         "futility_depth": 3,

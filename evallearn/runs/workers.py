@@ -68,7 +68,11 @@ class Workers:
     """Runs `task` on a joblib backend, with as many games as take about `task_seconds`."""
 
     def __init__(
-        self, task: Callable[[range], Played], backend: Any, threads: int, task_seconds: float
+        self,
+        task: Callable[[range], Played | Exception],
+        backend: Any,
+        threads: int,
+        task_seconds: float,
     ) -> None:
         self._task, self._backend = task, backend
         self._threads, self._task_seconds = threads, task_seconds
@@ -76,7 +80,14 @@ class Workers:
 
     @staticmethod
     def local(tables: Tables, count: int) -> "Workers":
-        return Workers(tables.play, "threading", count, _THREAD_TASK_SECONDS)
+        def task(numbers: range) -> Played | Exception:
+            # Were it raised here, joblib would drop the finished games that come before it.
+            try:
+                return tables.play(numbers)
+            except Exception as error:
+                return error
+
+        return Workers(task, "threading", count, _THREAD_TASK_SECONDS)
 
     def play(self, numbers: range, step: int) -> Generator[GameBatch, None, None]:
         """These games in order, in batches of a multiple of `step`."""
@@ -93,7 +104,10 @@ class Workers:
         )
         results = parallel(delayed(self._task)(task) for task in self._tasks(numbers, step))
         try:
-            for batch, seconds in results:
+            for played in results:
+                if isinstance(played, Exception):
+                    raise played
+                batch, seconds = played
                 if len(batch) == 0:
                     raise ConnectionError("a worker has dropped the job")
                 self._games, self._seconds = self._games + len(batch), self._seconds + seconds

@@ -175,7 +175,9 @@ def named_model(game: Game, name: str) -> Model:
         return read_model(Path(name), game)
     shipped = shipped_path(f"models/{game.name}.json")
     if not shipped.is_file():
-        raise InputError(f"no {game.name} model is shipped; make one with `evallearn learn`")
+        raise InputError(
+            f"no {game.name} model is shipped; name `material`, or make one with `evallearn learn`"
+        )
     return read_model(shipped, game)
 
 

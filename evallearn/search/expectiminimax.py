@@ -1,8 +1,8 @@
 """Expectiminimax for games with dice: alpha-beta at moves, and Star1 and Star2 at rolls.
 
-A value is the first player's expected result, from 0 to 1. Depth counts the players' moves; a roll
-costs none. A search in the window (alpha, beta) returns v, where the true value is at most v if
-v <= alpha, at least v if v >= beta, and otherwise v.
+A value is the first player's expected result, from 0 to 1. Depth counts the players' moves, and the
+rolls that lead straight to another roll. A search in the window (alpha, beta) returns v, where the
+true value is at most v if v <= alpha, at least v if v >= beta, and otherwise v.
 """
 
 import numpy as np
@@ -80,6 +80,8 @@ def _after(
         return 0.5
     agent.visit()
     child = agent.rules.play(board, move)
+    if board.side == CHANCE and child.side == CHANCE:
+        depth -= 1  # or else a run of rolls would never end
     is_leaf = depth == 0 or frame.ply + 1 >= MAX_PLY
     if is_leaf and not agent.exact:
         return agent.static_value(child)

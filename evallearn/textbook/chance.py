@@ -1,4 +1,4 @@
-"""Search with chance nodes. Only decisions use up depth: a roll does not.
+"""Search with chance nodes. Decisions use up depth; a roll does only if another follows at once.
 
 Values are averaged, so `evaluate` must give expected utility, never a score or a mate distance.
 """
@@ -10,6 +10,12 @@ from evallearn.textbook.state import MAX, Evaluate, State, utility
 from evallearn.textbook.trace import traced
 
 
+def _roll(state: State, roll: int, depth: float) -> tuple[State, float]:
+    """The state after a roll, and the depth left. A run of free rolls might never end."""
+    rolled = state.play(roll)
+    return rolled, depth - (rolled.side == CHANCE)
+
+
 @traced
 def expectiminimax(state: State, depth: float = inf, evaluate: Evaluate = utility) -> float:
     """Minimax in which a chance node is worth the mean of its children."""
@@ -17,7 +23,7 @@ def expectiminimax(state: State, depth: float = inf, evaluate: Evaluate = utilit
         return evaluate(state)
     if state.side == CHANCE:
         return sum(
-            probability * expectiminimax(state.play(roll), depth, evaluate)
+            probability * expectiminimax(*_roll(state, roll, depth), evaluate)
             for roll, probability in state.chances()
         )
     values = [expectiminimax(state.play(move), depth - 1, evaluate) for move in state.legal_moves()]
@@ -65,7 +71,7 @@ def _star1_rolls(
         least, most = (sum(p * bound for _, p in chances[index + 1 :]) for bound in bounds)
         floor = (alpha - known - most) / probability
         ceiling = (beta - known - least) / probability
-        value = star1(state.play(roll), depth, evaluate, bounds, floor, ceiling)
+        value = star1(*_roll(state, roll, depth), evaluate, bounds, floor, ceiling)
         known += probability * value
         if value <= floor:
             return min(known + most, alpha)  # rounding must not lift a bound into the window

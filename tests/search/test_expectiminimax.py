@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from evallearn import InputError, Limit, Model, SearchPlayer, analyse, get_game, perft
+from evallearn import InputError, Limit, Model, SearchPlayer, analyse, get_game, load_plugin, perft
 from evallearn.features import Feature
 from evallearn.games import CHANCE, FINISHED, Board, Game
 from evallearn.games.board import with_priority
@@ -12,6 +12,7 @@ from evallearn.native.threads import StopFlag
 from evallearn.search.scores import score_of_result
 from evallearn.textbook import expected_utility, expectiminimax
 from tests.backgammon_support import START_ID, set_up
+from tests.plugin_support import EXAMPLES, forgetful  # noqa: F401
 from tests.support import random_game, random_model
 
 BACKGAMMON = get_game("backgammon")
@@ -132,3 +133,12 @@ def test_the_stop_flag_ends_an_unlimited_search(model):
 def test_options_of_alpha_beta_are_refused():
     with pytest.raises(InputError, match="no hash"):
         analyse(BACKGAMMON, f"{START_ID} 21", player="material,hash=4")
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 4])
+def test_a_game_whose_rolls_can_follow_each_other_for_ever_is_searched_to_a_depth(depth):
+    load_plugin(EXAMPLES / "pig.py")
+    model = Model(get_game("pig"), Model.zeros("pig").features, [[12, 12], [9, 9], [50, 50]])
+    position = model.game.position("12 20 8 0 0")
+    assert_agrees_with_the_textbook(model, position, depth)
+    assert search(model, position, Limit(depth=depth)).choice.nodes < 14**depth

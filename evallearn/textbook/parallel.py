@@ -17,7 +17,7 @@ from evallearn.textbook.state import MAX
 
 DEPTH_CUTOFF, DIVIDE_CUTOFF = 2, 2
 _MAX_DEPTH_CUTOFF = 8
-_ORDERING_SHORTFALL = 4  # plies by which the search that orders a node's moves is shallower
+_ORDERING_SHORTFALL = 2  # plies by which the search that orders a node's moves is shallower
 
 _Best = tuple[int, int | None]  # MAX's value, and the move that reaches it
 
@@ -104,10 +104,12 @@ class ParallelSearch:
         def search_child(child: Position) -> None:
             nonlocal alpha, beta, best
             with lock:
-                window = alpha, beta
-            if window[0] >= window[1]:
+                low, high = alpha, beta
+            if low >= high:
                 return
-            value, _ = self._alphabeta(child, depth - 1, *window)
+            value = None if child is eldest else self._scout(position, child, depth - 1, low, high)
+            if value is None:
+                value, _ = self._alphabeta(child, depth - 1, low, high)
             with lock:
                 if position.side == MAX and value > best[0]:
                     best, alpha = (value, child.last_move), max(alpha, value)
@@ -120,14 +122,24 @@ class ParallelSearch:
             self._pool.map(search_child, younger, self._divide_cutoff)
         return best
 
+    def _scout(
+        self, parent: Position, child: Position, depth: int, alpha: int, beta: int
+    ) -> int | None:
+        """A bound outside the window, if a cheap null-window search finds one."""
+        if child.is_over() or depth == 0:
+            return None
+        edge = alpha if parent.side == MAX else beta - 1
+        value = self._subtrees().alphabeta(child, depth, edge, edge + 1)
+        return None if alpha < value < beta else value
+
     def _ordered_children(self, position: Position, depth: int) -> list[Position]:
         children = [position.play(move) for move in position.legal_moves()]
-        shallow = min(max(depth - _ORDERING_SHORTFALL, 0) // 2, _ORDERING_SHORTFALL)
-        return sorted(
-            children,
-            key=lambda child: self._subtrees().alphabeta(child, shallow),
-            reverse=position.side == MAX,
+        shallow = max(depth - 1 - _ORDERING_SHORTFALL, 0)
+        guesses = self._pool.map(
+            lambda child: self._subtrees().alphabeta(child, shallow), children, self._divide_cutoff
         )
+        order = sorted(range(len(children)), key=guesses.__getitem__, reverse=position.side == MAX)
+        return [children[index] for index in order]
 
     def _goes_whole(self, position: Position, depth: int) -> bool:
         return depth == 0 or self._depth - depth >= self._depth_cutoff or position.is_over()

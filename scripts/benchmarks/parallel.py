@@ -9,10 +9,11 @@ from evallearn.cli.output import table
 from evallearn.features.model_file import named_model
 from evallearn.native.threads import StopFlag
 from evallearn.search.subtrees import Subtrees
+from evallearn.storage import shipped_path
 from evallearn.textbook import ParallelSearch
 
 JOBS, ROUNDS = 2, 3
-MINIMAX_DEPTH, ALPHABETA_DEPTH = 5, 8
+MINIMAX_DEPTH, ALPHABETA_DEPTH, ALPHABETA_POSITIONS = 5, 7, 8
 DEPTH_CUTOFFS, DIVIDE_CUTOFFS = (1, 2, 3), (1, 2, 8, 32)
 
 
@@ -54,13 +55,15 @@ def minimax(model: Model) -> None:
 
 
 def alphabeta(model: Model) -> None:
-    root = model.game.position()
-    ParallelSearch(root, 1, model).alphabeta()  # compiles
-    search = ParallelSearch(root, ALPHABETA_DEPTH, model, jobs=JOBS)
+    """Several positions, since one tree's size turns on luck in ordering its moves."""
+    fens = shipped_path("data/openings/chess.txt").read_text().splitlines()[:ALPHABETA_POSITIONS]
+    roots = [model.game.position(fen) for fen in fens]
+    ParallelSearch(roots[0], 1, model).alphabeta()  # compiles
+    searches = [ParallelSearch(root, ALPHABETA_DEPTH, model, jobs=JOBS) for root in roots]
     speed_up(
-        f"alpha-beta, depth {ALPHABETA_DEPTH}",
-        lambda: search.undivided_alphabeta().value,
-        lambda: search.alphabeta().value,
+        f"alpha-beta, depth {ALPHABETA_DEPTH}, {len(roots)} positions",
+        lambda: sum(each.undivided_alphabeta().value for each in searches),
+        lambda: sum(each.alphabeta().value for each in searches),
     )
 
 

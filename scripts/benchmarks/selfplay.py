@@ -6,7 +6,8 @@ from pathlib import Path
 
 from evallearn import Limit, self_play
 
-CASES = [("chess", 1000, 70), ("chess", 50, 800), ("checkers", 50, 2000)]  # nodes, games
+# A game, its nodes a move, and its games
+CASES = [("chess", 1000, 70), ("chess", 50, 800), ("checkers", 1000, 300), ("checkers", 50, 4000)]
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from evallearn.errors import InputError, unknown_name
 from evallearn.features import Model
-from evallearn.features.model_file import as_model, named_model
+from evallearn.features.model_file import MODEL_NAMES, as_model, named_model
 from evallearn.games import Game
 from evallearn.players.books import BookPlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
@@ -25,7 +25,6 @@ T = TypeVar("T")
 PlayerLike = Player | Model | PathLike | Chooser
 
 _LIMIT_KEYS = ("depth", "nodes", "movetime", "clock")
-NAMED_MODELS = ("default", "material", "zero")
 
 
 class Options:
@@ -75,8 +74,8 @@ def _exists(text: str) -> bool:
 
 
 def _search_player(game: Game, name: str, options: Options) -> Player:
-    if name not in NAMED_MODELS and not _exists(name):
-        known = [*NAMED_MODELS, *_BUILDERS]
+    if name not in MODEL_NAMES and not _exists(name):
+        known = [*MODEL_NAMES, *_BUILDERS]
         raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
     settings = options.take_all(exact=flag, hash=int)
     margins = options.take_all(**dict.fromkeys(DEFAULT_MARGINS, int))

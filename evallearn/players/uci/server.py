@@ -16,8 +16,8 @@ from typing import Any, TextIO
 
 from evallearn.errors import InputError
 from evallearn.features import Model
+from evallearn.features.model_file import MODEL_NAMES
 from evallearn.games import Game, get_game
-from evallearn.players.specs import NAMED_MODELS
 from evallearn.players.uci.thinking import Thinking
 from evallearn.storage import PathLike
 
@@ -145,7 +145,7 @@ def run_engine(
     output: TextIO | None = None,
 ) -> None:
     """Speak UCI until `quit` or the end of `commands`; by default on standard input and output."""
-    if not isinstance(model, Model) and model not in NAMED_MODELS and not Path(model).is_file():
+    if not isinstance(model, Model) and model not in MODEL_NAMES and not Path(model).is_file():
         raise InputError(f"no such model file: {model}")  # reading it must wait, for it compiles
     server = _Server(get_game(game), model, output or sys.stdout)
     server.listen(sys.stdin if commands is None else commands)

@@ -1,7 +1,8 @@
 """The errors and warnings that evallearn raises on purpose."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 
 
 class InputError(ValueError):
@@ -10,6 +11,21 @@ class InputError(ValueError):
 
 class DataWarning(UserWarning):
     """The work went ahead, but its result may mislead."""
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return name if value is None else f"{name}={value!r}"
+
+
+# The command line sets its own, so that its messages name flags.
+ARGUMENT_SPELLING: ContextVar[Callable[[str, object], str]] = ContextVar(
+    "argument_spelling", default=_as_keyword
+)
+
+
+def argument(name: str, value: object = None) -> str:
+    """A public function's argument as its caller would write it: `force=True`, or `--force`."""
+    return ARGUMENT_SPELLING.get()(name, value)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:

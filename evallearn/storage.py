@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from evallearn.errors import InputError
+from evallearn.errors import InputError, argument
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
@@ -45,7 +45,7 @@ def refuse_overwrite(path: Path, force: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")
     if path.exists() and not force:
-        raise InputError(f"{path} already exists; pass --force to replace it")
+        raise InputError(f"{path} already exists; pass {argument('force', True)} to replace it")
     parent = next(folder for folder in path.absolute().parents if folder.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise InputError(f"cannot write {path}: {parent} is not a writable folder")

@@ -3,19 +3,21 @@
 from evallearn.arena import MatchResult, MatchStats, Sprt, match, match_stats
 from evallearn.datasets import Dataset, GameRecord
 from evallearn.errors import DataWarning, InputError
-from evallearn.features import Feature, Model, Terms, feature, list_features
-from evallearn.features.piece_values import piece_values
+from evallearn.features import Feature, Terms, feature, list_features
 from evallearn.features.plugins import load_plugin
 from evallearn.games import Game, Position, get_game
 from evallearn.games.perft import perft
+from evallearn.models import Model
+from evallearn.models.piece_values import piece_values
 from evallearn.players import RandomPlayer, RolloutPlayer, SearchPlayer
 from evallearn.players.analysis import Analysis, analyse
+from evallearn.runs.run import Run
 from evallearn.search.limit import Limit
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.selfplay import SelfPlayResult, self_play
 from evallearn.training import TrainResult, train
-from evallearn.workflows.info import info
-from evallearn.workflows.learn import LearnResult, learn
+from evallearn.workflows.files.info import info
+from evallearn.workflows.learning.learn import LearnResult, learn
 
 __all__ = [
     "Analysis",
@@ -34,6 +36,7 @@ __all__ = [
     "RandomPlayer",
     "RolloutPlayer",
     "RolloutPolicy",
+    "Run",
     "SearchPlayer",
     "SelfPlayResult",
     "Sprt",

@@ -3,9 +3,9 @@
 from evallearn.arena.tournaments import Rating, TournamentResult, tournament
 from evallearn.players import BookPlayer, Choice, TablePlayer, UciPlayer
 from evallearn.players.endgames import endgame_table
+from evallearn.players.terminal import play
 from evallearn.players.uci.server import run_engine
-from evallearn.workflows.labelling import LabelResult, label
-from evallearn.workflows.playing import play
+from evallearn.workflows.labelling.label import LabelResult, label
 
 __all__ = [
     "BookPlayer",

@@ -2,7 +2,7 @@
 
 from evallearn.formats.games import write_games
 from evallearn.formats.sources import open_source
-from evallearn.workflows.exporting import ExportResult, export
-from evallearn.workflows.importing import ImportResult, import_files
+from evallearn.workflows.files.exporting import ExportResult, export
+from evallearn.workflows.files.importing import ImportResult, import_files
 
 __all__ = ["ExportResult", "ImportResult", "export", "import_files", "open_source", "write_games"]

@@ -1,11 +1,11 @@
 """Users' features and games, and the tools that test them."""
 
-from evallearn.features.explanation import Explanation, explain
 from evallearn.games import register_game
 from evallearn.games.conformance import check_game
+from evallearn.models.explanation import Explanation, explain
 from evallearn.reports import write_report
-from evallearn.workflows.ablation import AblateResult, ablate
-from evallearn.workflows.trial import TryResult, try_features
+from evallearn.workflows.workbench.ablation import AblateResult, ablate
+from evallearn.workflows.workbench.trial import TryResult, try_features
 
 __all__ = [
     "AblateResult",

@@ -15,7 +15,7 @@ from evallearn.arena.stats import MatchStats, match_stats
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.digest import game_hashes
 from evallearn.display import html_table
-from evallearn.errors import DataWarning, InputError, require_range
+from evallearn.errors import DataWarning, InputError, argument, require_range
 from evallearn.formats.games import write_games
 from evallearn.formats.notation import require_notation
 from evallearn.games import Game, get_game
@@ -188,7 +188,7 @@ def match(
     pairs = (DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS) if pairs is None else pairs
     require_range("pairs", pairs, 1, MAX_PAIRS)
     if resume and out is None:
-        raise InputError("--resume needs --out: the folder that holds the match's games")
+        raise InputError(f"{argument('resume')} needs {argument('out')}, the folder of the games")
     if save_games is not None:
         require_notation(game)
         refuse_overwrite(Path(save_games), force or resume)

@@ -127,7 +127,7 @@ def label(
     The default limit is depth 8. Learn from the result with `train --label score`.
     """
     from evallearn.search.limit import Limit
-    from evallearn.workflows.labelling import label
+    from evallearn.workflows.labelling.label import label
 
     result = label(
         source, out, teacher=teacher, tables=tables, limit=Limit.parse(depth, nodes, movetime),
@@ -156,8 +156,8 @@ def play(
 
     The default limit is half a second a move.
     """
+    from evallearn.players.terminal import play
     from evallearn.search.limit import Limit
-    from evallearn.workflows.playing import play
 
     _tolerate_bad_bytes()
     limit = Limit.parse(depth, nodes, movetime)

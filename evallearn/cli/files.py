@@ -33,7 +33,7 @@ def import_(
     as_json: o.Json = False,
 ) -> None:
     """Read games or labelled positions into a dataset."""
-    from evallearn.workflows.importing import import_files
+    from evallearn.workflows.files.importing import import_files
 
     result = import_files(
         game, files, out, view=view, score_view=score_view, score_unit=score_unit, strict=strict,
@@ -79,7 +79,7 @@ def export(
     as_json: o.Json = False,
 ) -> None:
     """Write games, positions or weights for other programs."""
-    from evallearn.workflows.exporting import export
+    from evallearn.workflows.files.exporting import export
 
     result = export(
         source, out, format, game=game, quiet_only=quiet_only, features=features, label=label,

@@ -83,7 +83,7 @@ def info(
     as_json: o.Json = False,
 ) -> None:
     """Describe a dataset, a model or a run."""
-    from evallearn.workflows.info import info
+    from evallearn.workflows.files.info import info
 
     found = info(path, game=game)
     shown = found | {"verdict": (found.get("verdict") or {}).get("sentence")}

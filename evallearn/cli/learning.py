@@ -32,7 +32,7 @@ def learn(
     as_json: o.Json = False,
 ) -> None:
     """Learn a model from nothing by self-play, and test it."""
-    from evallearn.workflows.learn import learn
+    from evallearn.workflows.learning.learn import learn
 
     result = learn(
         game, out, minutes=minutes, generations=generations, features=features, start=start,

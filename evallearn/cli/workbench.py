@@ -58,7 +58,7 @@ def try_(
 ) -> None:
     """Test whether new features win games at equal time."""
     from evallearn.search.limit import Limit
-    from evallearn.workflows.trial import try_features
+    from evallearn.workflows.workbench.trial import try_features
 
     if out is not None:
         refuse_overwrite(out, force)
@@ -98,7 +98,7 @@ def ablate(
 ) -> None:
     """Measure each feature of a model: in holdout loss, time and Elo."""
     from evallearn.search.limit import Limit
-    from evallearn.workflows.ablation import ablate
+    from evallearn.workflows.workbench.ablation import ablate
 
     result = ablate(
         model, game=game, features=features, data=data, games=games, refit=refit, label=label,
@@ -117,7 +117,7 @@ def explain(
     as_json: o.Json = False,
 ) -> None:
     """Show one position's score, term by term."""
-    from evallearn.features.explanation import explain
+    from evallearn.models.explanation import explain
 
     result = explain(model, position, game=game)
     rows = result.table(entries)

@@ -11,11 +11,10 @@ from evallearn.datasets.batch import GameBatch, GameRecord
 from evallearn.datasets.digest import Digest
 from evallearn.errors import DataWarning, InputError
 from evallearn.games import Game, get_game
+from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike, read_document
 
 DATASET_VERSION = 1
-RUN_VERSION = 1
-GENERATIONS = "generations"  # a run folder keeps one dataset for each, in here
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,9 @@ class Dataset:
         if (self.path / "dataset.json").is_file():
             manifest = read_document(self.path / "dataset.json", "dataset", DATASET_VERSION)
             self.shards = sorted(self.path.glob(SHARD_PATTERN))
-        elif (self.path / "run.json").is_file():
-            manifest = read_document(self.path / "run.json", "run", RUN_VERSION)
-            self.shards = sorted(self.path.glob(f"{GENERATIONS}/*/{SHARD_PATTERN}"))
+        elif (run := RunFolder(path)).exists():
+            manifest, folders = run.manifest(), run.generation_folders()
+            self.shards = sorted(shard for each in folders for shard in each.glob(SHARD_PATTERN))
         elif self.path.exists():
             raise InputError(f"{self.path} is not a dataset: a dataset folder has a dataset.json")
         else:

@@ -1,8 +1,7 @@
-"""Features, and the linear model that weighs them."""
+"""Declaring features, checking them, and recording their terms."""
 
 from evallearn.features.feature import Feature
-from evallearn.features.model import Model
 from evallearn.features.registry import feature, list_features
 from evallearn.features.terms import Terms
 
-__all__ = ["Feature", "Model", "Terms", "feature", "list_features"]
+__all__ = ["Feature", "Terms", "feature", "list_features"]

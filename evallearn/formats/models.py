@@ -1,9 +1,9 @@
 """A model as tables for somebody else's engine, with all that is needed to use them."""
 
-from evallearn.features import Model
 from evallearn.features.evaluator import SCALE
 from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
+from evallearn.models import Model
 from evallearn.storage import PathLike
 
 _MEANINGS = {

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import replay
 from evallearn.errors import unknown_name
-from evallearn.features import Model
 from evallearn.games import Game
+from evallearn.models import Model
 
 FIRST, SECOND, MOVER = "first", "second", "mover"
 

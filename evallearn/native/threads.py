@@ -1,8 +1,9 @@
 """Running compiled work on threads, so that Ctrl-C can stop it."""
 
 import os
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from evallearn.errors import require_range
@@ -13,6 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_JOBS = 4096
+_TASKS_PER_THREAD = 3  # under way at a time
 
 
 class StopFlag(Struct):
@@ -36,11 +38,20 @@ def job_count(jobs: int | None) -> int:
 
 def map_threads(
     function: Callable[[T], R], items: Iterable[T], jobs: int, stop: StopFlag | None = None
-) -> list[R]:
-    """Apply `function` on worker threads. An error or Ctrl-C raises `stop` and drops the rest."""
+) -> Generator[R, None, None]:
+    """Apply `function` on worker threads, taking items only as needed, and yield in order.
+
+    An error, Ctrl-C or closing the generator early raises `stop` and drops the rest.
+    """
     pool = ThreadPoolExecutor(jobs)
+    under_way: deque[Future[R]] = deque()
     try:
-        return list(pool.map(function, items))
+        for item in items:
+            under_way.append(pool.submit(function, item))
+            if len(under_way) >= _TASKS_PER_THREAD * jobs:
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
     except BaseException:
         if stop is not None:
             stop.raised = 1
@@ -51,4 +62,5 @@ def map_threads(
 
 def interruptible(work: Callable[[], R], stop: StopFlag) -> R:
     """Run `work` off the main thread, which alone can hear Ctrl-C."""
-    return map_threads(lambda _: work(), [None], 1, stop)[0]
+    (result,) = map_threads(lambda _: work(), [None], 1, stop)
+    return result

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evallearn.errors import InputError, require_range
-from evallearn.features import Model
-from evallearn.features.model_file import as_model
 from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.models.opening import open_model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import CompiledSeat, Player, Seat
@@ -39,12 +39,12 @@ class SearchPlayer(Player):
         if game.has_dice:
             if self.hash is not None or self.margins:
                 raise InputError(f"the search of {game.name} has dice, so no hash and no margins")
-            agent = new_dice_searcher(as_model(game, self.model), self.exact)
+            agent = new_dice_searcher(open_model(self.model, game), self.exact)
             return CompiledSeat(agent, stop, random)
         if self.hash is not None:
             require_range("hash", self.hash, 1, MAX_TABLE_MEGABYTES)
         table_bytes = table_bytes_for(limit) if self.hash is None else self.hash << 20
-        searcher = new_searcher(as_model(game, self.model), table_bytes, self.exact, self.margins)
+        searcher = new_searcher(open_model(self.model, game), table_bytes, self.exact, self.margins)
         return CompiledSeat(searcher, stop, random)
 
     def describe(self) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from evallearn.errors import InputError, unknown_name
-from evallearn.features import Model
-from evallearn.features.model_file import MODEL_NAMES, as_model, named_model
 from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.models.opening import MODEL_NAMES, open_model
 from evallearn.players.books import BookPlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
 from evallearn.players.endgames.player import TablePlayer
@@ -80,11 +80,11 @@ def _search_player(game: Game, name: str, options: Options) -> Player:
     settings = options.take_all(exact=flag, hash=int)
     margins = options.take_all(**dict.fromkeys(DEFAULT_MARGINS, int))
     margins_for(game, margins)
-    return SearchPlayer(named_model(game, name), margins=margins, **settings)
+    return SearchPlayer(open_model(name, game), margins=margins, **settings)
 
 
 def rollout_policy(game: Game, options: Options) -> RolloutPolicy:
-    given = options.take_all(model=lambda name: named_model(game, name), greedy=float, cutoff=int)
+    given = options.take_all(model=lambda name: open_model(name, game), greedy=float, cutoff=int)
     return RolloutPolicy(**given)
 
 
@@ -131,7 +131,7 @@ def as_player(game: Game, player: PlayerLike) -> Player:
     if isinstance(player, Player):
         return player
     if isinstance(player, Model):
-        return SearchPlayer(as_model(game, player))
+        return SearchPlayer(open_model(player, game))
     if isinstance(player, str | os.PathLike):
         return parse_player(game, os.fspath(player))
     if isinstance(player, Chooser):

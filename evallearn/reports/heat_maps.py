@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evallearn.features import Feature, Model
+from evallearn.features import Feature
+from evallearn.models import Model
 
 _MOST_TABLES = 12  # of one feature, for one phase
 _SHADES = 32  # of each colour

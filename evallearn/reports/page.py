@@ -2,25 +2,26 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from evallearn.datasets import Dataset
-from evallearn.datasets.dataset import RUN_VERSION
 from evallearn.errors import InputError, require_range
-from evallearn.features import Model
-from evallearn.features.model_file import MODEL_IN_RUN, model_by_name
-from evallearn.features.piece_values import piece_values
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
 from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.models.opening import is_model_name, open_model
+from evallearn.models.piece_values import piece_values
 from evallearn.native.threads import job_count
 from evallearn.reports import plots
 from evallearn.reports.heat_maps import heat_maps
 from evallearn.reports.progression import LIMIT, elo_by_generation
 from evallearn.reports.survey import Survey, piece_value_errors, some_positions, survey
+from evallearn.run_folder import RunFolder
+from evallearn.runs.run import Run
 from evallearn.search.limit import Limit
-from evallearn.storage import PathLike, read_document, write_text
+from evallearn.storage import PathLike, write_text
 
 DEFAULT_SECONDS = 3.0
 
@@ -33,18 +34,6 @@ class _Plot:
     title: str
     image: str
     caption: str
-
-
-@dataclass(frozen=True)
-class _Run:
-    """The figures that `learn` left in run.json."""
-
-    generations: int = 0
-    totals: dict[str, str] = field(default_factory=dict)
-    holdout: list[float] = field(default_factory=list)
-    fitted: list[float] = field(default_factory=list)
-    piece_values: dict[str, float] = field(default_factory=dict)
-    verdict: dict[str, str] | None = None
 
 
 def write_report(
@@ -65,10 +54,9 @@ def write_report(
     """
     path, threads = Path(path), job_count(jobs)
     require_range("seconds", seconds, 0, 10**4)
-    is_run = (path / "run.json").is_file()
-    run = _read_run(path / "run.json") if is_run else _Run()
-    model = model_by_name(path, game)
-    if path.is_file() or (path / MODEL_IN_RUN).is_file():
+    run = Run(path) if RunFolder(path).exists() else None
+    model = open_model(path, game) if is_model_name(path) else None
+    if path.is_file() or RunFolder(path).model_file.is_file():
         model = Model.load(path)
     has_games = data is not None or model is None or path.is_dir()
     source = Dataset(path if data is None else data) if has_games else None
@@ -76,9 +64,9 @@ def write_report(
         raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
     seen = None if source is None else survey(source, model, threads)
 
-    drawn = _run_plots(path, run, model, seconds, seed, threads) if model and is_run else []
+    drawn = _run_plots(run, seconds, seed, threads) if model and run else []
     drawn += _model_plots(model, seen, run) if model else []
-    totals = dict(run.totals)
+    totals = _run_totals(run) if run else {}
     if source and not model:
         summary = source.summary()
         totals = {"games": f"{summary.games:,}", "positions": f"{summary.positions:,}"}
@@ -87,8 +75,8 @@ def write_report(
     page = _render(
         name=path.resolve().name,
         game=model.game.name if model else source and source.game_name,
-        kind="run" if is_run else "model" if model else "dataset",
-        verdict=run.verdict,
+        kind="run" if run else "model" if model else "dataset",
+        verdict=_verdict(run.verdict) if run and run.verdict else None,
         totals=totals,
         plots=drawn,
         heat_maps=heat_maps(model) if model else {},
@@ -119,25 +107,9 @@ def _plain(settings: Any, prefix: str = "") -> dict[str, str]:
     return {name: text for part in parts for name, text in part.items()}
 
 
-def _read_run(file: Path) -> _Run:
-    manifest = read_document(file, "run", RUN_VERSION)
-    try:
-        history = manifest.get("generations", [])
-
-        def series(key: str) -> list[float]:
-            return [math.nan if x.get(key) is None else float(x[key]) for x in history]
-
-        totals = {key: f"{sum(x[key] for x in history):,}" for key in ("games", "positions")}
-        return _Run(
-            len(history),
-            {"generations": str(len(history)), **totals},
-            series("holdout_mse"),
-            series("train_mse"),
-            {name: float(x) for name, x in manifest.get("piece_values", {}).items()},
-            _verdict(manifest["verdict"]) if manifest.get("verdict") else None,
-        )
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"{file} is damaged: {type(error).__name__}: {error}") from None
+def _run_totals(run: Run) -> dict[str, str]:
+    totals = {key: f"{sum(x[key] for x in run.history):,}" for key in ("games", "positions")}
+    return {"generations": str(len(run.history)), **totals}
 
 
 def _verdict(found: dict[str, Any]) -> dict[str, str]:
@@ -154,27 +126,29 @@ def _verdict(found: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _run_plots(
-    folder: Path, run: _Run, model: Model, seconds: float, seed: int, jobs: int
-) -> list[_Plot]:
+def _run_plots(run: Run, seconds: float, seed: int, jobs: int) -> list[_Plot]:
     drawn = []
-    matches = elo_by_generation(folder, model, run.generations, seconds, seed, jobs)
+    matches = elo_by_generation(run, seconds, seed, jobs)
     if matches:
         pairs = sum(each.pairs for each in matches.values())
         caption = f"{2 * pairs:,} games in all, at {LIMIT} a move, with 95% intervals."
         if any(not sum(each.pentanomial[1:]) for each in matches.values()):
             caption += " A triangle is the upper bound of a generation that lost every game."
-        drawn.append(_Plot("Elo by generation", plots.elo_plot(matches, run.generations), caption))
-    if run.generations:
+        drawn.append(_Plot("Elo by generation", plots.elo_plot(matches, len(run.history)), caption))
+    if run.history:
         caption = (
             "On each generation's new games. The labels change as play improves, so the gap "
             "between the lines says more than their height."
         )
-        drawn.append(_Plot("Loss", plots.loss_plot(run.holdout, run.fitted), caption))
+        holdout, fitted = (
+            [math.nan if x.get(key) is None else x[key] for x in run.history]
+            for key in ("holdout_mse", "train_mse")
+        )
+        drawn.append(_Plot("Loss", plots.loss_plot(holdout, fitted), caption))
     return drawn
 
 
-def _model_plots(model: Model, seen: Survey | None, run: _Run) -> list[_Plot]:
+def _model_plots(model: Model, seen: Survey | None, run: Run | None) -> list[_Plot]:
     drawn, errors = [], {}
     if seen and seen.calibration:
         caption = (
@@ -190,7 +164,7 @@ def _model_plots(model: Model, seen: Survey | None, run: _Run) -> list[_Plot]:
         positions = [
             position_in(model.game, boards, x) for x in range(0, SAMPLE_SIZE, _SAMPLE_STEP)
         ]
-    values = run.piece_values or piece_values(model, positions)
+    values = (run and run.piece_values) or piece_values(model, positions)
     if values:
         caption = "The mean score lost when a piece is lifted off, with every feature counted."
         if errors:

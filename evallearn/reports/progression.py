@@ -1,16 +1,13 @@
 """How a run's strength grew: small matches of its generations against its final model."""
 
 import warnings
-from pathlib import Path
 
 import numpy as np
 
 from evallearn.arena import MatchStats, match
-from evallearn.datasets.dataset import GENERATIONS
 from evallearn.errors import DataWarning
-from evallearn.features import Model
-from evallearn.features.model_file import MODEL_IN_RUN
 from evallearn.runs.openings import draw_openings
+from evallearn.runs.run import Run
 from evallearn.search.limit import Limit
 
 LIMIT = Limit(nodes=100)  # the generations have the same features, so equal nodes are equal time
@@ -19,13 +16,9 @@ _CHECKPOINTS = 6
 _PAIRS_A_SECOND = 100  # about the most that can be played
 
 
-def elo_by_generation(
-    run: Path, final: Model, generations: int, seconds: float, seed: int, jobs: int
-) -> dict[int, MatchStats]:
+def elo_by_generation(run: Run, seconds: float, seed: int, jobs: int) -> dict[int, MatchStats]:
     """Some earlier generations, numbered from 1, and how each fared against the final model."""
-    files = sorted((run / GENERATIONS).glob(f"*/{MODEL_IN_RUN}"))
-    earlier = {int(x.parent.name) + 1: x for x in files if x.parent.name.isdigit()}
-    numbers = [number for number in earlier if number < generations]
+    numbers, final = range(1, len(run.history)), run.model()
     if not numbers or seconds == 0:
         return {}
     places = np.linspace(0, len(numbers), _CHECKPOINTS, endpoint=False).astype(int)
@@ -37,7 +30,7 @@ def elo_by_generation(
         warnings.simplefilter("ignore", DataWarning)  # neighbours play many games alike
         return {
             number: match(
-                final.game, Model.load(earlier[number]), final, pairs=pairs, limit=LIMIT,
+                final.game, run.model(number - 1), final, pairs=pairs, limit=LIMIT,
                 openings=openings, adjudicate=True, seconds=share, seed=seed, jobs=jobs,
             ).stats
             for number in chosen

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.datasets import Dataset, GameBatch
-from evallearn.features import Model
 from evallearn.features.evaluator import SCALE, feature_offsets
-from evallearn.features.piece_values import piece_values
 from evallearn.formats.sources import Source
 from evallearn.games import Game, Position
+from evallearn.models import Model
+from evallearn.models.piece_values import piece_values
 from evallearn.training.blocks import Block
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling

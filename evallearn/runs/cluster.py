@@ -23,7 +23,7 @@ try:
     from evallearn.runs import remote
 except ImportError as error:
     raise InputError(
-        f'--scheduler needs Dask ({error}); install it with: pip install "evallearn[dask]"'
+        f'a scheduler needs Dask ({error}); install it with: pip install "evallearn[dask]"'
     ) from None
 
 _CONNECT_SECONDS = 5

@@ -9,8 +9,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from evallearn.datasets.dataset import DATASET_VERSION, GENERATIONS, RUN_VERSION
-from evallearn.errors import InputError
+from evallearn.datasets.dataset import DATASET_VERSION
+from evallearn.errors import InputError, argument
+from evallearn.run_folder import RUN_CONTENTS, RUN_VERSION
 from evallearn.storage import PARTIAL_SUFFIX, read_document, write_text
 
 _VERSIONS = {"dataset": DATASET_VERSION, "run": RUN_VERSION}
@@ -18,7 +19,7 @@ _LOCK = ".lock"
 _LEFTOVERS = f".*{PARTIAL_SUFFIX}"
 _SHARDS = ("games-*.parquet", "games-*.damaged")
 # What each kind of folder holds besides its manifest: all that `force` deletes.
-_CONTENTS = {"dataset": _SHARDS, "run": (GENERATIONS, "model.json", "report.html")}
+_CONTENTS = {"dataset": _SHARDS, "run": RUN_CONTENTS}
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -38,7 +39,7 @@ def output_folder(
     folder is left as if it had never been begun.
     """
     if force and resume:
-        raise InputError("choose one of --force and --resume")
+        raise InputError(f"choose one of {argument('force')} and {argument('resume')}")
     manifest, made = path / f"{kind}.json", _missing_folders(path)
     if not force and not _kinds(path):
         _require_empty(path, kind)  # before a lock is left in somebody's own folder
@@ -85,7 +86,8 @@ def _advice_when_full(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in _NO_ROOM:
-            advice = f"{error.strerror}. What {path} holds is sound: make room, and pass --resume"
+            resume = argument("resume", True)
+            advice = f"{error.strerror}. What {path} holds is sound: make room, and pass {resume}"
             raise OSError(error.errno, advice, error.filename) from None
         raise
 
@@ -119,13 +121,13 @@ def _kinds(path: Path) -> list[str]:
 def _require_empty(path: Path, kind: str) -> None:
     if all(entry.name == _LOCK or entry.match(_LEFTOVERS) for entry in path.glob("*")):
         return
-    found = _kinds(path)
+    found, force = _kinds(path), argument("force", True)
     if kind in found:
-        advice = "pass --resume to continue it, or --force to replace it"
+        advice = f"pass {argument('resume', True)} to continue it, or {force} to replace it"
     elif found:
-        advice = f"it holds a {found[0]}, not a {kind}; pass --force to replace it"
+        advice = f"it holds a {found[0]}, not a {kind}; pass {force} to replace it"
     else:
-        advice = f"it has no {kind}.json to resume from; pass --force to use it all the same"
+        advice = f"it has no {kind}.json to resume from; pass {force} to use it all the same"
     raise InputError(f"{path} is not empty: {advice}")
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from evallearn.errors import InputError
-from evallearn.features import Model
 from evallearn.formats.books import OpeningBook
 from evallearn.games import Game, Position
+from evallearn.models import Model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer

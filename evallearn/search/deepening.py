@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evallearn.features import Model
 from evallearn.games.board import Board, MoveList, move_code
+from evallearn.models import Model
 from evallearn.native import kernel
 from evallearn.native.primitives import call, clear_bytes
 from evallearn.search.agent import UNLIMITED

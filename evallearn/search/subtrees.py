@@ -3,8 +3,8 @@
 import functools
 from concurrent.futures import CancelledError
 
-from evallearn.features import Model
 from evallearn.games import Board, MoveList, Position
+from evallearn.models import Model
 from evallearn.native import kernel
 from evallearn.native.threads import StopFlag
 from evallearn.search.agent import set_limit

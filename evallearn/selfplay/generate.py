@@ -19,7 +19,7 @@ from evallearn.runs.openings import OpeningSource, describe_openings, draw_openi
 from evallearn.runs.series import open_workers, stored_series
 from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
-from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.selfplay.job import MAX_SELF_PLAY_PLIES, SelfPlayJob, self_play_conditions
 from evallearn.storage import PathLike
 
 MAX_GAMES = 10**9
@@ -69,10 +69,10 @@ def self_play(
     """
     game = get_game(game)
     require_range("games", games, 1, MAX_GAMES)
+    usual = self_play_conditions(game)
     if random_plies is None:
-        random_plies = game.opening_plies if openings is None else 0
-    if exploration is None:
-        exploration = 0.0 if game.has_dice else DEFAULT_EXPLORATION  # the dice explore
+        random_plies = usual.random_plies if openings is None else 0
+    exploration = usual.exploration if exploration is None else exploration
     job = SelfPlayJob(
         game,
         as_player(game, player),

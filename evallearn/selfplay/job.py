@@ -18,6 +18,16 @@ _PLAYED_OUT_EVERY = 5  # games: one is never adjudicated, so that mating gets le
 _NODES_PER_TASK = 1000  # a move's limit times a task's games
 
 
+def self_play_conditions(game: Game, exploration: float = DEFAULT_EXPLORATION) -> Conditions:
+    """How self-play's games begin, vary and end. In a game with dice, the dice explore."""
+    return Conditions(
+        random_plies=game.opening_plies,
+        exploration=0.0 if game.has_dice else exploration,
+        adjudicate=True,
+        max_plies=MAX_SELF_PLAY_PLIES,
+    )
+
+
 @dataclass(frozen=True)
 class SelfPlayJob:
     game: Game

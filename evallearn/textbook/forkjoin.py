@@ -26,7 +26,9 @@ class ForkJoinPool:
     def run(self, work: Callable[[], R]) -> R:
         """Do `work`, which may call `map`, on the pool's threads."""
         task = self._fork(work)
-        map_threads(lambda _: self._help_until(task), range(self._jobs), self._jobs, self._stop)
+        list(
+            map_threads(lambda _: self._help_until(task), range(self._jobs), self._jobs, self._stop)
+        )
         if self._errors:
             raise self._errors[0]  # any others followed from it
         result: R = task[1].result()

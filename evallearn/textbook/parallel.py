@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evallearn.errors import InputError, require_range
-from evallearn.features import Model
-from evallearn.features.model_file import as_model
 from evallearn.games import Position
+from evallearn.models import Model
+from evallearn.models.opening import open_model
 from evallearn.native.threads import StopFlag, job_count
 from evallearn.search.limit import Limit
 from evallearn.search.scores import INFINITE
@@ -54,7 +54,7 @@ class ParallelSearch:
         require_range("the divide cutoff", divide_cutoff, 1)
         if root.game.has_dice:
             raise InputError(f"{root.game.name} has dice; search it by expectiminimax or star1")
-        self._root, self._depth, self._model = root, int(depth), as_model(root.game, model)
+        self._root, self._depth, self._model = root, int(depth), open_model(model, root.game)
         self._jobs, self._on_progress = job_count(jobs), on_progress
         self._depth_cutoff, self._divide_cutoff = depth_cutoff, divide_cutoff
 

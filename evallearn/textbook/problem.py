@@ -6,8 +6,8 @@ from math import inf
 import numpy as np
 
 from evallearn.errors import InputError
-from evallearn.features import Model
 from evallearn.games import CHANCE, Position
+from evallearn.models import Model
 from evallearn.search.scores import MATE, result_of_score
 from evallearn.textbook.endings import Remembered, require_short_games
 from evallearn.textbook.evaluation import expected_utility, model_score

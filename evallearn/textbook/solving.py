@@ -8,10 +8,10 @@ from math import inf
 from typing import Any
 
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.features import Model
-from evallearn.features.model_file import as_model
 from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
+from evallearn.models import Model
+from evallearn.models.opening import open_model
 from evallearn.progress import progress_bar
 from evallearn.search.limit import MAX_DEPTH, Limit
 from evallearn.storage import PathLike
@@ -133,7 +133,7 @@ def compare(
     else:
         game = get_game(game)
         root, timed = as_position(game, position), movetime is not None
-        problem = game_problem(root, depth or inf, as_model(game, model), timed)
+        problem = game_problem(root, depth or inf, open_model(model, game), timed)
     if levels is None:
         levels = MAX_DEPTH if isinstance(game, Tree) else 2
     require_range("levels", levels, 1, MAX_DEPTH)

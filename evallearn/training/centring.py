@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features import Model
 from evallearn.features.evaluator import Evaluator, bind_evaluator, feature_offsets
 from evallearn.features.terms import MAX_TERMS, MAX_WEIGHT, Record
 from evallearn.games import Game
 from evallearn.games.board import PLAYING, Board, MoveList, Rules
+from evallearn.models import Model
 from evallearn.native import Pointer, kernel
 from evallearn.native.primitives import copy_bytes, local, shifted
 from evallearn.native.random import Random

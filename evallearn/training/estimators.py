@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import InputError, require_range
-from evallearn.features import Model
 from evallearn.features.evaluator import SCALE
 from evallearn.features.matrix import extract_rows
-from evallearn.features.model import expected_result
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
+from evallearn.models import Model
+from evallearn.models.model import expected_result
 from evallearn.native.threads import job_count, map_threads
 from evallearn.training.coefficients import Coefficients
 from evallearn.training.fit import method_number, solve

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import require_range, unknown_name
-from evallearn.features import Model
 from evallearn.features.evaluator import SCALE
 from evallearn.features.terms import MAX_WEIGHT
+from evallearn.models import Model
 from evallearn.training import passes
 from evallearn.training.blocks import Block
 from evallearn.training.objective import Floats, Objective

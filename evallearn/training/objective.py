@@ -112,7 +112,7 @@ class Objective:
                 rows = block.rows.compiled()
                 passes.add_joint_curvature(rows, self.method, weights, dense, lane, lanes)
 
-        map_threads(work, range(lanes), lanes, stop)
+        list(map_threads(work, range(lanes), lanes, stop))
         if every > 1:
             matrix *= every
         return matrix

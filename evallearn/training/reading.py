@@ -1,9 +1,7 @@
 """Reading datasets and files of games into blocks of rows, on every core."""
 
 import os
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -13,7 +11,7 @@ from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import InputError
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
-from evallearn.native.threads import StopFlag
+from evallearn.native.threads import StopFlag, map_threads
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
 from evallearn.training.blocks import Block, BlockStore
@@ -22,8 +20,6 @@ from evallearn.training.memory import Budget
 from evallearn.training.rows import RowMaker
 
 DatasetChoice = Source | PathLike | Sequence[Source | PathLike]
-
-_PARTS_PER_THREAD = 3  # under way at a time
 
 
 def open_datasets(chosen: DatasetChoice, game: str | Game | None = None) -> list[Source]:
@@ -45,19 +41,8 @@ def make_blocks(
     maker: RowMaker, batches: Iterable[GameBatch], jobs: int, health: Health | None = None
 ) -> Generator[tuple[Block, Block], None, None]:
     """Each part of the batches as training rows and holdout rows, in order, made on every core."""
-    stop, pool = StopFlag(), ThreadPoolExecutor(jobs)
-    waiting: deque[Future[tuple[Block, Block]]] = deque()
-    try:
-        for batch in batches:
-            for part in batch.split(REPLAY_POSITIONS):
-                waiting.append(pool.submit(maker.blocks, part, stop, health))
-                if len(waiting) >= _PARTS_PER_THREAD * jobs:
-                    yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        stop.raised = 1
-        pool.shutdown(cancel_futures=True)
+    stop, parts = StopFlag(), (part for batch in batches for part in batch.split(REPLAY_POSITIONS))
+    return map_threads(lambda part: maker.blocks(part, stop, health), parts, jobs, stop)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,10 @@ from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import game_hashes
 from evallearn.datasets.replay import FORCING, OVER, SHUFFLING, TACTICAL, replay
 from evallearn.errors import require_range
-from evallearn.features import Feature, Model
+from evallearn.features import Feature
 from evallearn.features.matrix import extract_rows
 from evallearn.games import Game
+from evallearn.models import Model
 from evallearn.native.bits import signed
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag

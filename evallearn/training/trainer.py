@@ -10,10 +10,11 @@ import numpy as np
 
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, require_range
-from evallearn.features import Model
-from evallearn.features.model_file import as_model, as_stored
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.models.file import as_stored
+from evallearn.models.opening import open_model
 from evallearn.native.threads import job_count
 from evallearn.progress import progress_bar
 from evallearn.search.rollouts import RolloutPolicy
@@ -24,11 +25,9 @@ from evallearn.training.health import Health, too_few_rows
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
 from evallearn.training.objective import Floats
-from evallearn.training.reading import DatasetChoice, make_blocks, open_datasets, read_rows
+from evallearn.training.reading import DatasetChoice, open_datasets, read_rows
 from evallearn.training.rows import RowMaker
 from evallearn.training.uncertainty import Uncertainty, model_uncertainty
-
-__all__ = ["DatasetChoice", "TrainResult", "make_blocks", "open_datasets", "train", "weight_errors"]
 
 
 class _Weights(Protocol):
@@ -117,7 +116,7 @@ def train(
     rules = sources[0].game
     require_range("ridge", ridge or 0, 0)
     target, begun, guide = (
-        None if each is None else as_model(rules, each) for each in (prior, start, rollout_model)
+        None if each is None else open_model(each, rules) for each in (prior, start, rollout_model)
     )
     frozen = frozen_names(freeze, (begun or target) is not None)
     model = begun or target or Model.zeros(rules, features)
@@ -187,7 +186,7 @@ def weight_errors(
     """
     threads, made = job_count(jobs), model.provenance
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, model.game)
-    as_model(sources[0].game, model)
+    open_model(model, sources[0].game)
     labelling = Labelling(made.get("label", "td"), made.get("lambda", DEFAULT_LAMBDA))
     maker = RowMaker(model.game, model.features, labelling, made.get("quiet_only", True))
     frozen = made.get("frozen", ())

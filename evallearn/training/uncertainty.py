@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.features import Model
 from evallearn.features.evaluator import SCALE
 from evallearn.formats.weights import spreadsheet_text
+from evallearn.models import Model
 from evallearn.storage import PathLike, write_text
 from evallearn.training import passes
 from evallearn.training.blocks import Block

@@ -6,7 +6,7 @@ from typing import Any
 
 from evallearn import Model, get_game
 from evallearn.cli.output import table
-from evallearn.features.model_file import named_model
+from evallearn.models.opening import open_model
 from evallearn.native.threads import StopFlag
 from evallearn.search.subtrees import Subtrees
 from evallearn.storage import shipped_path
@@ -68,6 +68,6 @@ def alphabeta(model: Model) -> None:
 
 
 if __name__ == "__main__":
-    shipped = named_model(get_game("chess"), "default")
+    shipped = open_model("default", get_game("chess"))
     minimax(shipped)
     alphabeta(shipped)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import evallearn
 from evallearn import Limit, Model
-from evallearn.features.model_file import named_model
-from evallearn.workflows.timing import search_seconds
+from evallearn.models.opening import open_model
+from evallearn.workflows.workbench.timing import search_seconds
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = "examples/rook_on_seventh.py"
@@ -66,7 +66,7 @@ def vetting(folder: Path) -> None:
 
 def passed_pawns(folder: Path) -> None:
     """The base lacks every feature of passed pawns, and has learned to do without them."""
-    shipped = named_model(evallearn.get_game("chess"), "default")
+    shipped = open_model("default", evallearn.get_game("chess"))
     lacking = shipped.with_features([x for x in shipped.features if x.name not in PASSED])
     games = folder / "games"
     evallearn.self_play("chess", 15_000, games, player=lacking, limit=Limit(nodes=200))
@@ -114,7 +114,7 @@ def speed(folder: Path) -> None:
         plugin = folder / f"{name}.py"
         plugin.write_text(source)
         copy = getattr(evallearn.load_plugin(plugin), f"copied_{name}")
-        shipped = named_model(original.game, "default")
+        shipped = open_model("default", original.game)
         material = [x for x in shipped.features if x.textbook is not None]
         others = [x for x in shipped.features if x is not original]
         for title, rest in (("material", material), ("the shipped model", others)):

@@ -10,8 +10,8 @@ import pytest
 
 from evallearn import Dataset, DataWarning, Limit, Model, learn
 from evallearn.datasets.shards import shard_games
+from evallearn.run_folder import RunFolder
 from evallearn.runs.series import ShardWriter
-from evallearn.workflows.generations import generation_folder
 from tests.runs.processes import start, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
@@ -90,10 +90,10 @@ def test_a_full_disk_keeps_what_was_stored_and_says_what_to_do(cli, tmp_path):
 
 def test_learn_resumes_to_the_same_model(tmp_path, monkeypatch):
     """It is interrupted in its third generation: while saving games, and then after the fit."""
-    monkeypatch.setattr("evallearn.workflows.learn.VERDICT_LIMIT", Limit(depth=1))
+    monkeypatch.setattr("evallearn.workflows.learning.learn.VERDICT_LIMIT", Limit(depth=1))
     options = {"generations": 3, "features": "material,tempo", "jobs": 1}
     unbroken = learn("chess", tmp_path / "unbroken", **options)
-    third = generation_folder(tmp_path / "run", 2)
+    third = RunFolder(tmp_path / "run").generation(2)
 
     def interrupting(original):
         def call(*arguments):

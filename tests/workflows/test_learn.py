@@ -8,7 +8,7 @@ from evallearn import InputError, Limit, Model, info, learn, match
 @pytest.fixture(scope="module", autouse=True)
 def quick_verdicts():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evallearn.workflows.learn.VERDICT_LIMIT", Limit(nodes=300))
+        patch.setattr("evallearn.workflows.learning.learn.VERDICT_LIMIT", Limit(nodes=300))
         yield
 
 

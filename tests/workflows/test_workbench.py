@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from evallearn import Limit, Model, Sprt, ablate, match_stats, self_play, train, try_features
-from evallearn.workflows.evidence import Supply, scaled
-from evallearn.workflows.trial import detectable_elo
+from evallearn.workflows.workbench.evidence import Supply, scaled
+from evallearn.workflows.workbench.trial import detectable_elo
 from tests.plugin_support import EXAMPLES, declare, forgetful  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from evallearn.errors import InputError
-from evallearn.features import Model
-from evallearn.features.model_file import MODEL_NAMES
 from evallearn.games import Game, get_game
+from evallearn.models import Model
+from evallearn.models.opening import MODEL_NAMES
 from evallearn.players.uci.thinking import Thinking
 from evallearn.storage import PathLike
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from evallearn.errors import InputError
-from evallearn.features import Model
-from evallearn.features.model_file import as_model
 from evallearn.games import Game, Position
+from evallearn.models import Model
+from evallearn.models.opening import open_model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.books import Book, BookSeat, open_book
@@ -80,7 +80,7 @@ class Thinking:
             settings = replace(settings, overhead=int(text))
         elif field == "model":
             model = self._first_model if text in ("", "<given>") else text
-            settings = replace(settings, model=as_model(self._game, model))
+            settings = replace(settings, model=open_model(model, self._game))
         elif field == "book":
             settings = replace(settings, book=text)
             self._book(settings)
@@ -98,7 +98,7 @@ class Thinking:
         if self._seat is None:
             settings = self._settings
             megabytes = None if self._game.has_dice else settings.hash  # that search has no table
-            player = SearchPlayer(as_model(self._game, settings.model), hash=megabytes)
+            player = SearchPlayer(open_model(settings.model, self._game), hash=megabytes)
             seat = player.seat(self._game, Limit(), self.stop, self._random)
             self._follow(seat)
             seat.new_game()

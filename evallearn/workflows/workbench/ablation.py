@@ -11,18 +11,24 @@ from evallearn.arena.matches import DEFAULT_SPRT_PAIRS, MAX_PAIRS
 from evallearn.datasets import Dataset
 from evallearn.display import html_table
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.features import Feature, Model
-from evallearn.features.model_file import open_model
+from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.models.opening import open_model
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model
-from evallearn.workflows.evidence import SELF_PLAY_SHARE, Supply, require_equal_time, scaled
-from evallearn.workflows.timing import feature_nanoseconds
+from evallearn.workflows.workbench.evidence import (
+    SELF_PLAY_SHARE,
+    Supply,
+    require_equal_time,
+    scaled,
+)
+from evallearn.workflows.workbench.timing import feature_nanoseconds
 
 DEFAULT_MINUTES = 5.0
 

@@ -14,17 +14,16 @@ from numpy.typing import NDArray
 
 from evallearn.errors import InputError
 from evallearn.features.feature import Feature
-from evallearn.features.model import Model
 from evallearn.features.plugins import NO_FILE, source_name
 from evallearn.features.registry import get_feature, list_features
 from evallearn.games import Game, game_names, get_game
 from evallearn.games.blame import UserCodeError, place_of
 from evallearn.games.registry import BUILT_IN_GAMES
-from evallearn.storage import PathLike, read_document, shipped_path, write_text
+from evallearn.models.model import Model
+from evallearn.run_folder import RunFolder
+from evallearn.storage import read_document, write_text
 
 MODEL_VERSION = 1
-MODEL_IN_RUN = "model.json"
-MODEL_NAMES = ("default", "material", "zero")
 
 _LARGEST_NAMED_TABLE = 4096
 _DECIMALS = 3
@@ -88,7 +87,7 @@ def write_model(model: Model, path: Path) -> None:
 
 def read_model(path: Path, game: Game | None = None) -> Model:
     if path.is_dir():
-        path /= MODEL_IN_RUN
+        path = RunFolder(path).model_file
     document = read_document(path, "model", MODEL_VERSION)
     try:
         if game is not None and document["game"] != game.name:
@@ -122,7 +121,7 @@ def _needs_plugin(kind: str, name: str, source: str) -> InputError:
     """A model never runs the file that it names: that is for its user to decide."""
     advice = "run the code that declares it first"
     if source != NO_FILE:
-        advice = "give that file's path with --plugin, or to load_plugin"
+        advice = "give that file's path to load_plugin, or on the command line with --plugin"
     return InputError(f"it needs the {kind} {name!r}, from {source}; {advice}")
 
 
@@ -163,46 +162,3 @@ def _check_probes(model: Model, probes: dict[str, int]) -> None:
                 f"the probe {text} scores {score}, and scored {stored} when the model was saved: "
                 'a weight or a feature has changed. If you edited it, delete "probes" too'
             )
-
-
-def named_model(game: Game, name: str) -> Model:
-    """The model that a user names: `default`, `material`, `zero`, or a file."""
-    if name == "material":
-        return Model.material(game)
-    if name == "zero":
-        return Model(game, (), np.zeros((0, 2)))
-    if name != "default":
-        return read_model(Path(name), game)
-    shipped = shipped_path(f"models/{game.name}.json")
-    if not shipped.is_file():
-        raise InputError(
-            f"no {game.name} model is shipped; name `material`, or make one with `evallearn learn`"
-        )
-    return read_model(shipped, game)
-
-
-def open_model(model: Model | PathLike, game: str | Game | None = None) -> Model:
-    """As `as_model`, for a model of any game. A bare name such as `default` means chess's."""
-    if game is None and isinstance(model, Model):
-        return model
-    if game is None and model not in MODEL_NAMES:
-        return read_model(Path(str(model)))
-    return as_model(get_game(game or BUILT_IN_GAMES[0]), model)
-
-
-def model_by_name(path: PathLike, game: str | Game | None) -> Model | None:
-    """Where a dataset could stand too: the model meant by a name such as `default`, or None.
-
-    A file or folder of that name comes first.
-    """
-    is_a_name = str(path) in MODEL_NAMES and not Path(path).exists()
-    return open_model(str(path), game) if is_a_name else None
-
-
-def as_model(game: Game, model: Model | PathLike) -> Model:
-    """A model of `game`, from a `Model` or from what `named_model` takes."""
-    if not isinstance(model, Model):
-        return named_model(game, str(model))
-    if model.game is not game:
-        raise InputError(f"this is a model of {model.game.name}, not of {game.name}")
-    return model

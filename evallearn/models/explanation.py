@@ -9,11 +9,11 @@ import numpy as np
 from evallearn.display import html_table
 from evallearn.features.evaluator import feature_offsets, record_terms
 from evallearn.features.feature import Feature
-from evallearn.features.model import Model, expected_result
-from evallearn.features.model_file import open_model
 from evallearn.features.terms import Record
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
+from evallearn.models.model import Model, expected_result
+from evallearn.models.opening import open_model
 from evallearn.storage import PathLike
 
 

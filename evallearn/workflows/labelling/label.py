@@ -4,9 +4,8 @@ import hashlib
 import queue
 import time
 import warnings
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ from evallearn.errors import DataWarning, InputError
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
 from evallearn.native.random import combine
-from evallearn.native.threads import StopFlag, job_count
+from evallearn.native.threads import StopFlag, job_count, map_threads
 from evallearn.players import PlayerLike, as_player
 from evallearn.players.endgames.table import TableSource
 from evallearn.progress import progress_bar
@@ -26,11 +25,10 @@ from evallearn.runs.folder import output_folder
 from evallearn.runs.series import ShardWriter, sound_shards
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
-from evallearn.workflows.teacher import Teacher
+from evallearn.workflows.labelling.teacher import Teacher
 
 DEFAULT_LIMIT = Limit(depth=8)
 _TASK_POSITIONS = 128  # the teacher forgets between tasks, so no label depends on the threads
-_TASKS_PER_THREAD = 4
 
 _Labelled = tuple[GameBatch, Counter[str], str]
 
@@ -151,15 +149,4 @@ def _in_order(
         finally:
             idle.put(teacher)
 
-    pool = ThreadPoolExecutor(len(teachers))
-    running: deque[Future[tuple[int, _Labelled]]] = deque()
-    try:
-        for task in tasks:
-            running.append(pool.submit(work, *task))
-            if len(running) >= _TASKS_PER_THREAD * len(teachers):
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        stop.raised = 1
-        pool.shutdown(cancel_futures=True)
+    return map_threads(lambda task: work(*task), tasks, len(teachers), stop)

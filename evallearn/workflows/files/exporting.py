@@ -12,9 +12,7 @@ import numpy as np
 from evallearn.datasets import GameBatch
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import InputError, unknown_name
-from evallearn.features import Model
 from evallearn.features.matrix import extract_rows
-from evallearn.features.model_file import MODEL_IN_RUN, model_by_name
 from evallearn.features.registry import FeatureChoice
 from evallearn.formats.games import write_games
 from evallearn.formats.models import write_model_weights
@@ -30,8 +28,11 @@ from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
 from evallearn.formats.weights import WEIGHT_FORMATS, write_weights
 from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.models.opening import is_model_name, open_model
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
+from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike, read_text, refuse_overwrite
 from evallearn.training.labels import Labelling
 
@@ -78,16 +79,16 @@ def export(
     format = (format or plain_suffix(out).lstrip(".")).lower()
     format = _ALIASES.get(format, format)
     if format not in FORMATS:
-        raise unknown_name("--format", format, FORMATS)
+        raise unknown_name("format", format, FORMATS)
     refuse_overwrite(out, force)
-    if not isinstance(source, Model | TunedWeights | Source):
-        source = model_by_name(source, game) or source
+    if not isinstance(source, Model | TunedWeights | Source) and is_model_name(source):
+        source = open_model(source, game)
     if isinstance(source, Model | TunedWeights):
         return _export_weights(source, out, format, unit)
     path = source.path if isinstance(source, Source) else Path(source)
     if path.exists() and out.exists() and out.samefile(path):
         raise InputError(f"{out} is the source itself; give another name")
-    means_the_runs_model = format in ("c", "rust") and (path / MODEL_IN_RUN).is_file()
+    means_the_runs_model = format in ("c", "rust") and RunFolder(path).model_file.is_file()
     if means_the_runs_model or (path.suffix.lower() == ".json" and not path.is_dir()):
         return _export_weights(_load_weights(path), out, format, unit)
     games = open_source(source, game)
@@ -164,7 +165,7 @@ def _write_matrix(
         groups.append(owners + games_before)
         games_before, left_out = games_before + len(batch), left_out + int((~known).sum())
     if not sum(map(len, targets)):
-        raise InputError(f"no position has the label {labelling.label}; try another --label")
+        raise InputError(f"no position has the label {labelling.label}; try another")
     whole = vstack(matrices, format="csr")
     phases = (" (opening)", " (endgame)") if is_tapered else ("",)
     packed = io.BytesIO()

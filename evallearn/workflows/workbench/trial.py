@@ -15,17 +15,19 @@ from evallearn.arena.sprt import ERROR_RATE
 from evallearn.datasets import Dataset
 from evallearn.display import html_table
 from evallearn.errors import InputError, require_range
-from evallearn.features import Feature, Model
-from evallearn.features.model_file import as_model, as_stored
+from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.games import Game, get_game
+from evallearn.models import Model
+from evallearn.models.file import as_stored
+from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
-from evallearn.storage import PathLike, shipped_path
+from evallearn.storage import PathLike
 from evallearn.training.blocks import Block
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model
-from evallearn.workflows.evidence import (
+from evallearn.workflows.workbench.evidence import (
     SELF_PLAY_SHARE,
     Evidence,
     Gain,
@@ -33,7 +35,7 @@ from evallearn.workflows.evidence import (
     require_equal_time,
     scaled,
 )
-from evallearn.workflows.timing import search_seconds
+from evallearn.workflows.workbench.timing import search_seconds
 
 DEFAULT_MINUTES = 5.0
 DEFAULT_SPRT = Sprt(0, 15)
@@ -179,8 +181,8 @@ def try_features(
 
 def _base_model(game: Game, base: Model | PathLike | None) -> Model:
     if base is None:
-        base = "default" if shipped_path(f"models/{game.name}.json").is_file() else "material"
-    return as_model(game, base)
+        base = "default" if shipped_model_file(game) else "material"
+    return open_model(base, game)
 
 
 def _new_features(base: Model, chosen: tuple[Feature, ...]) -> tuple[Feature, ...]:

@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
-from evallearn.features import Model
 from evallearn.features.terms import MAX_WEIGHT
 from evallearn.formats.sources import open_source
+from evallearn.models import Model
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.reports.survey import latest_batches
 from evallearn.runs.series import play_series
-from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
-from evallearn.selfplay.job import DEFAULT_EXPLORATION, MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import PathLike
 from evallearn.training.fit import model_error
 from evallearn.training.labels import Labelling
@@ -88,8 +87,7 @@ class Supply:
 
     def _played(self, model: Model) -> Generator[GameBatch, None, None]:
         game = model.game
-        exploration = 0 if game.has_dice else DEFAULT_EXPLORATION
-        conditions = Conditions(game.opening_plies, exploration, True, MAX_SELF_PLAY_PLIES)
+        conditions = self_play_conditions(game)
         job = SelfPlayJob(game, SearchPlayer(model), _SELF_PLAY_LIMIT, conditions, self.seed)
         total, played, deadline = self.games or _MOST_GAMES, 0, math.inf
         series = play_series(job, total, job.task_size, None, self.jobs, self.scheduler)

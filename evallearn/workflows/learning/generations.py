@@ -5,34 +5,29 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from evallearn.datasets import Dataset, GameBatch
-from evallearn.datasets.dataset import GENERATIONS
+from evallearn.datasets import GameBatch
 from evallearn.errors import require_range
-from evallearn.features import Model
-from evallearn.features.model_file import MODEL_IN_RUN, as_stored
+from evallearn.models import Model
+from evallearn.models.file import as_stored
 from evallearn.native.random import combine
 from evallearn.players import Player, RandomPlayer, SearchPlayer
+from evallearn.run_folder import RunFolder
 from evallearn.runs.folder import output_folder
+from evallearn.runs.run import Run
 from evallearn.runs.series import play_series
 from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
-from evallearn.selfplay.job import MAX_SELF_PLAY_PLIES, SelfPlayJob
+from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import read_text, write_text
 from evallearn.training.fit import fit_model, load_solver, method_number, model_error
 from evallearn.training.labels import Labelling
+from evallearn.training.reading import make_blocks
 from evallearn.training.rows import Block, RowMaker
-from evallearn.training.trainer import make_blocks
-from evallearn.workflows import recipe
+from evallearn.workflows.learning import recipe
 
 _REHEARSAL_PLIES = 10
-
-
-def generation_folder(run: Path, number: int) -> Path:
-    """It holds the generation's games as a dataset, and the model fitted after them."""
-    return run / GENERATIONS / f"{number:04}"
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ class Learner:
         self,
         model: Model,
         settings: LearnSettings,
-        folder: Path,
+        folder: RunFolder,
         jobs: int,
         scheduler: str | None = None,
     ) -> None:
@@ -75,16 +70,16 @@ class Learner:
         job = SelfPlayJob(self.model.game, SearchPlayer(self.model), Limit(depth=1), conditions, 0)
         self._extract(0, list(play_series(job, 1, 1, None, 1, self._scheduler)))
 
-    def restore(self, history: list[dict[str, Any]]) -> None:
-        """Carry on after these generations, whose games and models are in the folder."""
+    def restore(self, run: Run) -> None:
+        """Carry on after the generations that the run has finished."""
+        history = run.history
         for number, entry in enumerate(history):
             self.history.append(entry)
             later_rows = sum(later["rows"] for later in history[number + 1 :])
             if later_rows < recipe.window_rows(sum(each["rows"] for each in history)):
-                batches = Dataset(generation_folder(self._folder, number)).batches()
-                self._window += self._extract(number, batches)
+                self._window += self._extract(number, run.games(number).batches())
         if history:
-            self.model = Model.load(generation_folder(self._folder, len(history) - 1))
+            self.model = run.model(len(history) - 1)
 
     def step(self, deadline: float, on_games: Callable[[], None]) -> None:
         """Run the next generation. Self-play is cut short at the monotonic `deadline`."""
@@ -111,9 +106,9 @@ class Learner:
                 )
             )  # fmt: skip
         entry["train_mse"] = model_error(self.model, blocks, self._jobs)
-        saved = generation_folder(self._folder, number) / MODEL_IN_RUN
+        saved = self._folder.generation_model_file(number)
         self.model.save(saved)
-        write_text(self._folder / MODEL_IN_RUN, read_text(saved))
+        write_text(self._folder.model_file, read_text(saved))
         seconds = {"play_seconds": played - began, "fit_seconds": time.monotonic() - played}
         self.history.append(entry | seconds)
 
@@ -122,16 +117,11 @@ class Learner:
     ) -> GameBatch:
         game, knows_nothing = self.model.game, not self.model.weights.any()
         player: Player = RandomPlayer() if knows_nothing else SearchPlayer(self.model)
-        conditions = Conditions(
-            random_plies=game.opening_plies,
-            exploration=0 if knows_nothing or game.has_dice else recipe.EXPLORATION,
-            adjudicate=True,
-            max_plies=MAX_SELF_PLAY_PLIES,
-        )
+        conditions = self_play_conditions(game, 0 if knows_nothing else recipe.EXPLORATION)
         job = SelfPlayJob(
             game, player, plan.limit, conditions, combine(self._settings.seed, number)
         )
-        folder, batches = generation_folder(self._folder, number), []
+        folder, batches = self._folder.generation(number), []
         with (
             output_folder(folder, "dataset", job.settings(), force=False, resume=True),
             closing(

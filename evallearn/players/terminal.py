@@ -10,9 +10,9 @@ from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag, interruptible
-from evallearn.players import Choice, PlayerLike, as_player
 from evallearn.players.analysis import roll
-from evallearn.players.player import ForfeitError, Seat
+from evallearn.players.player import Choice, ForfeitError, Seat
+from evallearn.players.specs import PlayerLike, as_player
 from evallearn.search.limit import Limit
 from evallearn.search.scores import plies_to_mate
 
@@ -47,10 +47,10 @@ def play(
     with closing(opponent.seat(game, limit, stop, Random(state=combine(seed, -1)))) as seat:
         seat.new_game()
         say(f"You are {game.side_names[person]}, against {opponent.name}. {_HELP}")
-        sitting = _Sitting(start, person, seat, limit, stop, seed, say)
+        in_progress = _TerminalGame(start, person, seat, limit, stop, seed, say)
         with suppress(EOFError):
-            sitting.run(ask or input)
-    return sitting.position
+            in_progress.run(ask or input)
+    return in_progress.position
 
 
 def _side_number(game: Game, side: str | int) -> int:
@@ -85,7 +85,7 @@ def _opinion(choice: Choice) -> str:
     return f" ({'wins' if plies > 0 else 'loses'} in {abs(plies)} plies)"
 
 
-class _Sitting:
+class _TerminalGame:
     def __init__(
         self, position: Position, person: int, seat: Seat, limit: Limit, stop: StopFlag, seed: int,
         say: Callable[[str], None],

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from evallearn.errors import InputError
-from evallearn.features.model import Model
 from evallearn.games import Position
+from evallearn.models.model import Model
 
 
 def piece_values(model: Model, positions: Iterable[Position]) -> dict[str, float]:

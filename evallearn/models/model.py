@@ -91,13 +91,13 @@ class Model:
     @staticmethod
     def load(path: PathLike, game: str | Game | None = None) -> "Model":
         """Read a model file, or a run folder's model. With `game`, another game's is refused."""
-        from evallearn.features.model_file import read_model
+        from evallearn.models.file import read_model
 
         return read_model(Path(path), None if game is None else get_game(game))
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, replacing any file of that name."""
-        from evallearn.features.model_file import write_model
+        from evallearn.models.file import write_model
 
         write_model(self, Path(path))
 

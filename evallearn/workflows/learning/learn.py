@@ -12,20 +12,24 @@ from evallearn.arena import MatchResult, match
 from evallearn.datasets import Dataset
 from evallearn.display import html_table
 from evallearn.errors import InputError, require_range
-from evallearn.features import Model
-from evallearn.features.model_file import MODEL_IN_RUN, as_model, as_stored
-from evallearn.features.piece_values import piece_values
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game, Position, get_game
+from evallearn.models import Model
+from evallearn.models.file import as_stored
+from evallearn.models.opening import open_model
+from evallearn.models.piece_values import piece_values
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
+from evallearn.reports import write_report
+from evallearn.run_folder import RunFolder
 from evallearn.runs.folder import output_folder, write_manifest
+from evallearn.runs.run import Run
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
-from evallearn.workflows import recipe
-from evallearn.workflows.generations import Learner, LearnSettings, generation_folder
+from evallearn.workflows.learning import recipe
+from evallearn.workflows.learning.generations import Learner, LearnSettings
 
 DEFAULT_MINUTES = 2.0
 VERDICT_LIMIT = Limit(movetime=2)
@@ -111,10 +115,8 @@ def learn(
     seed repeats exactly. It ends with a match at equal time against `material`, or against
     `start`, and writes `report.html`.
     """
-    from evallearn.reports import write_report
-
-    game, folder, budget = get_game(game), Path(out), _Budget.of(minutes, generations)
-    base = None if start is None else as_model(game, start)
+    game, folder, budget = get_game(game), RunFolder(out), _Budget.of(minutes, generations)
+    base = None if start is None else open_model(start, game)
     model = Model.zeros(game, features) if base is None else base
     model = replace(model if features is None else model.with_features(features), provenance={})
     baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
@@ -124,18 +126,18 @@ def learn(
     origin = {"start": base and base.fingerprint, **asdict(settings)}
     described = {"game": game.name, "features": [each.name for each in model.features], **origin}
 
-    with output_folder(folder, "run", described, force=force, resume=resume) as manifest:
-        learner.restore(manifest.get("generations", []))
-        _run_generations(learner, folder, described, budget, progress)
+    with output_folder(folder.path, "run", described, force=force, resume=resume):
+        learner.restore(Run(out))
+        _run_generations(learner, folder.path, described, budget, progress)
         history = learner.history
         counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
         counts["generations"] = len(history)
         effort = {"seconds": round(learner.seconds_spent), "jobs": job_count(jobs)}
-        positions = _sample_positions(Dataset(generation_folder(folder, len(history) - 1)))
+        positions = _sample_positions(Run(out).games(len(history) - 1))
         ties = find_ties(learner.model, game.read_many(list(map(str, positions))))
         model = as_stored(centre_tables(learner.model, ties))
         model = replace(model, provenance={"made_by": "learn", **origin, **counts, **effort})
-        model.save(folder / MODEL_IN_RUN)
+        model.save(folder.model_file)
 
         verdict = match(
             game, SearchPlayer(model, name="the learned model"), baseline, limit=VERDICT_LIMIT,
@@ -144,11 +146,9 @@ def learn(
         )  # fmt: skip
         values = piece_values(model, positions)
         results = {"generations": history, "piece_values": values, "verdict": verdict.to_json()}
-        write_manifest(folder, "run", described, **results)
-        write_report(
-            folder, folder / "report.html", seconds=budget.ladder_seconds, seed=seed, jobs=jobs
-        )
-    return LearnResult(model, folder / MODEL_IN_RUN, piece_values=values, verdict=verdict, **counts)
+        write_manifest(folder.path, "run", described, **results)
+        write_report(out, folder.report_file, seconds=budget.ladder_seconds, seed=seed, jobs=jobs)
+    return LearnResult(model, folder.model_file, piece_values=values, verdict=verdict, **counts)
 
 
 def _run_generations(

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from evallearn.datasets import Dataset
-from evallearn.datasets.dataset import RUN_VERSION
-from evallearn.features import Model
-from evallearn.features.model_file import model_by_name
 from evallearn.games import Game
-from evallearn.storage import PathLike, read_document
+from evallearn.models import Model
+from evallearn.models.opening import is_model_name, open_model
+from evallearn.run_folder import RunFolder
+from evallearn.runs.run import Run
+from evallearn.storage import PathLike
 
 
 def info(path: PathLike, *, game: str | Game | None = None) -> dict[str, Any]:
@@ -17,9 +18,8 @@ def info(path: PathLike, *, game: str | Game | None = None) -> dict[str, Any]:
 
     `path` may be a name such as `default`, which is chess's unless `game` is given.
     """
-    path, named = Path(path), model_by_name(path, game)
-    if named or path.is_file():
-        model = named or Model.load(path)
+    if is_model_name(path) or Path(path).is_file():
+        model = open_model(path, game) if is_model_name(path) else Model.load(path)
         return {
             "kind": "model",
             "game": model.game.name,
@@ -30,13 +30,8 @@ def info(path: PathLike, *, game: str | Game | None = None) -> dict[str, Any]:
         }
     dataset = Dataset(path)
     summary = {"game": dataset.game_name, **asdict(dataset.summary()), "settings": dataset.settings}
-    if not (path / "run.json").is_file():
+    if not RunFolder(path).exists():
         return {"kind": "dataset", **summary}
-    manifest = read_document(path / "run.json", "run", RUN_VERSION)
-    results = {key: manifest.get(key) for key in ("piece_values", "verdict")}
-    return {
-        "kind": "run",
-        **summary,
-        "generations": len(manifest.get("generations", [])),
-        **results,
-    }
+    run = Run(path)
+    results = {"piece_values": run.piece_values or None, "verdict": run.verdict}
+    return {"kind": "run", **summary, "generations": len(run.history), **results}

@@ -1,0 +1,1 @@
+"""`label`: new scores for stored positions."""

@@ -1,0 +1,1 @@
+"""`learn`: generations of self-play and fitting."""

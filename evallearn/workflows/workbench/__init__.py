@@ -1,0 +1,1 @@
+"""`try` and `ablate`: what a feature is worth in games."""

@@ -6,18 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
-from evallearn.datasets.replay import (
-    FORCING,
-    OVER,
-    REPLAY_POSITIONS,
-    SHUFFLING,
-    TACTICAL,
-    Replay,
-    replay,
-)
+from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.formats.notation import position_texts
 from evallearn.formats.text import output_stream
 from evallearn.formats.values import RESULT_TEXTS
@@ -40,13 +31,6 @@ _SCHEMA = pa.schema(
 _FEN_FIELDS = 6
 
 
-def quiet_positions(batch: GameBatch, replayed: Replay) -> NDArray[np.bool_]:
-    """Those that training would use. One that was imported with its label is taken as quiet."""
-    lengths = np.diff(batch.position_offsets)
-    is_calm = replayed.flags & (OVER | FORCING | TACTICAL | SHUFFLING) == 0
-    return np.asarray(is_calm | np.repeat(lengths == 1, lengths))
-
-
 def position_tables(
     game: Game, batches: Iterable[GameBatch], quiet_only: bool
 ) -> Iterator[pa.Table]:
@@ -60,7 +44,7 @@ def position_tables(
             pa.array(part.results[games], mask=np.isnan(part.results[games])),
             pa.array(part.scores, mask=part.scores == NO_SCORE),
             replayed.header("side"),
-            quiet_positions(part, replayed),
+            replayed.quiet(part),
             games + games_before,
             np.arange(part.positions) - part.position_offsets[games],
         ]

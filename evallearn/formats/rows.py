@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from evallearn.errors import InputError
@@ -11,8 +11,10 @@ from evallearn.formats.spellings import Label
 from evallearn.formats.text import TextFile
 from evallearn.games import Game
 
+POSITION_COLUMNS = ("fen", "position", "epd", "fens")
+
 _COLUMNS = {
-    "position": ("fen", "position", "epd", "fens"),
+    "position": POSITION_COLUMNS,
     "result": ("result", "outcome", "wdl", "gameresult", "results", "winner", "label"),
     "score": ("score", "evaluation", "eval", "cp", "centipawns", "scorecp", "evalcp"),
 }
@@ -37,7 +39,7 @@ class Header:
     line: int
     delimiter: str
     names: list[str]
-    columns: dict[str, int]  # by the keys of _COLUMNS
+    columns: dict[str, int]  # by role
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -47,21 +49,27 @@ def _cells(line: str, delimiter: str) -> list[str]:
         return [line]
 
 
-def find_header(head: str) -> Header | None:
-    """The line that names a table's columns. Titles may stand above it."""
-    found = None
+def find_columns(names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> dict[str, int]:
+    """The column of each role that has one. Case, spaces and punctuation do not matter."""
+    exact = [name.strip().lower() for name in names]
+    keys = [re.sub(r"[\W_]", "", name) for name in exact]
+    return {
+        role: (exact if present[0] in exact else keys).index(present[0])
+        for role, known in roles.items()
+        if (present := [name for name in known if name in keys])
+    }
+
+
+def find_header(head: str, roles: Mapping[str, Sequence[str]] = _COLUMNS) -> Header | None:
+    """The line above the data that names the most roles, the first role among them."""
+    found, needed = None, next(iter(roles))
     for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
-        if _POSITION_LIKE.search(line):
+        if _POSITION_LIKE.search(line) and (found or needed == "position"):
             break
         for delimiter in ",;\t|":
             names = _cells(line, delimiter)
-            keys = [re.sub(r"[\W_]", "", name.lower()) for name in names]
-            columns = {
-                role: keys.index(present[0])
-                for role, known in _COLUMNS.items()
-                if (present := [name for name in known if name in keys])
-            }
-            if "position" in columns and (found is None or len(columns) > len(found.columns)):
+            columns = find_columns(names, roles)
+            if needed in columns and (found is None or len(columns) > len(found.columns)):
                 found = Header(number, delimiter, names, columns)
     return found
 

@@ -3,7 +3,7 @@
 import csv
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,18 +14,16 @@ from numpy.typing import NDArray
 from evallearn.errors import InputError
 from evallearn.features.matrix import FeatureRows
 from evallearn.features.registry import MAX_WEIGHTS
+from evallearn.formats.rows import POSITION_COLUMNS, find_columns, find_header
 from evallearn.formats.text import TextFile
 from evallearn.formats.values import game_result, read_number
 from evallearn.training.blocks import Block
 
-POSITION_COLUMNS = ("fen", "epd", "position")
-
 _ROLES = {
     "label": ("label", "labels", "result", "outcome", "wdl", "y"),
     "phase": ("phase", "phases"),
-    "game": ("game", "games", "game_id", "groups"),
+    "game": ("game", "games", "gameid", "groups"),
 }
-_HEADER_WITHIN = 100  # lines
 _BLOCK_ROWS, _BLOCK_TERMS = 1 << 13, 1 << 19
 _LARGEST_VALUE = 1e12
 
@@ -98,34 +96,16 @@ def _outside(role: str, value: float, top: float) -> str:
     return f"a {role} must be from 0 to {top:g}, not {value:g}{hint}"
 
 
-def _roles(names: Sequence[str]) -> dict[str, int]:
-    keys = [name.strip().lower() for name in names]
-    return {
-        role: keys.index(present[0])
-        for role, known in _ROLES.items()
-        if (present := [name for name in known if name in keys])
-    }
-
-
-def find_header(head: str) -> tuple[int, str, list[str]] | None:
-    """The number, the delimiter and the cells of the line that names a label column."""
-    for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
-        for delimiter in ",;\t|":
-            try:
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            except csv.Error:
-                continue
-            if "label" in _roles(cells):
-                return number, delimiter, [cell.strip() for cell in cells]
-    return None
-
-
 def holds_coefficients(path: Path) -> bool:
     """Whether it is a matrix, or a table with labels and no positions."""
     if not path.is_file() or path.suffix.lower() == ".npz":
         return path.is_file()
-    header = find_header(TextFile(path).head())
-    return header is not None and not {x.lower() for x in header[2]} & {*POSITION_COLUMNS, "fens"}
+    header = find_header(TextFile(path).head(), _ROLES)
+    return header is not None and not _is_position(*header.names)
+
+
+def _is_position(*names: str) -> bool:
+    return bool(find_columns(names, {"position": POSITION_COLUMNS}))
 
 
 class CoefficientTable:
@@ -133,15 +113,15 @@ class CoefficientTable:
 
     def __init__(self, path: Path, full_phase: float = 1) -> None:
         self._file, self._full_phase = TextFile(path), full_phase
-        header = find_header(self._file.head())
+        header = find_header(self._file.head(), _ROLES)
         if header is None:
             raise InputError(f"{path} has no header with a column named label")
-        self._header_line, self._delimiter, self._header = header
-        self.roles = _roles(self._header)
+        self._header_line, self._delimiter = header.line, header.delimiter
+        self._header, self.roles = [name.strip() for name in header.names], header.columns
         others = [
             column
             for column, name in enumerate(self._header)
-            if name and name.lower() not in POSITION_COLUMNS and column not in self.roles.values()
+            if name and not _is_position(name) and column not in self.roles.values()
         ]
         self.names = [self._header[column] for column in others]
         self._entries = {column: entry for entry, column in enumerate(others)}
@@ -241,7 +221,8 @@ def read_matrix(
     try:
         matrix = sparse.load_npz(path)
         with np.load(path, allow_pickle=False) as archive:
-            given = {role: archive[archive.files[at]] for role, at in _roles(archive.files).items()}
+            roles = find_columns(archive.files, _ROLES)
+            given = {role: archive[archive.files[at]] for role, at in roles.items()}
             names = [archive[key] for key in ("names", "feature_names") if key in archive]
     except (
         OSError,

@@ -17,12 +17,7 @@ from evallearn.features.registry import FeatureChoice
 from evallearn.formats.games import write_games
 from evallearn.formats.models import write_model_weights
 from evallearn.formats.notation import require_notation
-from evallearn.formats.positions import (
-    POSITION_FORMATS,
-    position_tables,
-    quiet_positions,
-    write_positions,
-)
+from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
 from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
@@ -152,10 +147,11 @@ def _write_matrix(
     from scipy.sparse import vstack
 
     game, is_tapered = model.game, bool(model.game.full_phase)
+    keep_forcing = any(each.needs_forcing_rows for each in model.features)
     matrices, targets, groups, games_before, left_out = [], [], [], 0, 0
     for batch in batches:
         replayed = replay(game, batch)
-        chosen = np.flatnonzero(quiet_positions(batch, replayed) | (not quiet_only))
+        chosen = np.flatnonzero(replayed.quiet(batch, keep_forcing) | (not quiet_only))
         labels = labelling.labels(game, batch, replayed.boards, chosen, StopFlag())
         known = np.isfinite(labels)
         matrix = extract_rows(game, model.features, replayed.boards, chosen[known]).tapered()

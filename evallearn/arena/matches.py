@@ -26,7 +26,7 @@ from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder
 from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
 from evallearn.runs.series import open_workers, stored_series
-from evallearn.runs.table import Conditions, Opening, Table
+from evallearn.runs.table import Conditions, GameRunner, Opening
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike, refuse_overwrite
 
@@ -47,15 +47,15 @@ class MatchJob:
     seed: int
     openings: tuple[Opening, ...]
 
-    def open_table(self, stop: StopFlag) -> Table:
-        return Table(self.game, self.players, self.limit, stop)
+    def open_runner(self, stop: StopFlag) -> GameRunner:
+        return GameRunner(self.game, self.players, self.limit, stop)
 
-    def play(self, table: Table, numbers: range) -> GameBatch:
+    def play(self, runner: GameRunner, numbers: range) -> GameBatch:
         records = []
         for number in numbers:
             pair, swapped = number // 2, number % 2 == 1
             opening = self.openings[pair % len(self.openings)]
-            record, usage = table.play(opening, self.conditions, combine(self.seed, pair), swapped)
+            record, usage = runner.play(opening, self.conditions, combine(self.seed, pair), swapped)
             names = [self.players[side ^ swapped].name for side in range(2)]
             records.append(
                 replace(record, tags={"players": names, "usage": list(map(asdict, usage))})

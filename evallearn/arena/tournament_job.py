@@ -9,7 +9,7 @@ from evallearn.datasets import GameBatch
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.table import Conditions, Opening, Table
+from evallearn.runs.table import Conditions, GameRunner, Opening
 from evallearn.search.limit import Limit
 
 
@@ -30,16 +30,16 @@ class TournamentJob:
         a, b = (self.players[index] for index in self.pairings[pairing])
         return MatchJob(self.game, (a, b), self.limit, self.conditions, self.seed, self.openings)
 
-    def open_table(self, stop: StopFlag) -> Any:
-        return _Hall(self, stop)
+    def open_runner(self, stop: StopFlag) -> Any:
+        return _PairingRunner(self, stop)
 
-    def play(self, table: Any, numbers: range) -> GameBatch:
-        return GameBatch.concatenate([table.play(*divmod(n, 2 * self.pairs)) for n in numbers])
+    def play(self, runner: Any, numbers: range) -> GameBatch:
+        return GameBatch.concatenate([runner.play(*divmod(n, 2 * self.pairs)) for n in numbers])
 
     def check_players(self) -> None:
         """Seat each one now, so that a bad player is not first met hours in."""
         for player in self.players:
-            with closing(Table(self.game, (player,), self.limit, StopFlag())):
+            with closing(GameRunner(self.game, (player,), self.limit, StopFlag())):
                 pass
 
     def settings(self) -> dict[str, Any]:
@@ -55,20 +55,20 @@ class TournamentJob:
         }
 
 
-class _Hall:
-    """One thread's table. Only the two players of the pairing in progress are seated."""
+class _PairingRunner:
+    """Plays one thread's games. Only the players of the pairing in progress are kept open."""
 
     def __init__(self, job: TournamentJob, stop: StopFlag) -> None:
         self._job, self._stop = job, stop
-        self._tables: dict[int, Table] = {}
+        self._runners: dict[int, GameRunner] = {}
 
     def play(self, pairing: int, number: int) -> GameBatch:
         match = self._job.match(pairing)
-        if pairing not in self._tables:
+        if pairing not in self._runners:
             self.close()
-            self._tables[pairing] = match.open_table(self._stop)
-        return match.play(self._tables[pairing], range(number, number + 1))
+            self._runners[pairing] = match.open_runner(self._stop)
+        return match.play(self._runners[pairing], range(number, number + 1))
 
     def close(self) -> None:
-        while self._tables:
-            self._tables.popitem()[1].close()
+        while self._runners:
+            self._runners.popitem()[1].close()

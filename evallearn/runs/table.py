@@ -69,7 +69,7 @@ class Usage:
     nodes: int
 
 
-class Table:
+class GameRunner:
     """Plays games in one thread. Given one player, it plays both sides from one seat."""
 
     def __init__(

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from evallearn.datasets import GameBatch
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
-from evallearn.runs.table import StoppedError, Table
+from evallearn.runs.table import GameRunner, StoppedError
 
 Played = tuple[GameBatch, float]  # one task's games, and the seconds that they took
 
@@ -23,18 +23,18 @@ class Job(Protocol):
     @property
     def game(self) -> Game: ...
 
-    def open_table(self, stop: StopFlag) -> Table: ...
+    def open_runner(self, stop: StopFlag) -> GameRunner: ...
 
-    def play(self, table: Table, numbers: range) -> GameBatch:
+    def play(self, runner: GameRunner, numbers: range) -> GameBatch:
         """These games. Under a depth or node limit, each depends on its number alone."""
 
 
 class Tables:
-    """A job's tables in this process: as many as there are games going on at once."""
+    """A job's runners in this process: as many as there are games going on at once."""
 
     def __init__(self, job: Job) -> None:
         self._job, self._stop = job, StopFlag()
-        self._idle = [job.open_table(self._stop)]  # compiles, and fails early on a bad player
+        self._idle = [job.open_runner(self._stop)]  # compiles, and fails early on a bad player
         self._busy = 0
         self._changed = threading.Condition()
 
@@ -44,14 +44,14 @@ class Tables:
             if self._stop.raised:
                 raise StoppedError
             self._busy += 1
-            table = self._idle.pop() if self._idle else None
+            runner = self._idle.pop() if self._idle else None
         try:
-            table = table or self._job.open_table(self._stop)
+            runner = runner or self._job.open_runner(self._stop)
             began = time.perf_counter()
-            return self._job.play(table, numbers), time.perf_counter() - began
+            return self._job.play(runner, numbers), time.perf_counter() - began
         finally:
             with self._changed:
-                self._idle += [table] if table else []
+                self._idle += [runner] if runner else []
                 self._busy -= 1
                 self._changed.notify_all()
 

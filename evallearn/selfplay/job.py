@@ -9,7 +9,7 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.table import Conditions, Opening, Table
+from evallearn.runs.table import Conditions, GameRunner, Opening
 from evallearn.search.limit import Limit
 
 DEFAULT_EXPLORATION = 0.05
@@ -37,16 +37,16 @@ class SelfPlayJob:
     seed: int
     openings: tuple[Opening, ...] = ()
 
-    def open_table(self, stop: StopFlag) -> Table:
-        return Table(self.game, (self.player,), self.limit, stop)
+    def open_runner(self, stop: StopFlag) -> GameRunner:
+        return GameRunner(self.game, (self.player,), self.limit, stop)
 
-    def play(self, table: Table, numbers: range) -> GameBatch:
+    def play(self, runner: GameRunner, numbers: range) -> GameBatch:
         openings = self.openings or (Opening(self.game.start),)
         records = []
         for number in numbers:
             conditions = self._variants[number % len(self._variants)]
             opening = openings[number % len(openings)]
-            records.append(table.play(opening, conditions, combine(self.seed, number))[0])
+            records.append(runner.play(opening, conditions, combine(self.seed, number))[0])
         return GameBatch.of(records)
 
     @functools.cached_property

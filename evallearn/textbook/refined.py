@@ -37,7 +37,7 @@ def ordered_alphabeta(
 
 
 @dataclass
-class Table:
+class TranspositionTable:
     """What searches from one root, with one evaluator, have found out."""
 
     bounds: dict[tuple[Hashable, float], tuple[float, float]] = field(default_factory=dict)
@@ -49,14 +49,14 @@ def table_alphabeta(
     state: State,
     depth: float = inf,
     evaluate: Evaluate = utility,
-    table: Table | None = None,
+    table: TranspositionTable | None = None,
     alpha: float = -inf,
     beta: float = inf,
 ) -> float:
     """Remember each state's bounds at each depth, and try its last best move first."""
     if depth == 0 or state.is_over():
         return evaluate(state)
-    table, key = table or Table(), identity(state)
+    table, key = table or TranspositionTable(), identity(state)
     low, high = table.bounds.get((key, depth), (-inf, inf))
     if low >= beta or low == high:
         return low
@@ -79,7 +79,7 @@ def iterative_deepening(
     state: State, depth: float = inf, evaluate: Evaluate = utility, seconds: float = inf
 ) -> float:
     """The value of the deepest search, up to `depth`, that ends in time. Depth 1 always does."""
-    deadline, table = time.monotonic() + seconds, Table()
+    deadline, table = time.monotonic() + seconds, TranspositionTable()
     reached, value, guessed = 0, evaluate(state), True
 
     def evaluate_in_time(leaf: State) -> float:

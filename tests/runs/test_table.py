@@ -12,7 +12,7 @@ from evallearn import InputError, Limit, get_game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Choice, Player, as_player
 from evallearn.players.player import ForfeitError, Seat
-from evallearn.runs.table import Conditions, Opening, StoppedError, Table
+from evallearn.runs.table import Conditions, GameRunner, Opening, StoppedError
 
 CHESS = get_game("chess")
 START, QUICK = Opening(CHESS.start), Limit(nodes=50)
@@ -46,7 +46,7 @@ def claiming(score):
 
 def play(*players, limit=QUICK, opening=START, swapped=False, seed=0, stop=None, **conditions):
     seated = tuple(as_player(CHESS, player) for player in players)
-    with closing(Table(CHESS, seated, limit, stop or StopFlag())) as table:
+    with closing(GameRunner(CHESS, seated, limit, stop or StopFlag())) as table:
         return table.play(opening, Conditions(**conditions), seed, swapped)
 
 
@@ -64,7 +64,7 @@ def test_games_end_when_and_as_python_chess_says(seed):
 
 def test_a_game_does_not_depend_on_the_tables_earlier_games():
     conditions = Conditions(4, 0.05, True, 200)
-    with closing(Table(CHESS, (as_player(CHESS, "material"),), QUICK, StopFlag())) as table:
+    with closing(GameRunner(CHESS, (as_player(CHESS, "material"),), QUICK, StopFlag())) as table:
         first = table.play(START, conditions, 1)
         assert table.play(BLOCKED, conditions, 2) != first
         assert table.play(START, conditions, 1) == first

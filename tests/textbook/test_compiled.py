@@ -10,7 +10,7 @@ from evallearn.native.threads import StopFlag
 from evallearn.search.scores import INFINITE, MATE
 from evallearn.search.subtrees import Subtrees
 from evallearn.textbook import ParallelSearch, Trace, minimax, model_score, table_alphabeta
-from evallearn.textbook.refined import Table
+from evallearn.textbook.refined import TranspositionTable
 from tests.support import random_game, random_model
 
 FEATURES = {
@@ -137,7 +137,7 @@ def test_the_table_keeps_apart_histories_that_allow_different_draws():
     repeated = start.play_all(there + back + there + back[:1])
     fresh = start.play_all(["1-6", "32-27", "6-9", "27-32", "9-5", "32-28", "5-1"])
     assert (repeated.key, repeated.ply) == (fresh.key, fresh.ply)
-    table, evaluate = Table(), model_score(model, start)
+    table, evaluate = TranspositionTable(), model_score(model, start)
     assert table_alphabeta(fresh, 1, evaluate, table) > 0
     assert table_alphabeta(repeated, 1, evaluate, table) == 0
 

@@ -38,7 +38,9 @@ def try_(
         bool, Option("--refit", help="Free the base's weights too, and refit the control.")
     ] = False,
     label: o.Label = "td",
-    ridge: o.Ridge = None,
+    ridge: Annotated[
+        float | None, Option(help="The pull toward the starting weights.  [default: 30]")
+    ] = None,
     sprt: Annotated[
         str, Option(metavar="ELO0,ELO1", help="Test these two gains sequentially.")
     ] = "0,15",

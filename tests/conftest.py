@@ -18,12 +18,19 @@ os.environ["PYTHONPATH"] = str(ROOT)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def missing(reason):
+    """Skip for want of something from outside. CI must have everything, so there it fails."""
+    if os.environ.get("CI", "").lower() in ("true", "1"):
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason, allow_module_level=True)
+
+
 @pytest.fixture(scope="session")
 def reference():
     """The folder of outside test data: EVALLEARN_REFERENCE, or ../shared/reference."""
     folder = Path(os.environ.get("EVALLEARN_REFERENCE", ROOT.parent / "shared" / "reference"))
     if not folder.is_dir():
-        pytest.skip(f"the outside reference data is not at {folder}")
+        missing(f"the outside reference data is not at {folder}")
     return folder
 
 

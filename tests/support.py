@@ -5,9 +5,9 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
 from evallearn import Model, get_game
+from tests.conftest import missing
 
 
 def random_game(game, seed, plies=200):
@@ -26,8 +26,8 @@ def random_model(game, features, seed, spread=20):
 
 
 def program(name):
-    """The path of an installed program. The test is skipped without it."""
+    """The path of an installed program. Without it the test is skipped, or fails under CI."""
     path = shutil.which(name) or shutil.which(name, path="/usr/games")
     if path is None:
-        pytest.skip(f"{name} is not installed")
+        missing(f"{name} is not installed")
     return path

@@ -3,6 +3,7 @@ import shutil
 import socket
 import threading
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,12 @@ import pytest
 import evallearn
 from evallearn import InputError, Limit, Sprt, feature, load_plugin, match, self_play
 from evallearn.players import RandomPlayer
+from tests.conftest import missing
 from tests.runs.processes import Cluster, start, wait_until
 from tests.support import random_model
 
-pytest.importorskip("distributed")
+if find_spec("distributed") is None:
+    missing("Dask is not installed")
 
 FEW_NODES = Limit(nodes=40)
 PLUGIN = """

@@ -90,7 +90,7 @@ def test_an_endless_search_obeys_the_stop_flag():
     ],
 )
 def test_a_node_limit_holds_in_crowded_positions(fen):
-    assert analyse("chess", fen, player="material", limit=Limit(nodes=5000)).nodes < 300_000
+    assert analyse("chess", fen, player="material", limit=Limit(nodes=5000)).nodes <= 20_000
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,11 @@ def test_material_is_kept_over_nothing(data):
 
 def test_noise_gains_nothing_and_the_base_stays_frozen(data, trained, tmp_path):
     noise = declare(tmp_path, NOISE).noise
-    result = try_features("checkers", noise, base=trained, data=data, pairs=3, limit=QUICK, jobs=1)
-    assert abs(result.holdout_gain) < 0.002 and result.decision == "undecided"
+    result = try_features(
+        "checkers", noise, base=trained, data=data, sprt=Sprt(50, 100), limit=QUICK, jobs=1
+    )
+    assert abs(result.holdout_gain) < 0.002
+    assert result.decision == "drop" and result.sentence.startswith("Drop noise")
     assert np.array_equal(result.model.weights[:-1], trained.weights)
     assert result.control is trained
 

@@ -1,72 +1,67 @@
-"""Boards as a sparse matrix of feature values."""
+"""Recording features' terms: for one board, or for many as the rows of a sparse matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.evaluator import Evaluator, bind_evaluator, feature_offsets
-from evallearn.features.feature import Feature
+from evallearn.features.declaration import Declaration, feature_offsets
 from evallearn.features.terms import MAX_TERMS, Record
+from evallearn.fitting.form import Form, opening_share
+from evallearn.fitting.rows import FeatureRows, SparseRows
 from evallearn.games import Board, Game
-from evallearn.native import Float32, Int32, Pointer, Struct, kernel
-from evallearn.native.primitives import local, shifted
+from evallearn.native import Int32, Pointer, Struct, kernel
+from evallearn.native.primitives import call, local, shifted
 
 _EXPECTED_TERMS = 256  # in a row. Untouched pages cost nothing, and the buffers can double.
 
 
-class SparseRows(Struct):
-    """`FeatureRows`, for compiled code."""
-
-    count: int
-    starts: Pointer[int]
-    indices: Pointer[Int32]
-    values: Pointer[Float32]
-    phases: Pointer[Float32]
+class _FeatureCall(Struct):
+    address: int
+    offset: int
 
 
-@dataclass(frozen=True)
-class FeatureRows:
-    """One row for each position, in CSR form: the first player's values minus the second's.
+class FeatureCalls(Struct):
+    """Features bound for compiled code: their addresses, and where their entries start."""
 
-    A row's score is `sum(value * (phase * opening weight + (1 - phase) * endgame weight))`.
-    """
+    prepare_address: int
+    full_phase: int
+    calls: Pointer[_FeatureCall]
+    call_count: int
 
-    starts: NDArray[np.int64]
-    indices: NDArray[np.int32]
-    values: NDArray[np.float32]
-    phases: NDArray[np.float32]
-    width: int
+    def record_terms(self, board: Board, record: Record) -> None:
+        if self.prepare_address:
+            call(self.prepare_address, board)
+        record.count = 0
+        for index in range(self.call_count):
+            record.offset = self.calls[index].offset
+            call(self.calls[index].address, board, 0, record)
 
-    def __len__(self) -> int:
-        return len(self.phases)
 
-    @property
-    def nbytes(self) -> int:
-        return sum(part.nbytes for part in (self.starts, self.indices, self.values, self.phases))
+def calling_order(features: Sequence[Declaration]) -> list[Declaration]:
+    """Uncached features first, and then those of each cache together."""
+    return sorted(features, key=lambda each: each.depends_on or "")
 
-    def compiled(self) -> SparseRows:
-        return SparseRows(
-            count=len(self),
-            starts=self.starts,
-            indices=self.indices,
-            values=self.values,
-            phases=self.phases,
-        )
 
-    def tapered(self) -> Any:
-        """A SciPy matrix whose product with `model.weights.ravel()` is the scores."""
-        from scipy.sparse import csr_array
+def call_fields(game: Game, features: Sequence[Declaration]) -> dict[str, Any]:
+    """The fields of `FeatureCalls`. The first use may compile the features."""
+    offsets = dict(zip(features, feature_offsets(features), strict=False))
+    calls = _FeatureCall.allocate(len(features))
+    for index, each in enumerate(calling_order(features)):
+        calls[index] = _FeatureCall(address=each.kernel.address, offset=offsets[each]).to_row()
+    prepares = "prepare" in game.kernels and any(each.uses_scratch for each in features)
+    return {
+        "prepare_address": game.kernels["prepare"].address if prepares else 0,
+        "full_phase": game.full_phase,
+        "calls": calls,
+        "call_count": len(features),
+    }
 
-        phases = np.repeat(self.phases.astype(np.float64), np.diff(self.starts))
-        values = np.column_stack([self.values * phases, self.values * (1 - phases)]).ravel()
-        indices = (2 * self.indices[:, None] + np.arange(2, dtype=np.int32)).ravel()
-        matrix = csr_array((values, indices, 2 * self.starts), (len(self), 2 * self.width))
-        matrix.eliminate_zeros()
-        matrix.sort_indices()
-        return matrix
+
+@kernel
+def record_terms(features: FeatureCalls, board: Board, record: Record) -> None:
+    features.record_terms(board, record)
 
 
 def _merge(record: Record, rows: SparseRows, start: int, places: Pointer[Int32]) -> int:
@@ -90,7 +85,7 @@ def _merge(record: Record, rows: SparseRows, start: int, places: Pointer[Int32])
 
 @kernel
 def _fill_rows(
-    evaluator: Evaluator,
+    features: FeatureCalls,
     boards: Board,
     offsets: Pointer[int],
     rows: SparseRows,
@@ -102,8 +97,8 @@ def _fill_rows(
     record = local(Record)
     while done < rows.count and rows.starts[done] + MAX_TERMS <= capacity:
         board = shifted(boards, offsets[done])
-        evaluator.record_terms(board, record)
-        rows.phases[done] = evaluator.opening_share(board)
+        features.record_terms(board, record)
+        rows.phases[done] = opening_share(board.phase, features.full_phase)
         rows.starts[done + 1] = _merge(record, rows, rows.starts[done], places)
         done += 1
     return done
@@ -111,12 +106,12 @@ def _fill_rows(
 
 def extract_rows(
     game: Game,
-    features: Sequence[Feature],
+    features: Sequence[Declaration],
     boards: NDArray[np.uint8],
     chosen: NDArray[np.int64] | None = None,
 ) -> FeatureRows:
     """The rows of the `chosen` boards (by default, all). It releases the GIL."""
-    evaluator = bind_evaluator(game, features, None)
+    calls = FeatureCalls(**call_fields(game, features))
     offsets = np.arange(len(boards), dtype=np.int64) * boards.shape[1]
     offsets = offsets if chosen is None else offsets[chosen]
     width, total = feature_offsets(features)[-1], len(offsets)
@@ -126,11 +121,11 @@ def extract_rows(
     places, done = np.zeros(width, np.int32), 0
     while True:
         rows = FeatureRows(starts, indices, values, phases, width).compiled()
-        done = _fill_rows(evaluator, boards, offsets, rows, done, len(indices), places)
+        done = _fill_rows(calls, boards, offsets, rows, done, len(indices), places)
         if done == total:
             break
         for buffer in (indices, values):
             buffer.resize(2 * len(buffer), refcheck=False)
     for buffer in (indices, values):
         buffer.resize(starts[-1], refcheck=False)
-    return FeatureRows(starts, indices, values, phases, width)
+    return FeatureRows(starts, indices, values, phases, width, Form(game.full_phase > 0))

@@ -7,14 +7,13 @@ import pickle
 import sys
 import threading
 import uuid
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from evallearn.errors import InputError
-from evallearn.features.feature import Feature
-from evallearn.features.registry import add_feature, declared_features
+from evallearn.features.registry import Feature, add_feature, declared_features, declared_fields
 from evallearn.games import Game, game_names, get_game, register_game
 from evallearn.games.blame import blame
 from evallearn.games.registry import BUILT_IN_GAMES
@@ -35,6 +34,12 @@ def load_plugin(path: PathLike) -> ModuleType:
     """Run a Python file, so that its features and games become known.
 
     It is run again only if it has changed since.
+
+    Returns:
+        The file's module.
+
+    Raises:
+        InputError: The file is missing, or running it fails. The message names the line.
     """
     file = Path(path).resolve()
     if not file.is_file():
@@ -81,7 +86,7 @@ def user_code() -> UserCode:
     kinds = [type(get_game(name)) for name in game_names() if name not in BUILT_IN_GAMES]
     games = [kind for kind in kinds if not kind.__module__.startswith(_MODULE_PREFIX)]
     features = [
-        {field.name: getattr(each, field.name) for field in fields(each)}
+        declared_fields(each)
         for each in declared_features()
         if not each.function.__module__.startswith(_MODULE_PREFIX)
     ]

@@ -1,19 +1,60 @@
-"""The `feature` decorator, and features by name."""
+"""`Feature`, its decorator, and features by name."""
 
 import importlib
 import inspect
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
 from numbers import Integral
 from typing import Any
 
 from evallearn.errors import InputError, unknown_name
-from evallearn.features.feature import Feature
+from evallearn.features.declaration import Declaration
+from evallearn.features.vetting import Vetted, vet
 from evallearn.games import Game, get_game
 from evallearn.games.blame import UserCodeError, place_of
 from evallearn.games.registry import BUILT_IN_GAMES
+from evallearn.native import Kernel
 
 MAX_WEIGHTS = 1 << 23  # entries in one model
+
+_vetting_lock = threading.RLock()
+
+
+class Feature(Declaration):
+    """A function that describes one side of a position, for both the search and training.
+
+    The `feature` decorator makes it, and describes its fields.
+    """
+
+    def vet(self) -> Vetted:
+        """Check and compile it now; a user's feature is otherwise vetted at its first use.
+
+        Returns:
+            Its compiled code, and a digest of its values.
+
+        Raises:
+            InputError: It has a fault. The message names the file and the line.
+        """
+        with _vetting_lock:
+            if "_vetted" not in self.__dict__:
+                self.__dict__["_vetted"] = vet(Declaration(**declared_fields(self)))
+        vetted: Vetted = self.__dict__["_vetted"]
+        return vetted
+
+    @property
+    def kernel(self) -> Kernel[int]:
+        """Its compiled code. A user's feature is vetted first."""
+        return super().kernel if self.is_built_in else self.vet().kernel
+
+    def __reduce__(self) -> Any:
+        return get_feature, (self.game, self.name)
+
+
+def declared_fields(made: Feature) -> dict[str, Any]:
+    return {field.name: getattr(made, field.name) for field in fields(made)}
+
 
 FeatureChoice = str | Feature | Iterable[str | Feature]
 
@@ -37,14 +78,22 @@ def feature(
     names) it is `f(board, side, terms)`, and calls `terms.add(index, value)`; the last axis varies
     fastest.
 
-    depends_on: one of the game's `cache_keys`, such as "pawns"; its score is then cached.
-    uses_scratch: False promises that it reads nothing that the game's `prepare` fills.
-    sets: names that select it along with others. "default" is used when none are chosen.
-    textbook: its weights in the `material` player. They are fitted without a ridge.
-    needs_forcing_rows: keep positions in check, or with a forced capture, in training.
-    examples: positions in which it is not zero, for a feature too rare for random games to show.
+    Args:
+        game: The game, or its name.
+        *table: The axes of its table of weights.
+        depends_on: One of the game's `cache_keys`, such as "pawns"; its score is then cached.
+        uses_scratch: False promises that it reads nothing that the game's `prepare` fills.
+        sets: Names that select it along with others. "default" is used when none are chosen.
+        textbook: Its weights in the `material` player. They are fitted without a ridge.
+        needs_forcing_rows: Keep positions in check, or with a forced capture, in training.
+        examples: Positions in which it is not zero, if it is too rare for random games to show.
 
-    A user's feature is vetted before its first use; see `Feature.vet`.
+    Returns:
+        A decorator that registers the function and returns a `Feature`. A user's feature is vetted
+        before its first use; see `Feature.vet`.
+
+    Raises:
+        InputError: The arguments do not suit the function, or a built-in feature has its name.
     """
     if not isinstance(game, str | Game):
         raise InputError('name the game in the decorator, as in @feature("chess")')

@@ -1,28 +1,10 @@
 """The sink that a feature adds its terms to: it scores them, or records them for training."""
 
-import numpy as np
-from numpy.typing import NDArray
-
+from evallearn.fitting.form import packed_product
 from evallearn.native import Array, Float32, Int8, Int32, Pointer, Struct, sized
 from evallearn.native.primitives import address_of
 
 MAX_TERMS = 4096  # in one position, over all features
-MAX_WEIGHT = 100_000
-WEIGHT_UNIT = 256  # the search's integer weights count in 1/256 of a point
-
-
-def pack_weights(weights: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Each (opening, endgame) pair as one integer, so that one multiply-add serves both."""
-    units = np.rint(weights * WEIGHT_UNIT).astype(np.int64)
-    return (units[:, 0] << 32) + units[:, 1]
-
-
-def opening_part(packed: int) -> int:
-    return (packed + (1 << 31)) >> 32
-
-
-def endgame_part(packed: int) -> int:
-    return packed - (opening_part(packed) << 32)
 
 
 class Record(Struct):
@@ -53,13 +35,7 @@ class Terms(Struct):
         if recording:
             _record(self.record, index, 1.0 * value, self.side)
         else:
-            self.total += _weighted(self.weights[index], value)
-
-
-def _weighted(weight: int, value: float) -> int:
-    if isinstance(value, float):
-        return (round(opening_part(weight) * value) << 32) + round(endgame_part(weight) * value)
-    return int(weight * value)
+            self.total += packed_product(self.weights[index], value)
 
 
 def _record(record: Record, index: int, value: float, side: int) -> None:

@@ -8,7 +8,7 @@ import hashlib
 import math
 import operator
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.features.feature import Feature
-from evallearn.features.matrix import FeatureRows, extract_rows
+from evallearn.features.declaration import Declaration
+from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
+from evallearn.fitting.rows import FeatureRows
 from evallearn.games.blame import UserCodeError, compile_or_blame, place_of, run_plainly
 from evallearn.native import Kernel
 from evallearn.native.bits import signed
@@ -56,7 +57,7 @@ class _PlainTerms:
         self.values[int(index)] += float(value)
 
 
-def vet(feature: Feature) -> Vetted:
+def vet(feature: Declaration) -> Vetted:
     """Compile a user's feature, or raise an `InputError` that names a file and a line."""
     game = feature.game
     try:
@@ -67,9 +68,8 @@ def vet(feature: Feature) -> Vetted:
     rehearsed = [*_spread(np.arange(SAMPLE_SIZE)), *range(SAMPLE_SIZE, len(boards))]
     plain = {index: _plain_sides(feature, boards, index) for index in rehearsed}
 
-    trusted = replace(feature, trusted=True)
-    compile_or_blame(trusted.kernel)
-    rows = _compiled_rows(trusted, boards)
+    compile_or_blame(feature.kernel)
+    rows = _compiled_rows(feature, boards)
     active = np.flatnonzero(np.diff(rows.starts))
     wild = np.flatnonzero(~(np.abs(rows.values) <= MAX_VALUE))[:1]
     for index in [*(np.searchsorted(rows.starts, wild, "right") - 1).tolist(), *_spread(active)]:
@@ -78,14 +78,14 @@ def vet(feature: Feature) -> Vetted:
         _check_agreement(feature, _net(*sides), _row(rows, index), boards, index)
     if len(active) == 0:
         raise _always_zero(feature, any(any(first.values()) for first, _ in plain.values()))
-    _check_mirror(trusted, boards, list(plain))
+    _check_mirror(feature, boards, list(plain))
     signatures = _signatures(rows)
     _check_cache_key(feature, boards, signatures)
     digest = hashlib.sha256(signatures[:SAMPLE_SIZE].astype("<i8").tobytes()).hexdigest()[:16]
-    return Vetted(trusted.kernel, digest)
+    return Vetted(feature.kernel, digest)
 
 
-def _fault(feature: Feature, problem: str) -> UserCodeError:
+def _fault(feature: Declaration, problem: str) -> UserCodeError:
     return UserCodeError(f"{place_of(feature.function)}: {feature.name} {problem}")
 
 
@@ -94,11 +94,11 @@ def _spread(indices: NDArray[np.int64]) -> list[int]:
     return list(indices[:: len(indices) // _REHEARSALS | 1].tolist())
 
 
-def _text(feature: Feature, boards: Boards, index: int) -> str:
+def _text(feature: Declaration, boards: Boards, index: int) -> str:
     return feature.game.write(feature.game.board_type.in_row(boards, index))
 
 
-def _plain_sides(feature: Feature, boards: Boards, index: int) -> tuple[Row, Row]:
+def _plain_sides(feature: Declaration, boards: Boards, index: int) -> tuple[Row, Row]:
     """Each side's terms, by plain Python, on a board whose scratch fields are filled."""
     game = feature.game
     board = game.board_type.in_row(boards[index : index + 1].copy(), 0)
@@ -124,7 +124,7 @@ def _net(first: Row, second: Row) -> Row:
     return {entry: first.get(entry, 0) - second.get(entry, 0) for entry in {*first, *second}}
 
 
-def _compiled_rows(feature: Feature, boards: Boards) -> FeatureRows:
+def _compiled_rows(feature: Declaration, boards: Boards) -> FeatureRows:
     """If it fails, find the position by halves, and run that as plain Python for the line."""
     try:
         return extract_rows(feature.game, [feature], boards)
@@ -150,17 +150,16 @@ def _first_difference(one: Row, other: Row) -> int | None:
     return None
 
 
-def _check_scratch(feature: Feature, boards: Boards, index: int) -> None:
+def _check_scratch(feature: Declaration, boards: Boards, index: int) -> None:
     """Called once a feature has misbehaved, to see whether a false promise explains it."""
     game = feature.game
     if feature.uses_scratch or "prepare" not in game.kernels:
         return
     pair = boards[[index, index]]
     game.kernels["prepare"](game.board_type.in_row(pair, 1))
-    trusted = replace(feature, trusted=True)
-    prepared = _row(extract_rows(game, [trusted], pair[1:]), 0)
+    prepared = _row(extract_rows(game, [feature], pair[1:]), 0)
     try:
-        differs = _row(extract_rows(game, [trusted], pair[:1]), 0) != prepared
+        differs = _row(extract_rows(game, [feature], pair[:1]), 0) != prepared
     except InputError:
         differs = True
     if differs:
@@ -168,7 +167,7 @@ def _check_scratch(feature: Feature, boards: Boards, index: int) -> None:
 
 
 def _check_agreement(
-    feature: Feature, plain: Row, compiled: Row, boards: Boards, index: int
+    feature: Declaration, plain: Row, compiled: Row, boards: Boards, index: int
 ) -> None:
     entry = _first_difference(plain, compiled)
     if entry is not None:
@@ -181,13 +180,13 @@ def _check_agreement(
         )
 
 
-def _always_zero(feature: Feature, cancels: bool) -> UserCodeError:
+def _always_zero(feature: Declaration, cancels: bool) -> UserCodeError:
     problem = "is the same for both sides, and so cancels to zero," if cancels else "is zero"
     advice = "Describe `side` alone" if cancels else "If it is only rare, give it examples=[...]"
     return _fault(feature, f"{problem} in all of {SAMPLE_SIZE:,} random positions. {advice}")
 
 
-def _check_mirror(feature: Feature, boards: Boards, indices: list[int]) -> None:
+def _check_mirror(feature: Declaration, boards: Boards, indices: list[int]) -> None:
     game = feature.game
     positions = [position_in(game, boards, index) for index in indices]
     pairs = [(str(x), text) for x in positions if (text := game.mirror(x.board)) is not None]
@@ -212,7 +211,7 @@ def _signatures(rows: FeatureRows) -> NDArray[np.int64]:
     return np.diff(np.concatenate([[0], np.cumsum(terms)])[rows.starts])
 
 
-def _check_cache_key(feature: Feature, boards: Boards, signatures: NDArray[np.int64]) -> None:
+def _check_cache_key(feature: Declaration, boards: Boards, signatures: NDArray[np.int64]) -> None:
     if feature.depends_on is None:
         return
     game = feature.game
@@ -220,7 +219,8 @@ def _check_cache_key(feature: Feature, boards: Boards, signatures: NDArray[np.in
     keys = boards.view(np.int64)[:, offset // 8]
     order = np.argsort(keys, kind="stable")
     clashes = (np.diff(keys[order]) == 0) & (np.diff(signatures[order]) != 0)
-    for place in np.flatnonzero(clashes)[:1]:
+    if clashes.any():
+        place = int(clashes.argmax())
         one, other = (_text(feature, boards, index) for index in order[place : place + 2])
         raise _fault(
             feature,

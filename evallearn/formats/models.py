@@ -1,6 +1,6 @@
 """A model as tables for somebody else's engine, with all that is needed to use them."""
 
-from evallearn.features.evaluator import SCALE
+from evallearn.fitting.form import SCALE
 from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
 from evallearn.models import Model

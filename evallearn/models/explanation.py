@@ -4,15 +4,15 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from evallearn.display import html_table
-from evallearn.features.evaluator import feature_offsets, record_terms
-from evallearn.features.feature import Feature
+from evallearn.features.declaration import feature_offsets
+from evallearn.features.matrix import record_terms
+from evallearn.features.registry import Feature
 from evallearn.features.terms import Record
+from evallearn.fitting.form import blend, expected_result, opening_share
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
-from evallearn.models.model import Model, expected_result
+from evallearn.models.model import Model
 from evallearn.models.opening import open_model
 from evallearn.storage import PathLike
 
@@ -91,7 +91,16 @@ def explain(
 ) -> Explanation:
     """Break a static score into what each feature gives each side.
 
-    `model` may be a name such as "default"; it is then chess's, unless `game` is given.
+    Args:
+        model: A model, its file, or a name such as "default".
+        position: By default, the game's start.
+        game: The game that a name refers to; by default the position's, or else chess.
+
+    Returns:
+        The score, and each feature's part in it.
+
+    Raises:
+        InputError: The model or the position cannot be read, or they are of different games.
     """
     model = open_model(model, position.game if isinstance(position, Position) else game)
     position = as_position(model.game, position)
@@ -101,18 +110,12 @@ def explain(
     for term in range(record.count):
         side = record.sides[term]
         values[record.indices[term], side] += record.values[term] * (1 - 2 * side)
-    share = position.board.phase / model.game.full_phase if model.game.full_phase else 1.0
-    blended = model.weights @ np.array([share, 1 - share])
+    share = opening_share(position.board.phase, model.game.full_phase)
+    blended = blend(share, *model.weights.T).tolist()
 
     def term_of(feature: Feature, offset: int) -> Term:
         entries = [
-            Entry(
-                feature.label(row - offset),
-                side,
-                value,
-                float(blended[row]),
-                value * float(blended[row]),
-            )
+            Entry(feature.label(row - offset), side, value, blended[row], value * blended[row])
             for (row, side), value in sorted(values.items())
             if offset <= row < offset + feature.size
         ]

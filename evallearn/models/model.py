@@ -8,48 +8,56 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from evallearn.display import html_table
 from evallearn.errors import InputError, unknown_name
-from evallearn.features.evaluator import (
-    SCALE,
-    Evaluator,
-    bind_evaluator,
-    feature_offsets,
-    score_boards,
+from evallearn.features.declaration import feature_offsets
+from evallearn.features.registry import (
+    MAX_WEIGHTS,
+    Feature,
+    FeatureChoice,
+    list_features,
+    select_features,
 )
-from evallearn.features.feature import Feature
-from evallearn.features.matrix import FeatureRows
-from evallearn.features.registry import MAX_WEIGHTS, FeatureChoice, list_features, select_features
-from evallearn.features.terms import MAX_WEIGHT, pack_weights
+from evallearn.fitting.form import (
+    LINKS,
+    MAX_WEIGHT,
+    Floats,
+    Form,
+    as_pairs,
+    expected_result,
+    pack_weights,
+)
+from evallearn.fitting.rows import FeatureRows
 from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
+from evallearn.models.evaluator import Evaluator, bind_evaluator, score_boards
+from evallearn.models.file import check_probes, model_document, read_weights, rounded, write_model
 from evallearn.storage import PathLike
 
-LINKS = ("logistic", "linear")
 _LISTED_ENTRIES = 6  # a notebook shows a larger table by its range
-
-
-def expected_result(scores: ArrayLike, link: str = "logistic") -> NDArray[np.float64]:
-    """Scores as expected results from 0 to 1. Both links have the same slope at 0."""
-    logits = np.asarray(scores, np.float64) / SCALE
-    if link == "linear":
-        return np.clip(0.5 + logits / 4, 0, 1)
-    return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """An evaluation function. It is immutable, and may be shared between threads.
 
-    `weights` has one row for each entry of each feature: its opening and its endgame weight.
-    A game without phases uses the first alone.
+    Attributes:
+        game: The game that it evaluates.
+        features: What it looks at.
+        weights: A row for each entry of each feature: its opening and its endgame weight, in
+            points. A game without phases uses the first alone.
+        link: How a score becomes an expected result: "logistic" or "linear".
+        provenance: How it was made.
+
+    Raises:
+        InputError: The weights do not suit the features, or one is not within ±100,000.
     """
 
     game: Game
     features: tuple[Feature, ...]
-    weights: NDArray[np.float64]
+    weights: Floats
     link: str = "logistic"
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
@@ -60,7 +68,8 @@ class Model:
         weights = np.array(self.weights, np.float64)
         if weights.shape != (offsets[-1], 2):
             raise InputError(f"these features need {offsets[-1]} × 2 weights, not {weights.shape}")
-        for row, column in np.argwhere(~(np.abs(weights) <= MAX_WEIGHT))[:1]:
+        if len(wild := np.argwhere(~(np.abs(weights) <= MAX_WEIGHT))):
+            row, column = wild[0]
             raise InputError(
                 f"the weight {self.weight_names()[row]!r} is {weights[row, column]}; "
                 f"it must be a number within ±{MAX_WEIGHT:,}"
@@ -86,22 +95,29 @@ class Model:
         game = get_game(game)
         features = tuple(each for each in list_features(game) if each.textbook is not None)
         values = [value for each in features for value in each.textbook or ()]
-        return Model(game, features, np.repeat(np.array(values, np.float64)[:, None], 2, axis=1))
+        return Model(game, features, as_pairs(values, len(values)))
 
     @staticmethod
     def load(path: PathLike, game: str | Game | None = None) -> "Model":
-        """Read a model file, or a run folder's model. With `game`, another game's is refused."""
-        from evallearn.models.file import read_model
+        """Read a model file, or a run folder's model. It never runs code that the file names.
 
-        return read_model(Path(path), None if game is None else get_game(game))
+        Raises:
+            InputError: The file is damaged, needs a plugin that is not loaded, or is not of `game`.
+        """
+        wanted = None if game is None else get_game(game)
+        with model_document(Path(path)) as document:
+            provenance = dict(document.get("provenance", {}))
+            model = Model(*read_weights(document, wanted), document["link"], provenance)
+            check_probes(document.get("probes", {}), model.scores)
+        return model
 
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, replacing any file of that name."""
-        from evallearn.models.file import write_model
+        stored, facts = as_stored(self), {"link": self.link, "provenance": dict(self.provenance)}
+        tables = {each: stored.weights_of(each.name) for each in self.features}
+        write_model(Path(path), self.game, tables, facts, stored.scores)
 
-        write_model(self, Path(path))
-
-    def weights_of(self, name: str) -> NDArray[np.float64]:
+    def weights_of(self, name: str) -> Floats:
         """The rows of `weights` that belong to one feature."""
         for each, start in zip(self.features, feature_offsets(self.features), strict=False):
             if each.name == name:
@@ -109,9 +125,18 @@ class Model:
         raise unknown_name("feature of this model", name, [each.name for each in self.features])
 
     @property
+    def form(self) -> Form:
+        """How its terms become a score."""
+        return Form(self.game.full_phase > 0)
+
+    @property
     def weight_count(self) -> int:
         """Two for each entry, or one in a game without phases."""
-        return len(self.weights) * (2 if self.game.full_phase else 1)
+        return self.form.used(self.weights).size
+
+    def column_names(self) -> list[str]:
+        """A name for each weight in use, such as "piece_square: knight f3 (opening)"."""
+        return self.form.column_names(self.weight_names())
 
     def weight_names(self) -> list[str]:
         """A name for each row of `weights`, such as "piece_square: knight f3"."""
@@ -151,16 +176,16 @@ class Model:
         score_boards(self.bind(), boards, self.game.board_type.itemsize, len(boards), scores)
         return scores
 
-    def predict_rows(self, rows: FeatureRows) -> NDArray[np.float64]:
+    def predict_rows(self, rows: FeatureRows) -> Floats:
         """The expected result of each row of this model's features."""
-        from scipy.sparse import csr_array
-
-        matrix = csr_array((rows.values, rows.indices, rows.starts), (len(rows), rows.width))
-        opening, endgame = (matrix @ self.weights).T
-        return expected_result(endgame + rows.phases * (opening - endgame), self.link)
+        return expected_result(rows.scores(self.weights), self.link)
 
     def scores(self, positions: Sequence[Position | str]) -> NDArray[np.int64]:
-        """Static scores for the first player, in points: about 100 to a pawn or a man."""
+        """Static scores for the first player, in points: about 100 to a pawn or a man.
+
+        Raises:
+            InputError: A position cannot be read, or is another game's.
+        """
         texts = [x if isinstance(x, str) else str(as_position(self.game, x)) for x in positions]
         return self.score_boards(self.game.read_many(texts))
 
@@ -171,16 +196,22 @@ class Model:
     def _repr_html_(self) -> str:
         rows = []
         for each in self.features:
-            weights = self.weights_of(each.name)[:, : 2 if self.game.full_phase else 1]
+            weights = self.form.used(self.weights_of(each.name))
             shown = f"from {weights.min():.0f} to {weights.max():.0f}"
             if each.size <= _LISTED_ENTRIES:
                 labels = each.labels() if each.axes else [""]
                 pairs = (" / ".join(f"{weight:.0f}" for weight in pair) for pair in weights)
                 shown = ", ".join(map(" ".join, zip(labels, pairs, strict=True))).strip()
             rows.append((each.name, f"{each.size:,}", shown))
-        heading = "opening / endgame weights" if self.game.full_phase else "weights"
+        heading = f"{' / '.join(self.form.columns)} weights" if self.form.tapered else "weights"
         return html_table(repr(self).strip("<>"), rows, ("feature", "entries", heading))
 
     def __repr__(self) -> str:
         counts = f"{len(self.features)} features, {len(self.weights):,} entries"
         return f"<{self.game.name} model: {counts}>"
+
+
+def as_stored(model: Model) -> Model:
+    """The model with its weights rounded as its file rounds them."""
+    tables = (rounded(model.weights_of(each.name)) for each in model.features)
+    return replace(model, weights=np.concatenate([np.zeros((0, 2)), *tables]))

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.datasets import Dataset, GameBatch
-from evallearn.features.evaluator import SCALE, feature_offsets
+from evallearn.features.declaration import feature_offsets
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.form import SCALE
 from evallearn.formats.sources import Source
 from evallearn.games import Game, Position
 from evallearn.models import Model
 from evallearn.models.piece_values import piece_values
-from evallearn.training.blocks import Block
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks

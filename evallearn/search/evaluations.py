@@ -1,7 +1,8 @@
 """A cache of static scores: each depth meets many of the last one's positions again."""
 
-from evallearn.features.evaluator import MAX_SCORE, Evaluator
+from evallearn.fitting.form import MAX_SCORE
 from evallearn.games.board import Board
+from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Pointer, Struct, sized
 from evallearn.native.bits import multiply, shift_right
 from evallearn.native.primitives import elements_from

@@ -7,7 +7,6 @@ true value is at most v if v <= alpha, at least v if v >= beta, and otherwise v.
 
 import numpy as np
 
-from evallearn.features.evaluator import Evaluator
 from evallearn.games.board import (
     CHANCE,
     MAX_MOVES,
@@ -20,6 +19,7 @@ from evallearn.games.board import (
     with_priority,
 )
 from evallearn.models import Model
+from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Pointer, Struct, UInt32, kernel, sized
 from evallearn.native.primitives import call, clear_bytes, elements_from, local
 from evallearn.search.agent import UNLIMITED, Agent

@@ -1,7 +1,7 @@
 """Plain minimax, compiled: every node to a fixed depth, with nothing pruned or remembered."""
 
-from evallearn.features.evaluator import Evaluator
 from evallearn.games.board import PLAYING, Board, MoveList, Rules
+from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Struct, kernel, sized
 from evallearn.native.threads import StopFlag
 from evallearn.search.scores import INFINITE, final_score, for_mover

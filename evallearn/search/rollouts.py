@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from evallearn.datasets.batch import NO_SCORE
 from evallearn.errors import InputError, require_range
-from evallearn.features.evaluator import Evaluator
 from evallearn.games import CHANCE, Game
 from evallearn.games.board import (
     MAX_GAME_PLIES,
@@ -20,6 +19,7 @@ from evallearn.games.board import (
     move_code,
 )
 from evallearn.models import Model
+from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Pointer, Struct, kernel, sized
 from evallearn.native.primitives import address_of, call, copy_bytes, local, shifted
 from evallearn.native.random import Random, combine

@@ -1,7 +1,8 @@
 """What alpha-beta carries from node to node, and the steps that quiescence shares with it."""
 
-from evallearn.features.evaluator import MAX_SCORE, Evaluator
+from evallearn.fitting.form import MAX_SCORE
 from evallearn.games.board import PLAYING, SLOTS, Board, MoveList
+from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Int16, Pointer, Struct, UInt8, UInt32, sized
 from evallearn.native.bits import divide
 from evallearn.native.primitives import call, shifted

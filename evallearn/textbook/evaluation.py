@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evallearn.features.evaluator import score_boards
 from evallearn.games import Position
 from evallearn.models import Model
+from evallearn.models.evaluator import score_boards
 from evallearn.search.scores import MATE, result_of_score, score_of_result
 
 

@@ -11,15 +11,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.evaluator import Evaluator, bind_evaluator, feature_offsets
-from evallearn.features.terms import MAX_TERMS, MAX_WEIGHT, Record
+from evallearn.features.declaration import feature_offsets
+from evallearn.features.matrix import FeatureCalls, call_fields
+from evallearn.features.terms import MAX_TERMS, Record
+from evallearn.fitting.form import MAX_WEIGHT, Floats, blend_gradient, opening_share
 from evallearn.games import Game
 from evallearn.games.board import PLAYING, Board, MoveList, Rules
 from evallearn.models import Model
 from evallearn.native import Pointer, kernel
 from evallearn.native.primitives import copy_bytes, local, shifted
 from evallearn.native.random import Random
-from evallearn.training.objective import Floats
 
 _RANDOM_BOARDS = 4000
 _RANDOM_PLIES = 250
@@ -67,7 +68,7 @@ def _random_boards(game: Game) -> NDArray[np.uint8]:
 
 @kernel
 def _list_terms(
-    evaluator: Evaluator,
+    features: FeatureCalls,
     boards: Board,
     size: int,
     first: int,
@@ -83,12 +84,12 @@ def _list_terms(
         if place + 4 * MAX_TERMS > 4 * _BUFFER_TERMS:
             return index
         board = shifted(boards, index * size)
-        evaluator.record_terms(board, record)
+        features.record_terms(board, record)
         for term in range(record.count):
             side = record.sides[term]
             terms[place], terms[place + 1] = 2.0 * index + side, 1.0 * record.indices[term]
             terms[place + 2] = record.values[term] * (1 - 2 * side)
-            terms[place + 3] = evaluator.opening_share(board)
+            terms[place + 3] = opening_share(board.phase, features.full_phase)
             place += 4
     return total
 
@@ -97,16 +98,16 @@ def _tally(
     model: Model, boards: NDArray[np.uint8], real: int, columns: NDArray[np.intp], width: int
 ) -> tuple[Floats, Floats]:
     """Each view's values summed by column; and each entry's use in the first `real` boards."""
-    evaluator = bind_evaluator(model.game, model.features, None)
+    calls = FeatureCalls(**call_fields(model.game, model.features))
     sums, usage = np.zeros((2 * len(boards), width + 1)), np.zeros(model.weights.shape)
     done = 0
     while done < len(boards):
         terms = np.zeros((_BUFFER_TERMS, 4))
-        done = _list_terms(evaluator, boards, boards.shape[1], done, len(boards), terms)
+        done = _list_terms(calls, boards, boards.shape[1], done, len(boards), terms)
         views, entries = terms[:, :2].T.astype(np.intp)
         values, phases = terms[:, 2:].T
         np.add.at(sums.ravel(), views * (width + 1) + columns[entries], values)
-        for half, share in enumerate((phases, 1 - phases)):
+        for half, share in enumerate(blend_gradient(phases, 1.0)):
             np.add.at(usage[:, half], entries, np.abs(values) * share * (views < 2 * real))
     return sums[:, :width], usage
 

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.features.matrix import FeatureRows
 from evallearn.features.registry import MAX_WEIGHTS
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.rows import FeatureRows
 from evallearn.formats.rows import POSITION_COLUMNS, find_columns, find_header
 from evallearn.formats.text import TextFile
 from evallearn.formats.values import game_result, read_number
-from evallearn.training.blocks import Block
 
 _ROLES = {
     "label": ("label", "labels", "result", "outcome", "wdl", "y"),

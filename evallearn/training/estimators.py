@@ -11,18 +11,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import InputError, require_range
-from evallearn.features.evaluator import SCALE
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
+from evallearn.fitting.form import SCALE, Floats, expected_result
+from evallearn.fitting.objective import Objective
+from evallearn.fitting.solver import Problem
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
 from evallearn.models import Model
-from evallearn.models.model import expected_result
 from evallearn.native.threads import job_count, map_threads
 from evallearn.training.coefficients import Coefficients
 from evallearn.training.fit import method_number, solve
-from evallearn.training.objective import Floats, Objective
-from evallearn.training.solver import Problem
 from evallearn.training.tuning import LIGHT_RIDGE
 
 

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import require_range, unknown_name
-from evallearn.features.evaluator import SCALE
-from evallearn.features.terms import MAX_WEIGHT
+from evallearn.fitting import passes
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.form import MAX_WEIGHT, SCALE, Floats
+from evallearn.fitting.objective import Objective
+from evallearn.fitting.passes import LINEAR, METHODS
+from evallearn.fitting.solver import Problem, descend, linear_algebra
 from evallearn.models import Model
-from evallearn.training import passes
-from evallearn.training.blocks import Block
-from evallearn.training.objective import Floats, Objective
-from evallearn.training.passes import LINEAR, METHODS
-from evallearn.training.solver import Problem, descend, linear_algebra
 
 DEFAULT_RIDGE = 30.0
 MAX_STEPS = 300
@@ -27,7 +26,7 @@ def solve(
 ) -> Floats:
     """The problem's best weights. An entry that no row has keeps its starting value."""
     if problem.objective.method == LINEAR:
-        from evallearn.training.linear import is_small, solve_linear
+        from evallearn.fitting.linear import is_small, solve_linear
 
         if is_small(problem):
             return solve_linear(problem)
@@ -43,7 +42,7 @@ def method_number(method: str) -> int:
 def load_solver(method: str) -> None:
     """Import and compile all that a fit needs, so that timing one measures the fit alone."""
     if method_number(method) == LINEAR:
-        importlib.import_module("evallearn.training.linear")
+        importlib.import_module("evallearn.fitting.linear")
     linear_algebra()
     passes.add_loss.load()
     passes.add_joint_curvature.load()

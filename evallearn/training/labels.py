@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.fitting.form import expected_result
 from evallearn.games import Game
-from evallearn.models.model import expected_result
 from evallearn.native import Float32, Pointer, UInt8, kernel
 from evallearn.native.threads import StopFlag
 from evallearn.search.rollouts import RolloutPolicy, mean_results

@@ -9,12 +9,12 @@ from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import Digest
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import InputError
+from evallearn.fitting.blocks import Block, BlockStore
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag, map_threads
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
-from evallearn.training.blocks import Block, BlockStore
 from evallearn.training.health import Health
 from evallearn.training.memory import Budget
 from evallearn.training.rows import RowMaker

@@ -8,20 +8,18 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import game_hashes
-from evallearn.datasets.replay import FORCING, OVER, SHUFFLING, TACTICAL, replay
+from evallearn.datasets.replay import OVER, replay
 from evallearn.errors import require_range
 from evallearn.features import Feature
 from evallearn.features.matrix import extract_rows
+from evallearn.fitting.blocks import Block
 from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.native.bits import signed
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
-from evallearn.training.blocks import Block
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling
-
-__all__ = ["Block", "RowMaker", "held_out"]
 
 _SPREAD = signed(0x9E3779B97F4A7C15)
 
@@ -47,12 +45,6 @@ class RowMaker:
     def __post_init__(self) -> None:
         require_range("holdout", self.holdout, 0, 0.95)
 
-    def _unwanted(self) -> int:
-        if not self.quiet_only:
-            return OVER
-        keeps_forcing = any(each.needs_forcing_rows for each in self.features)
-        return OVER | TACTICAL | SHUFFLING | (0 if keeps_forcing else FORCING)
-
     def blocks(
         self, batch: GameBatch, stop: StopFlag, health: Health | None = None
     ) -> tuple[Block, Block]:
@@ -60,8 +52,11 @@ class RowMaker:
         replayed = replay(self.game, batch)
         lengths = np.diff(batch.position_offsets)
         games = np.repeat(np.arange(len(batch), dtype=np.int32), lengths)
-        labelled_by_author = lengths[games] == 1  # such a position is taken as already quiet
-        chosen = np.flatnonzero((replayed.flags & self._unwanted() == 0) | labelled_by_author)
+        if self.quiet_only:
+            usable = replayed.quiet(batch, any(each.needs_forcing_rows for each in self.features))
+        else:
+            usable = (replayed.flags & OVER == 0) | (lengths[games] == 1)
+        chosen = np.flatnonzero(usable)
         labels = self.labelling.labels(self.game, batch, replayed.boards, chosen, stop)
         chosen, labels = chosen[np.isfinite(labels)], labels[np.isfinite(labels)]
         if health is not None:

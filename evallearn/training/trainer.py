@@ -11,9 +11,10 @@ import numpy as np
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.features.registry import FeatureChoice
+from evallearn.fitting.form import Floats
 from evallearn.games import Game
 from evallearn.models import Model
-from evallearn.models.file import as_stored
+from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model
 from evallearn.native.threads import job_count
 from evallearn.progress import progress_bar
@@ -24,7 +25,6 @@ from evallearn.training.fit import DEFAULT_RIDGE, fit_model, free_entries, load_
 from evallearn.training.health import Health, too_few_rows
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
-from evallearn.training.objective import Floats
 from evallearn.training.reading import DatasetChoice, open_datasets, read_rows
 from evallearn.training.rows import RowMaker
 from evallearn.training.uncertainty import Uncertainty, model_uncertainty

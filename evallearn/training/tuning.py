@@ -14,19 +14,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evallearn.errors import DataWarning, InputError, require_range, unknown_name
+from evallearn.fitting.blocks import Block, BlockStore
+from evallearn.fitting.form import Floats
+from evallearn.fitting.objective import Objective
+from evallearn.fitting.solver import Problem
 from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights, table_of
 from evallearn.native.threads import job_count
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
-from evallearn.training.blocks import Block, BlockStore
 from evallearn.training.coefficients import Coefficients, CoefficientTable, read_matrix
 from evallearn.training.fit import load_solver, method_number, solve
 from evallearn.training.health import too_few_rows
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
-from evallearn.training.objective import Floats, Objective
 from evallearn.training.reading import block_stores
 from evallearn.training.rows import held_out
-from evallearn.training.solver import Problem
 from evallearn.training.trainer import TrainResult, frozen_names
 from evallearn.training.uncertainty import measure
 

@@ -16,16 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.features.evaluator import SCALE
+from evallearn.fitting import passes
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.form import SCALE, Floats
+from evallearn.fitting.objective import Entries, dense_sums
+from evallearn.fitting.solver import FAINT_RIDGE, Problem, factorise, linear_algebra
 from evallearn.formats.weights import spreadsheet_text
 from evallearn.models import Model
 from evallearn.storage import PathLike, write_text
-from evallearn.training import passes
-from evallearn.training.blocks import Block
 from evallearn.training.centring import Tie
 from evallearn.training.fit import model_problem
-from evallearn.training.objective import Entries, Floats, dense_sums
-from evallearn.training.solver import FAINT_RIDGE, Problem, factorise, linear_algebra
 
 _MOST_CLUSTERS = 1024  # more games share clusters, which blurs an error by about 2%
 _PRIOR_DRAWS = 256

@@ -131,7 +131,7 @@ def test_a_model_names_its_plugin_never_runs_it_and_sees_it_change(tmp_path):
     assert str(tmp_path) not in path.read_text()
     forget_user_code()
     (tmp_path / "ran").unlink()
-    with pytest.raises(InputError, match=r"needs the feature 'queens', from mine\.py.*--plugin"):
+    with pytest.raises(InputError, match=r"needs the feature 'queens', from mine\.py.*load_plugin"):
         Model.load(path)
     assert not (tmp_path / "ran").exists()
 

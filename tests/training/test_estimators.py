@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from evallearn import EvaluationRegressor, InputError, PositionFeatures, get_game
-from evallearn.features.evaluator import SCALE
+from evallearn.fitting.form import SCALE
 from tests.support import random_game
 from tests.training.planted import engine_data, planted_model, predicted
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import optimize, sparse, special
 
 from evallearn import InputError, Model
-from evallearn.features.evaluator import SCALE
-from evallearn.training import linear
-from evallearn.training.blocks import BlockStore
+from evallearn.fitting import linear
+from evallearn.fitting.blocks import BlockStore
+from evallearn.fitting.form import SCALE
 from evallearn.training.fit import fit_model, model_error
 from evallearn.training.memory import Budget
 from tests.training.planted import planted_blocks, planted_model

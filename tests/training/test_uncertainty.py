@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evallearn import Model, tune
-from evallearn.features.evaluator import SCALE
+from evallearn.fitting.form import SCALE
 from evallearn.training.centring import centre_tables, find_ties
 from evallearn.training.fit import fit_model
 from evallearn.training.labels import Labelling

@@ -9,8 +9,9 @@ from typing import Any
 
 from evallearn.datasets import GameBatch
 from evallearn.errors import require_range
+from evallearn.fitting.blocks import Block
 from evallearn.models import Model
-from evallearn.models.file import as_stored
+from evallearn.models.model import as_stored
 from evallearn.native.random import combine
 from evallearn.players import Player, RandomPlayer, SearchPlayer
 from evallearn.run_folder import RunFolder
@@ -24,7 +25,7 @@ from evallearn.storage import read_text, write_text
 from evallearn.training.fit import fit_model, load_solver, method_number, model_error
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
-from evallearn.training.rows import Block, RowMaker
+from evallearn.training.rows import RowMaker
 from evallearn.workflows.learning import recipe
 
 _REHEARSAL_PLIES = 10

@@ -15,7 +15,7 @@ from evallearn.errors import InputError, require_range
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game, Position, get_game
 from evallearn.models import Model
-from evallearn.models.file import as_stored
+from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model
 from evallearn.models.piece_values import piece_values
 from evallearn.native.threads import job_count

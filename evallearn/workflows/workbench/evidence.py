@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
-from evallearn.features.terms import MAX_WEIGHT
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.form import MAX_WEIGHT
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
 from evallearn.players import SearchPlayer
@@ -24,7 +25,7 @@ from evallearn.storage import PathLike
 from evallearn.training.fit import model_error
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
-from evallearn.training.rows import Block, RowMaker
+from evallearn.training.rows import RowMaker
 
 EQUAL_TIME = Limit(movetime=0.5)  # many short games tell more than a few long ones
 SELF_PLAY_SHARE = 0.25  # of the time given

@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing
 import numpy as np
 
 from evallearn.features import Feature
-from evallearn.features.evaluator import score_boards
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
 from evallearn.models import Model
+from evallearn.models.evaluator import score_boards
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer

@@ -17,15 +17,15 @@ from evallearn.display import html_table
 from evallearn.errors import InputError, require_range
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
+from evallearn.fitting.blocks import Block
 from evallearn.games import Game, get_game
 from evallearn.models import Model
-from evallearn.models.file import as_stored
+from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
-from evallearn.training.blocks import Block
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model
 from evallearn.workflows.workbench.evidence import (
     SELF_PLAY_SHARE,

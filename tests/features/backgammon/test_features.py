@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evallearn import Model
-from evallearn.features.evaluator import record_terms
+from evallearn.features.matrix import record_terms
 from evallearn.features.terms import Record
 from evallearn.games.backgammon import BAR, WHITE, opposite_points
 from evallearn.games.backgammon.notation import move_steps

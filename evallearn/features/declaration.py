@@ -1,13 +1,12 @@
-"""`Feature`: one function that serves both the search and training."""
+"""A feature as it was declared: one function that serves both the search and training."""
 
 import functools
 import inspect
 import itertools
 import math
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from evallearn.features.terms import Record, Terms
 from evallearn.games import Board, Game
@@ -15,17 +14,12 @@ from evallearn.native import Kernel, Pointer, inline
 from evallearn.native.kernels import is_built_in
 from evallearn.native.primitives import address_of, local
 
-if TYPE_CHECKING:
-    from evallearn.features.vetting import Vetted
-
 Axis = int | tuple[str, ...]
-
-_vetting_lock = threading.RLock()
 
 
 @dataclass(frozen=True, eq=False)
-class Feature:
-    """Made by the `feature` decorator, which describes the fields."""
+class Declaration:
+    """The arguments of the `feature` decorator. Nothing is vetted yet: see `Feature`."""
 
     name: str
     game: Game
@@ -37,7 +31,6 @@ class Feature:
     textbook: tuple[float, ...] | None = None
     needs_forcing_rows: bool = False
     examples: tuple[str, ...] = ()
-    trusted: bool = False  # set on the copy that vetting itself runs
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -71,23 +64,10 @@ class Feature:
     def is_built_in(self) -> bool:
         return is_built_in(self.function)
 
-    def vet(self) -> "Vetted":
-        """Check and compile it now; a user's feature is otherwise vetted at its first use.
-
-        A fault raises an `InputError` that names the file and the line.
-        """
-        from evallearn.features.vetting import vet
-
-        with _vetting_lock:
-            if "_vetted" not in self.__dict__:
-                self.__dict__["_vetted"] = vet(self)
-        vetted: Vetted = self.__dict__["_vetted"]
-        return vetted
-
     @property
     def kernel(self) -> Kernel[int]:
         """The first player's packed score minus the second's; or, given a record, their terms."""
-        return self._bare_kernel if self.is_built_in or self.trusted else self.vet().kernel
+        return self._bare_kernel
 
     @functools.cached_property
     def _bare_kernel(self) -> Kernel[int]:
@@ -96,13 +76,13 @@ class Feature:
         wrapper = _for_both_sides(add_terms, self.size, int(not self.is_built_in))
         return Kernel(wrapper, function, {Board: self.game.board_type})
 
-    def __reduce__(self) -> Any:
-        from evallearn.features.registry import get_feature
-
-        return get_feature, (self.game, self.name)
-
     def __repr__(self) -> str:
         return f"<{self.game.name} feature {self.name}>"
+
+
+def feature_offsets(features: Sequence[Declaration]) -> list[int]:
+    """Where each feature's entries start, and then their total."""
+    return [0, *itertools.accumulate(each.size for each in features)]
 
 
 def _as_table(function: Callable[..., float]) -> Callable[..., None]:

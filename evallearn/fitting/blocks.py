@@ -3,13 +3,13 @@
 import mmap
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.matrix import FeatureRows
+from evallearn.fitting.rows import FeatureRows
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,7 @@ class Block:
 
     def take(self, chosen: NDArray[np.intp]) -> "Block":
         """A copy of the rows with these numbers."""
-        rows = self.rows
-        lengths = rows.starts[chosen + 1] - rows.starts[chosen]
-        starts = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-        terms = np.repeat(rows.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
-        taken = FeatureRows(
-            starts, rows.indices[terms], rows.values[terms], rows.phases[chosen], rows.width
-        )
-        return Block(taken, self.labels[chosen], self.games[chosen])
+        return Block(self.rows.take(chosen), self.labels[chosen], self.games[chosen])
 
 
 @dataclass(frozen=True)
@@ -45,8 +38,8 @@ class _Spilled:
 
     offset: int
     size: int
-    arrays: list[tuple[np.dtype[Any], np.dtype[Any], int]]
-    width: int
+    arrays: dict[str, tuple[np.dtype[Any], np.dtype[Any], int]]
+    no_rows: FeatureRows  # keeps what is not in the arrays
 
 
 def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
@@ -93,14 +86,13 @@ class BlockStore(Sequence[Block]):
 
     def _spill(self, block: Block) -> _Spilled:
         rows, offset = block.rows, self.spilled_bytes
-        arrays: list[NDArray[Any]] = [rows.starts, rows.indices, rows.values, rows.phases]
-        arrays += [block.labels, block.games]
-        narrowed = [_narrowest(array) for array in arrays]
-        size = sum(array.nbytes for array in narrowed)
+        arrays = rows.arrays() | {"labels": block.labels, "games": block.games}
+        narrowed = {name: _narrowest(array) for name, array in arrays.items()}
+        size = sum(array.nbytes for array in narrowed.values())
         padding = -size % mmap.ALLOCATIONGRANULARITY
         try:
             self._file = self._file or tempfile.TemporaryFile(prefix="evallearn-")  # noqa: SIM115
-            self._file.writelines([*(array.data for array in narrowed), bytes(padding)])
+            self._file.writelines([*(array.data for array in narrowed.values()), bytes(padding)])
             self._file.flush()
         except OSError as error:
             raise OSError(
@@ -109,8 +101,8 @@ class BlockStore(Sequence[Block]):
                 "allow more memory, or set TMPDIR to a larger disk",
             ) from None
         self.spilled_bytes += size + padding
-        kinds = [(x.dtype, y.dtype, len(y)) for x, y in zip(narrowed, arrays, strict=True)]
-        return _Spilled(offset, size, kinds, rows.width)
+        kinds = {name: (narrowed[name].dtype, x.dtype, len(x)) for name, x in arrays.items()}
+        return _Spilled(offset, size, kinds, rows.take(np.arange(0)))
 
     def __len__(self) -> int:
         return len(self._blocks)
@@ -120,15 +112,16 @@ class BlockStore(Sequence[Block]):
         if not isinstance(found, _Spilled):
             return found
         assert self._file is not None
-        arrays, place = [], 0
+        arrays: dict[str, Any] = {}
+        place = 0
         with mmap.mmap(
             self._file.fileno(), found.size, access=mmap.ACCESS_READ, offset=found.offset
         ) as data:
-            for stored, true, length in found.arrays:
-                arrays.append(np.frombuffer(data, stored, length, place).astype(true))
+            for name, (stored, true, length) in found.arrays.items():
+                arrays[name] = np.frombuffer(data, stored, length, place).astype(true)
                 place += length * stored.itemsize
-        starts, indices, values, phases, labels, games = arrays
-        return Block(FeatureRows(starts, indices, values, phases, found.width), labels, games)
+        labels, games = arrays.pop("labels"), arrays.pop("games")
+        return Block(replace(found.no_rows, **arrays), labels, games)
 
     def close(self) -> None:
         self._blocks.clear()

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 
-from evallearn.training.objective import Floats
-from evallearn.training.solver import Problem
+from evallearn.fitting.form import Floats
+from evallearn.fitting.solver import Problem
 
 _MOST_WEIGHTS = 3000
 _MOST_PRODUCTS = 100_000_000  # of two terms of one row

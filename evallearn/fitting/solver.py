@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.training.blocks import EveryNth
-from evallearn.training.objective import Entries, Floats, Objective, Sums
+from evallearn.fitting.blocks import EveryNth
+from evallearn.fitting.form import Floats
+from evallearn.fitting.objective import Entries, Objective, Sums
 
 FAINT_RIDGE = 1e-3  # on every weight, so that one that always wins stays finite
 

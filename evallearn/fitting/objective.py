@@ -8,12 +8,12 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.fitting import passes
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.form import Floats
 from evallearn.native.threads import StopFlag, map_threads
-from evallearn.training import passes
-from evallearn.training.blocks import Block
 
 T = TypeVar("T")
-Floats = NDArray[np.float64]
 Entries = NDArray[np.intp]
 
 _MOST_LANES = 256

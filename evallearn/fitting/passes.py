@@ -6,7 +6,8 @@ have the same curvature at a level position, so that one ridge means the same fo
 
 import math
 
-from evallearn.features.matrix import SparseRows
+from evallearn.fitting.form import blend, blend_curvature, blend_gradient
+from evallearn.fitting.rows import SparseRows
 from evallearn.native import Array, Float32, Int32, Pointer, Struct, inline, kernel, sized
 from evallearn.native.bits import bit, squares
 from evallearn.native.primitives import address_of, clear_bytes, elements_from, local
@@ -40,8 +41,7 @@ def _logit(rows: SparseRows, row: int, weights: Pointer[float]) -> float:
         term += 2
     if term < end:
         even = _add_term(rows, term, weights, even)
-    opening, endgame = even[0] + odd[0], even[1] + odd[1]
-    return endgame + rows.phases[row] * (opening - endgame)
+    return float(blend(rows.phases[row], even[0] + odd[0], even[1] + odd[1]))
 
 
 def _prediction(method: int, logit: float) -> float:
@@ -65,13 +65,9 @@ def _steepness(method: int, predicted: float) -> float:
 
 
 def _curvatures(method: int, predicted: float, phase: float) -> tuple[float, float, float]:
-    """The loss's second derivative, in the Gauss-Newton form that is never negative.
-
-    Two entries meet in three ways: opening with opening, across, and endgame with endgame.
-    """
+    """The loss's second derivative, in the Gauss-Newton form that is never negative."""
     steepness = _steepness(method, predicted)
-    whole = steepness if method == LOGISTIC else 4 * steepness * steepness
-    return whole * phase * phase, whole * phase * (1 - phase), whole * (1 - phase) * (1 - phase)
+    return blend_curvature(phase, steepness if method == LOGISTIC else 4 * steepness * steepness)
 
 
 def _add_pair(pair: Pointer[float], first: float, second: float) -> None:
@@ -100,8 +96,7 @@ def add_loss(
         totals.loss += loss
         totals.squared_error += (min(max(predicted, 0.0), 1.0) - labels[row]) ** 2
         if address_of(gradient) != 0:
-            opening = slope * rows.phases[row]
-            endgame = slope - opening
+            opening, endgame = blend_gradient(rows.phases[row], slope)
             for term in range(rows.starts[row], rows.starts[row + 1]):
                 pair, value = elements_from(gradient, 2 * indices[term]), values[term]
                 _add_pair(pair, opening * value, endgame * value)
@@ -148,7 +143,10 @@ class _SortedTerms(Struct):
 def add_joint_curvature(
     rows: SparseRows, method: int, weights: Pointer[float], dense: DenseSums, lane: int, lanes: int
 ) -> None:
-    """Add to the lower triangle of a square matrix. Each lane has lines of its own to write."""
+    """Add to the lower triangle of a square matrix.
+
+    Threads may run side by side: each writes only the lines whose place is `lane` modulo `lanes`.
+    """
     terms = local(_SortedTerms)
     for row in range(rows.count):
         predicted = _prediction(method, _logit(rows, row, weights))
@@ -178,10 +176,10 @@ def add_cluster_gradients(
     for row in range(rows.count):
         logit = _logit(rows, row, weights)
         slope = _loss_and_slope(method, logit, _prediction(method, logit), labels[row])[1]
-        opening = slope * rows.phases[row]
+        opening, endgame = blend_gradient(rows.phases[row], slope)
         line = elements_from(dense.sums, 2 * dense.side * clusters[row])
         for term in range(rows.starts[row], rows.starts[row + 1]):
             place, value = dense.places[rows.indices[term]], rows.values[term]
             if place >= 0:
                 pair = elements_from(line, 2 * place)
-                _add_pair(pair, opening * value, (slope - opening) * value)
+                _add_pair(pair, opening * value, endgame * value)

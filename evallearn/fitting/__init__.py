@@ -1,0 +1,1 @@
+"""Fitting weights to rows of numbers: the form of a score, the loss and the solver. No games."""

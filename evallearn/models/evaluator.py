@@ -1,0 +1,104 @@
+"""A model bound for compiled code: its features' addresses and its integer weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.features.matrix import FeatureCalls, call_fields, calling_order
+from evallearn.features.registry import Feature
+from evallearn.fitting.form import packed_score
+from evallearn.games import Board, Game
+from evallearn.native import Pointer, Struct, kernel
+from evallearn.native.primitives import call, elements_from, prefetch, shifted, word_at
+
+_CACHE_ENTRIES = 1 << 13
+
+
+class _CacheEntry(Struct):
+    key: int
+    total: int
+
+
+class _CachedGroup(Struct):
+    """The features from `first` up to `end`, whose sum depends only on one key of the board."""
+
+    first: int
+    end: int
+    key_offset: int
+    entries: Pointer[_CacheEntry]
+
+    def entry(self, board: Board) -> _CacheEntry:
+        return self.entries[word_at(board, self.key_offset) & (_CACHE_ENTRIES - 1)]
+
+
+class Evaluator(FeatureCalls):
+    """Holds caches, so each thread needs its own."""
+
+    weights: Pointer[int]
+    uncached_count: int
+    groups: Pointer[_CachedGroup]
+    group_count: int
+
+    def _sum(self, board: Board, first: int, end: int) -> int:
+        total = 0
+        for index in range(first, end):
+            each = self.calls[index]
+            total += call(each.address, board, elements_from(self.weights, each.offset), 0)
+        return total
+
+    def score(self, board: Board) -> int:
+        """The static score for the first player. It writes the board's scratch fields."""
+        for index in range(self.group_count):
+            prefetch(self.groups[index].entry(board))
+        if self.prepare_address:
+            call(self.prepare_address, board)
+        total = self._sum(board, 0, self.uncached_count)
+        for index in range(self.group_count):
+            group = self.groups[index]
+            key, entry = word_at(board, group.key_offset), group.entry(board)
+            if entry.key != key:
+                entry.key, entry.total = key, self._sum(board, group.first, group.end)
+            total += entry.total
+        return packed_score(total, board.phase, self.full_phase)
+
+
+def bind_evaluator(
+    game: Game, features: Sequence[Feature], packed_weights: NDArray[np.int64]
+) -> Evaluator:
+    """The first use may compile the features."""
+    caches = [each.depends_on for each in calling_order(features)]
+    groups = [
+        _CachedGroup(
+            first=caches.index(name),
+            end=caches.index(name) + caches.count(name),
+            key_offset=game.board_type.fields[field].offset,
+            entries=_empty_cache(),
+        )
+        for name, field in game.cache_keys.items()
+        if name in caches
+    ]
+    evaluator = Evaluator(
+        **call_fields(game, features),
+        weights=packed_weights,
+        uncached_count=caches.count(None),
+        groups=np.array([group.to_row() for group in groups], np.uint8),
+        group_count=len(groups),
+    )
+    evaluator.keep_alive(groups)
+    return evaluator
+
+
+def _empty_cache() -> NDArray[np.int64]:
+    """Each entry starts with a key that belongs in another, so that nothing matches it."""
+    entries = np.zeros((_CACHE_ENTRIES, 2), np.int64)
+    entries[0, 0] = 1
+    return entries
+
+
+@kernel
+def score_boards(
+    evaluator: Evaluator, boards: Board, board_size: int, total: int, scores: Pointer[int]
+) -> None:
+    for index in range(total):
+        scores[index] = evaluator.score(shifted(boards, index * board_size))

@@ -11,7 +11,7 @@ from pathlib import Path
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText
-from evallearn.formats.notation import find_notation, position_problems
+from evallearn.formats.notation import binary_book_type, find_notation
 from evallearn.formats.reading import GamesReader, Problem, Reading, game_problem
 from evallearn.formats.rows import RowFile
 from evallearn.formats.sources import holds_games, open_text
@@ -57,13 +57,11 @@ class OpeningBook:
         """Each opening once, in random order. Two may transpose."""
         game, path, notation = self.game, Path(self.name), find_notation(self.game)
         if self.is_set and notation:
-            lines = notation.opening_sets[self.name]()
+            lines = notation.opening_sets[self.name](game.position())
             generator.shuffle(lines)
             return (game.position().play_all(line[: self.plies]) for line in lines)
-        if path.suffix.lower() == ".bin":
-            from evallearn.formats.polyglot import book_lines
-
-            drawn = book_lines(game, path, self.plies or DEFAULT_PLIES, generator)
+        if kind := binary_book_type(game, path):
+            drawn = kind.lines(path, self.plies or DEFAULT_PLIES, generator)
             return map(game.position().play_all, drawn)
         file, head, _ = open_text(path, game)
         if holds_games(file, head, game):
@@ -98,8 +96,8 @@ def _position_texts(game: Game, file: TextFile, head: str) -> list[str]:
     """Whatever follows a position on its line is ignored. A bad position is refused."""
     texts: list[str] = []
     for rows in RowFile(file, game, head).blocks():
-        bad = position_problems(game, rows.positions)
-        for line, cause in sorted([*rows.problems, *((rows.lines[n], bad[n]) for n in bad)])[:1]:
-            raise InputError(str(Problem(str(file.path), line, cause)))
+        bad = game.position_problems(rows.positions)
+        if problems := [*rows.problems, *((rows.lines[n], bad[n]) for n in bad)]:
+            raise InputError(str(Problem(str(file.path), *min(problems))))
         texts += rows.positions
     return texts

@@ -10,7 +10,7 @@ import numpy as np
 from evallearn.datasets import NO_SCORE, GameRecord
 from evallearn.errors import InputError
 from evallearn.formats.movetext import GameText
-from evallearn.formats.notation import MoveError, require_notation
+from evallearn.formats.notation import require_notation
 from evallearn.formats.text import one_line, output_stream
 from evallearn.formats.values import (
     PAWN,
@@ -23,6 +23,7 @@ from evallearn.formats.values import (
 )
 from evallearn.formats.views import FIRST, MOVER, is_turned
 from evallearn.games import Game, get_game
+from evallearn.games.hooks import MoveError
 from evallearn.storage import PathLike
 
 _WIDTH = 79
@@ -63,7 +64,7 @@ def read_game(
 ) -> GameRecord:
     """The game that `text` describes, with every move checked; or `RecordError`."""
     notation = require_notation(game)
-    if variant := notation.other_variant(text):
+    if variant := notation.other_variant(text.tag):
         raise RecordError(text.line, f"it is of another variant, {variant[:40]!r}")
     if text.problem:
         raise RecordError(*text.problem)
@@ -125,7 +126,7 @@ def _kept_tags(game: Game, text: GameText) -> dict[str, Any]:
 
 def _tags(game: Game, record: GameRecord, start: str, result: str) -> dict[str, str]:
     tags = _ROSTER | dict(zip(game.side_names, record.tags.get("players", ()), strict=False))
-    tags |= {"Result": result} | require_notation(game).fixed_tags
+    tags |= {"Result": result} | dict(require_notation(game).fixed_tags)
     if start != game.start:
         tags |= {"SetUp": "1", "FEN": start}
     if record.ending:
@@ -169,7 +170,13 @@ def game_text(game: Game, record: GameRecord) -> str:
 def write_games(game: Game | str, records: Iterable[GameRecord], path: PathLike) -> int:
     """Write chess as PGN or checkers as PDN, all or nothing, replacing any file of that name.
 
-    `tags["players"]` names the first and the second player. Returns the number of games.
+    A record's `tags["players"]` names the first and the second player.
+
+    Returns:
+        The number of games written.
+
+    Raises:
+        InputError: The game has no notation.
     """
     game, count = get_game(game), 0
     require_notation(game)

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from evallearn.datasets import NO_SCORE, GameBatch
-from evallearn.errors import InputError
-from evallearn.formats.notation import position_problems
-from evallearn.formats.reading import Portion, Problem, Reader, Reading
+from evallearn.errors import InputError, argument
+from evallearn.formats.reading import Chunk, Problem, Reader, Reading
 from evallearn.formats.rows import RowFile, Rows
 from evallearn.formats.spellings import SPELLINGS, UNLABELLED, Label, Spelling, likeliest_spelling
 from evallearn.formats.text import TextFile
@@ -96,7 +95,7 @@ class LabelledReader(Reader):
         tallies = {}
         for view in (MOVER, FIRST):
             self.views["scores"], check = view, MaterialCheck(self.game)
-            check.add(self._portion(sample).batch)
+            check.add(self._chunk(sample).batch)
             tallies[view] = check.tally("scores")
             self._values.clear()
         view = MOVER if 2 * tallies[MOVER][1] < tallies[FIRST][1] else FIRST
@@ -104,7 +103,7 @@ class LabelledReader(Reader):
         if opposed >= _DOUBTFUL and 2 * opposed > agreed:
             self.doubt = (
                 f"its scores fit material in no view ({agreed} agree and {opposed} do not), so "
-                "train on it with `--label outcome`"
+                f"train on it with {argument('label', 'outcome')}"
             )
 
     def describe(self) -> str:
@@ -123,8 +122,8 @@ class LabelledReader(Reader):
                 parts.append(f"{kind} {units[kind]}, for {describe_view(self.game, view)}")
         return "; ".join(parts if len(parts) > 1 else [*parts, "no labels"])
 
-    def portions(self, bookmark: int = 0) -> Iterator[Portion]:
-        return map(self._portion, self._rows.blocks(bookmark))
+    def chunks(self, bookmark: int = 0) -> Iterator[Chunk]:
+        return map(self._chunk, self._rows.blocks(bookmark))
 
     def _label(self, tail: str | Label) -> tuple[Spelling, Label] | None:
         """A file may mix spellings, so long as their results take the same view."""
@@ -185,7 +184,7 @@ class LabelledReader(Reader):
                 except InputError as error:
                     self._values[tail], self._causes[tail] = _NO_VALUES, str(error)
 
-    def _portion(self, rows: Rows) -> Portion:
+    def _chunk(self, rows: Rows) -> Chunk:
         distinct = {tail: index for index, tail in enumerate(dict.fromkeys(rows.tails))}
         self._learn(list(distinct))
         table = np.array([self._values[tail] for tail in distinct]).reshape(-1, 4)
@@ -199,13 +198,13 @@ class LabelledReader(Reader):
         bad: dict[int, str] = {}
         if not self._causes.keys().isdisjoint(distinct):
             bad = {n: self._causes[x] for n, x in enumerate(rows.tails) if x in self._causes}
-        bad |= position_problems(self.game, starts)
+        bad |= self.game.position_problems(starts)
         if bad:
             starts = [start for index, start in enumerate(starts) if index not in bad]
             values = np.delete(values, list(bad), axis=0)
         causes = sorted([*rows.problems, *((rows.lines[n], cause) for n, cause in bad.items())])
         problems = [Problem(str(self.file.path), line, cause) for line, cause in causes]
-        return Portion(self._batch(starts, values), rows.last_line, problems=problems)
+        return Chunk(self._batch(starts, values), rows.last_line, problems=problems)
 
     def _batch(self, starts: list[str], values: Any) -> GameBatch:
         total = len(starts)

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
-from evallearn.formats.notation import position_texts
 from evallearn.formats.text import output_stream
 from evallearn.formats.values import RESULT_TEXTS
 from evallearn.games import Game
@@ -40,7 +39,7 @@ def position_tables(
         replayed, lengths = replay(game, part), np.diff(part.position_offsets)
         games = np.repeat(np.arange(len(part)), lengths)
         columns = [
-            position_texts(game, replayed.boards),
+            game.write_many(replayed.boards),
             pa.array(part.results[games], mask=np.isnan(part.results[games])),
             pa.array(part.scores, mask=part.scores == NO_SCORE),
             replayed.header("side"),

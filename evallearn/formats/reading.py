@@ -8,7 +8,7 @@ from pathlib import Path
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.formats.games import RecordError, read_game
-from evallearn.formats.movetext import GameText, scan_games
+from evallearn.formats.movetext import GameText, scan_games, token_pattern
 from evallearn.formats.notation import require_notation
 from evallearn.formats.text import TextFile, one_line
 from evallearn.formats.views import FIRST, MOVER, describe_view
@@ -30,7 +30,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Portion:
+class Chunk:
     """A run of a file's records. A reading can be taken up again from its `bookmark`."""
 
     batch: GameBatch
@@ -62,7 +62,7 @@ class Reader:
         """The format, and how its labels are read."""
         raise NotImplementedError
 
-    def portions(self, bookmark: int = 0) -> Iterator[Portion]:
+    def chunks(self, bookmark: int = 0) -> Iterator[Chunk]:
         raise NotImplementedError
 
 
@@ -89,9 +89,10 @@ class GamesReader(Reader):
         return f"{self._notation.name.upper()}; 1-0 is a win for {winner}; scores are for {scorer}"
 
     def texts(self) -> Iterator[GameText]:
-        return scan_games(self.file.lines(), self._notation.tokens)
+        tokens = token_pattern(self._notation.move_pattern, self._notation.result_pattern)
+        return scan_games(self.file.lines(), tokens)
 
-    def portions(self, bookmark: int = 0) -> Iterator[Portion]:
+    def chunks(self, bookmark: int = 0) -> Iterator[Chunk]:
         texts = itertools.islice(self.texts(), bookmark, None)
         while True:
             records: list[GameRecord] = []
@@ -108,4 +109,4 @@ class GamesReader(Reader):
             if not records and not problems:
                 return
             bookmark += len(records) + len(problems)
-            yield Portion(GameBatch.of(records), bookmark, plies, problems)
+            yield Chunk(GameBatch.of(records), bookmark, plies, problems)

@@ -10,6 +10,7 @@ from evallearn.formats.notation import find_notation
 from evallearn.formats.spellings import Label
 from evallearn.formats.text import TextFile
 from evallearn.games import Game
+from evallearn.games.hooks import Notation
 
 POSITION_COLUMNS = ("fen", "position", "epd", "fens")
 
@@ -79,8 +80,7 @@ class RowFile:
 
     def __init__(self, file: TextFile, game: Game, head: str) -> None:
         self._file, self.header = file, find_header(head)
-        notation = find_notation(game)
-        position = notation.position if notation else r'[^\s#"|](?:[^\n"|]*[^\s"|])?'
+        position = (find_notation(game) or Notation).position_pattern
         self._line = re.compile(rf'^[ \t]*+(?:"?({position})"?)?(.*)', re.MULTILINE)
         self._first_line = self.header.line + 1 if self.header else self._after_titles(head)
 

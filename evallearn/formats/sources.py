@@ -1,18 +1,21 @@
 """Opening whatever holds games or labelled positions: a dataset folder, or somebody's file."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from evallearn.datasets import Dataset, GameBatch, GameRecord
-from evallearn.errors import DataWarning, InputError, unknown_name
+from evallearn.errors import DataWarning, InputError, argument, unknown_name
+from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
-from evallearn.formats.notation import GAMES_WITH_NOTATION, find_notation
-from evallearn.formats.reading import GamesReader, Portion, Reader, Reading
+from evallearn.formats.notation import find_notation, notations
+from evallearn.formats.reading import Chunk, GamesReader, Reader, Reading
 from evallearn.formats.text import TextFile, plain_suffix
 from evallearn.formats.values import PAWN
 from evallearn.formats.views import MaterialCheck, parse_view
 from evallearn.games import Game, get_game
+from evallearn.games.hooks import Notation
 from evallearn.storage import PathLike
 
 SCORE_UNITS = {"centipawns": 1, "pawns": PAWN}
@@ -22,20 +25,19 @@ _TELLING = 1 << 16  # characters of a file that tell its game
 
 
 def _detect_game(file: TextFile, head: str, wanted: Game | None) -> Game:
-    if wanted is not None and find_notation(wanted) is None:
+    if wanted is not None and not (find_notation(wanted) or Notation).telltale:
         return wanted
-    signs = {}
-    for name in GAMES_WITH_NOTATION:
-        notation = find_notation(name)
-        assert notation is not None
-        by_suffix = plain_suffix(file.path) == f".{notation.name}"
-        signs[name] = 2 * len(notation.telltale.findall(head, 0, _TELLING)) + by_suffix
+    suffix, start = plain_suffix(file.path), head[:_TELLING]
+    signs = {
+        name: (2 * len(re.findall(each.telltale, start)) if each.telltale else 0)
+        + (suffix == f".{each.name}")
+        for name, each in notations().items()
+    }
     likeliest = max(signs, key=signs.__getitem__)
     if wanted is None:
         if not signs[likeliest]:
-            raise InputError(
-                f"{file.path} is not a dataset, and no chess or checkers can be seen in it"
-            )
+            known = " or ".join(signs)
+            raise InputError(f"{file.path} is not a dataset, and no {known} can be seen in it")
         return get_game(likeliest)
     if signs[likeliest] > 1 >= signs[wanted.name]:
         raise InputError(f"{file.path} holds {likeliest}, not {wanted.name}")
@@ -75,8 +77,6 @@ class FileSource:
         score_view: str | None = None,
         score_unit: str | None = None,
     ) -> None:
-        from evallearn.formats.labelled import LabelledReader
-
         self.path = Path(path)
         self.file, head, self.game = open_text(self.path, game)
         self.game_name = self.game.name
@@ -96,25 +96,26 @@ class FileSource:
         packing = f"{self.file.compression}, " if self.file.compression else ""
         return packing + self._reader.describe()
 
-    def portions(self, bookmark: int = 0, strict: bool = False) -> Iterator[Portion]:
+    def chunks(self, bookmark: int = 0, strict: bool = False) -> Iterator[Chunk]:
         """The records, with their labels checked against material as they come."""
         check = MaterialCheck(self.game)
         if self._reader.doubt:
             self._warn("scores", f"{self.path}: {self._reader.doubt}")
-        for portion in self._reader.portions(bookmark):
-            if strict and portion.problems:
-                raise InputError(str(portion.problems[0]))
-            check.add(portion.batch)
+        for chunk in self._reader.chunks(bookmark):
+            if strict and chunk.problems:
+                raise InputError(str(chunk.problems[0]))
+            check.add(chunk.batch)
             for found in check.contradictions():
                 text = found.describe(self.game, self._reader.views[found.kind])
                 self._contradict(found.kind, f"{self.path}: {text}", strict)
-            yield portion
+            yield chunk
 
     def _contradict(self, kind: str, text: str, strict: bool) -> None:
         """Refuse a view that was only assumed. Games may be problems, won against the odds."""
         reading = self._reader.reading
         is_stated = reading.view or (kind == "scores" and reading.score_view)
-        text += f". `import --{'view' if kind == 'results' else 'score-view'}` says whose they are"
+        name = argument("view" if kind == "results" else "score_view")
+        text += f". Import it with {name} to say whose they are"
         if not is_stated and (strict or not self._reader.has_moves):
             raise InputError(text)
         self._warn(kind, text)
@@ -127,12 +128,12 @@ class FileSource:
     def batches(self) -> Iterator[GameBatch]:
         """The usable records. The others are named in warnings."""
         skipped = 0
-        for portion in self.portions():
-            for problem in portion.problems[: max(_PROBLEMS_SHOWN - skipped, 0)]:
+        for chunk in self.chunks():
+            for problem in chunk.problems[: max(_PROBLEMS_SHOWN - skipped, 0)]:
                 warnings.warn(f"skipped {problem}", DataWarning, stacklevel=2)
-            skipped += len(portion.problems)
-            if len(portion.batch):
-                yield portion.batch
+            skipped += len(chunk.problems)
+            if len(chunk.batch):
+                yield chunk.batch
         if skipped > _PROBLEMS_SHOWN:
             warnings.warn(f"skipped {skipped:,} records of {self.path}", DataWarning, stacklevel=2)
 
@@ -150,7 +151,13 @@ Source = Dataset | FileSource
 def open_source(path: PathLike | Source, game: Game | str | None = None) -> Source:
     """A dataset or run folder, or a file of any format that `import` reads.
 
-    Without `game`, a file's game is detected. With it, a source of another game is refused.
+    Without `game`, a file's game is detected.
+
+    Returns:
+        A source, which yields a `GameRecord` for each game or labelled position.
+
+    Raises:
+        InputError: It cannot be read, or it holds another game than `game`.
     """
     if isinstance(path, Dataset | FileSource):
         source = path

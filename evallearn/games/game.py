@@ -1,42 +1,36 @@
-"""`Game`: all that a game must supply to be searched, learned and played."""
+"""`Game` and `Position`, which are each made from the other."""
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.display import html_text
 from evallearn.errors import InputError
-from evallearn.games.board import Board, MoveList, Rules
+from evallearn.games.board import (
+    CHANCE,
+    MAX_GAME_PLIES,
+    PLAYING,
+    Board,
+    MoveList,
+    Rules,
+    move_code,
+    move_priority,
+)
+from evallearn.games.wrappers import WRAPPERS, Rule
 from evallearn.native import Kernel
-from evallearn.native.primitives import copy_bytes
 
-if TYPE_CHECKING:
-    from evallearn.games.position import Position
-
-Rule = Callable[..., Any]
+_per_thread = threading.local()
 
 
 class Game:
-    """Subclass this, and decorate the subclass with `register_game`.
+    """The base of every game. Subclass it, and decorate the subclass with `register_game`.
 
-    The rules are static methods, compiled for `board_type`:
-
-    - `generate(board, moves)` adds each legal move, a code from 0 to 2**32 - 1. At a chance node
-      it adds each roll, `with_priority` of its number of ways. It ignores draws by rule.
-    - `play(board, move)` changes the board, header included. It is handed a copy.
-    - `outcome(board)` returns the first player's utility once the game is over.
-
-    These are optional, and only make the search stronger:
-
-    - `generate_noisy(board, moves)` adds just the moves that are marked NOISY.
-    - `pass_turn(board)` gives the move away, or returns False where passing could be best.
-    - `exchange(board, move, threshold)` tells whether the move gains that much after recaptures.
-    - `prepare(board)` fills the board's scratch fields, which one evaluation's features share.
-
-    The third occurrence of a position is a draw, in games that count `Board.reversible`.
+    A game must supply `name`, `board_type`, `start`, the compiled rules `generate`, `play` and
+    `outcome`, and `read` and `write`. The whole contract is in docs/games.md.
     """
 
     name: ClassVar[str]
@@ -51,6 +45,11 @@ class Game:
     cache_keys: ClassVar[Mapping[str, str]] = {}  # what a feature may depend on: the key's field
     search_margins: ClassVar[Mapping[str, int]] = {}  # overrides of `search.margins.Margins`
     grid: ClassVar[Sequence[Sequence[str]]] = ()  # squares' names, top row first; "" is a gap
+
+    # Subclasses of the classes in `games.hooks`. As "module:Class", one is imported on first use.
+    notation_type: ClassVar[type | str | None] = None
+    book_type: ClassVar[type | str | None] = None
+    tablebase_type: ClassVar[type | str | None] = None
 
     generate: ClassVar[Rule]
     play: ClassVar[Rule]
@@ -68,6 +67,7 @@ class Game:
         raise NotImplementedError
 
     def write(self, board: Any) -> str:
+        """The text that `read` turns back into this board."""
         raise NotImplementedError
 
     def move_text(self, board: Any, move: int) -> str:
@@ -101,10 +101,26 @@ class Game:
             self.read(text, self.board_type.in_row(boards, index))
         return boards
 
-    def position(self, text: str | None = None) -> "Position":
-        """The position that `text` describes; by default, the start."""
-        from evallearn.games.position import Position
+    def write_many(self, boards: NDArray[np.uint8]) -> list[str]:
+        """The text of each row of boards. A game may override this to be faster."""
+        return [self.write(self.board_type.in_row(boards, row)) for row in range(len(boards))]
 
+    def position_problems(self, texts: Sequence[str]) -> dict[int, str]:
+        """For each text that `read` refuses, its index and the cause."""
+        problems = {}
+        for index, text in enumerate(texts):
+            try:
+                self.position(text)
+            except InputError as error:
+                problems[index] = str(error)
+        return problems
+
+    def position(self, text: str | None = None) -> "Position":
+        """The position that `text` describes; by default, the start.
+
+        Raises:
+            InputError: The text is not a position of this game.
+        """
         board = self.board_type()
         text = self.start if text is None else text
         if not isinstance(text, str):
@@ -120,7 +136,7 @@ class Game:
         narrowed: dict[type, type] = {Board: self.board_type}
         return {
             name: Kernel(wrap(rule, copied), rule, narrowed)
-            for name, wrap in _WRAPPERS.items()
+            for name, wrap in WRAPPERS.items()
             if (rule := getattr(type(self), name)) is not None
         }
 
@@ -133,69 +149,179 @@ class Game:
                 setattr(rules, f"{name}_address", kernel.address)
         return rules
 
-    def __reduce__(self) -> Any:
-        from evallearn.games.registry import get_game
-
-        return get_game, (self.name,)
-
     def __repr__(self) -> str:
         return f"<game {self.name}>"
 
 
-def _listing(rule: Rule, copied: int) -> Rule:
-    def list_moves(board: Board, moves: MoveList) -> int:
-        moves.count = 0
-        rule(board, moves)
-        return moves.count
+class Position:
+    """An immutable position that remembers how it was reached. Get one from `Game.position`.
 
-    return list_moves
+    A move is an integer code; `move_text` and `parse_move` convert to and from notation.
+    """
+
+    __slots__ = ("_board", "_generated", "game", "last_move", "parent", "ply")
+
+    def __init__(
+        self, game: Game, board: Board, parent: "Position | None" = None, last_move: int = -1
+    ) -> None:
+        self.game = game
+        self.parent = parent
+        self.last_move = last_move
+        self.ply: int = 0 if parent is None else parent.ply + 1
+        self._board = board
+        self._generated: dict[int, int] | None = None
+
+    @property
+    def board(self) -> Any:
+        """The game's own board, read-only: what its features look at."""
+        return self._board.read_only()
+
+    @property
+    def side(self) -> int:
+        """Who moves: 0, 1, or CHANCE."""
+        return self._board.side
+
+    @property
+    def is_chance(self) -> bool:
+        """Whether a roll is due."""
+        return self.side == CHANCE
+
+    @property
+    def key(self) -> int:
+        """A 64-bit hash of the position, without its history."""
+        return self._board.key
+
+    def _moves(self) -> dict[int, int]:
+        """Each move's code, and the move with its hints."""
+        if self._generated is None:
+            if not hasattr(_per_thread, "rows"):
+                _per_thread.rows = MoveList.allocate(1)
+                _per_thread.list = MoveList.in_row(_per_thread.rows, 0)
+                _per_thread.moves = _per_thread.rows[0].view(np.int64)[1:]
+            count = self.game.kernels["generate"](self._board, _per_thread.list)
+            self._generated = {move_code(m): m for m in _per_thread.moves[:count].tolist()}
+        return self._generated
+
+    def legal_moves(self) -> list[int]:
+        """The moves, or chance's rolls. A draw by rule leaves some: people play on past it."""
+        return list(self._moves())
+
+    def chances(self) -> list[tuple[int, float]]:
+        """At a chance node, each roll and its probability."""
+        ways = {code: move_priority(move) for code, move in self._moves().items()}
+        total = sum(ways.values())
+        return [(code, count / total) for code, count in ways.items()]
+
+    def play(self, move: int | str) -> "Position":
+        """The position after a move, given as a code or as text.
+
+        Raises:
+            InputError: The move is illegal, or the game has grown too long.
+        """
+        code = self.parse_move(move) if isinstance(move, str) else int(move)
+        if code not in self._moves():
+            raise InputError(f"move code {code} is not legal in {self}")
+        if self.ply >= MAX_GAME_PLIES:
+            raise InputError(f"a game may have at most {MAX_GAME_PLIES:,} plies")
+        child = self.game.board_type()
+        self.game.kernels["play"](self._board, code, child)
+        return Position(self.game, child, self, code)
+
+    def play_all(self, moves: Iterable[int | str]) -> "Position":
+        """The position after each of these moves in turn, as `play` takes them."""
+        position = self
+        for move in moves:
+            position = position.play(move)
+        return position
+
+    def move_text(self, move: int) -> str:
+        """The text of a move.
+
+        Raises:
+            InputError: The move is not legal here.
+        """
+        if move not in self._moves():
+            raise InputError(f"move code {move} is not legal in {self}")
+        return self.game.move_text(self._board, move)
+
+    def parse_move(self, text: str) -> int:
+        """The code of the move that `text` names.
+
+        Raises:
+            InputError: It names no legal move, or several.
+        """
+        for code in self._moves():
+            if self.game.move_text(self._board, code) == text:
+                return code
+        meant = self.game.moves_meant(self._board, text, self.legal_moves())
+        if len(meant) == 1:
+            return meant[0]
+        if meant:
+            raise InputError(f"{text!r} could be {' or '.join(map(self.move_text, meant))}")
+        raise InputError(f"{text!r} is not a legal move in {self}")
+
+    def line_text(self, moves: Iterable[int]) -> list[str]:
+        """The text of each move of a line that starts here."""
+        position, texts = self, []
+        for move in moves:
+            texts.append(position.move_text(move))
+            position = position.play(move)
+        return texts
+
+    def is_over(self) -> bool:
+        """Whether the game has ended, by its rules or by threefold repetition."""
+        return self.utility() is not None
+
+    def utility(self) -> int | None:
+        """What the first player has won, or None while the game goes on."""
+        if self._board.ending != PLAYING or not self._moves():
+            return self.game.kernels["outcome"](self._board)
+        earlier = self._ancestors(self._board.reversible)
+        return 0 if sum(each.key == self.key for each in earlier) >= 2 else None
+
+    def _ancestors(self, count: int) -> "list[Position]":
+        """Up to `count` earlier positions, oldest first."""
+        found: list[Position] = []
+        position = self.parent
+        while position is not None and len(found) < count:
+            found.append(position)
+            position = position.parent
+        return found[::-1]
+
+    def history(self) -> tuple[str, list[int]]:
+        """The text of the position that play began from, and the moves since."""
+        line = [*self._ancestors(self.ply), self]
+        return str(line[0]), [each.last_move for each in line[1:]]
+
+    def stack(self, room: int) -> tuple[NDArray[np.uint8], Board]:
+        """A stack of boards for compiled code, with `room` more above it; and this one on it."""
+        line = [*self._ancestors(self._board.reversible), self]
+        rows = self.game.board_type.allocate(len(line) + room)
+        for index, position in enumerate(line):
+            rows[index] = position._board.to_row()
+        return rows, self.game.board_type.in_row(rows, len(line) - 1)
+
+    def mirror(self) -> "Position | None":
+        """This position with the players swapped, if the game has a mirror."""
+        text = self.game.mirror(self._board)
+        return None if text is None else self.game.position(text)
+
+    def draw(self) -> str:
+        """A diagram for the terminal."""
+        return self.game.draw(self._board)
+
+    def __str__(self) -> str:
+        return self.game.write(self._board)
+
+    def _repr_html_(self) -> str:
+        return self.game.draw_html(self._board) + html_text(str(self))
+
+    def __repr__(self) -> str:
+        return f"<{self.game.name} position {self}>"
+
+    def __reduce__(self) -> Any:
+        return _replay, (self.game, *self.history())
 
 
-def _playing(rule: Rule, copied: int) -> Rule:
-    def play_on_copy(board: Board, move: int, child: Board) -> int:
-        copy_bytes(child, board, copied)
-        rule(child, move)
-        return 0
-
-    return play_on_copy
-
-
-def _passing(rule: Rule, copied: int) -> Rule:
-    def pass_on_copy(board: Board, child: Board) -> int:
-        copy_bytes(child, board, copied)
-        return 1 if rule(child) else 0
-
-    return pass_on_copy
-
-
-def _judging(rule: Rule, copied: int) -> Rule:
-    def judge(board: Board) -> int:
-        return int(rule(board))
-
-    return judge
-
-
-def _exchanging(rule: Rule, copied: int) -> Rule:
-    def test_exchange(board: Board, move: int, threshold: int) -> int:
-        return 1 if rule(board, move, threshold) else 0
-
-    return test_exchange
-
-
-def _preparing(rule: Rule, copied: int) -> Rule:
-    def fill_scratch(board: Board) -> int:
-        rule(board)
-        return 0
-
-    return fill_scratch
-
-
-_WRAPPERS = {
-    "generate": _listing,
-    "play": _playing,
-    "outcome": _judging,
-    "generate_noisy": _listing,
-    "pass_turn": _passing,
-    "exchange": _exchanging,
-    "prepare": _preparing,
-}
+def _replay(game: Game, start: str, moves: list[int]) -> Position:
+    return game.position(start).play_all(moves)

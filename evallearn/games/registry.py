@@ -1,12 +1,10 @@
 """Games by name."""
 
+import copyreg
 import importlib
-from typing import TypeVar
 
-from evallearn.errors import InputError, unknown_name
+from evallearn.errors import unknown_name
 from evallearn.games.game import Game
-
-G = TypeVar("G", bound=type[Game])
 
 # Each is a package beside this file, imported when it is first asked for.
 BUILT_IN_GAMES = ("chess", "checkers", "backgammon", "tictactoe", "nim")
@@ -14,29 +12,23 @@ BUILT_IN_GAMES = ("chess", "checkers", "backgammon", "tictactoe", "nim")
 _games: dict[str, Game] = {}
 
 
-def register_game(kind: G) -> G:
-    """Class decorator: make a `Game` known to every command, under its `name`.
-
-    A user's game is first compiled, and put through `check_game`.
-    """
-    if kind.__module__.startswith("evallearn."):
-        _games[kind.name] = kind()
-        return kind
-    from evallearn.games.vetting import vetted_game
-
-    if getattr(kind, "name", None) in BUILT_IN_GAMES:
-        raise InputError(f"{kind.name!r} is a built-in game; give yours another name")
-    game = vetted_game(kind)
+def add_game(game: Game) -> None:
+    """Make a game known by its name, which is also all that is pickled of it."""
     _games[game.name] = game
-    return kind
+    copyreg.pickle(type(game), lambda each: (get_game, (each.name,)))
 
 
 def game_names() -> list[str]:
+    """The names of the built-in games, and then of those that have been registered."""
     return list(dict.fromkeys([*BUILT_IN_GAMES, *_games]))
 
 
 def get_game(game: str | Game) -> Game:
-    """The game of this name. A `Game` is returned as it is."""
+    """The game of this name. A `Game` is returned as it is.
+
+    Raises:
+        InputError: No game has this name.
+    """
     if isinstance(game, Game):
         return game
     if game in BUILT_IN_GAMES:

@@ -4,15 +4,19 @@ import functools
 import inspect
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from evallearn.errors import InputError
 from evallearn.games.blame import blame, compile_or_blame, place_of
 from evallearn.games.board import CHANCE, FINISHED, MAX_MOVES, Board, MoveList, move_priority
 from evallearn.games.conformance import ConformanceError, check_game, header_fault
-from evallearn.games.game import Game, Rule
+from evallearn.games.game import Game
+from evallearn.games.registry import BUILT_IN_GAMES, add_game
+from evallearn.games.wrappers import Rule
 from evallearn.native import Kernel
 from evallearn.native.primitives import copy_bytes
+
+G = TypeVar("G", bound=type[Game])
 
 _VETTING_GAMES = 8
 _LARGEST_BOARD = 1 << 14  # bytes
@@ -28,8 +32,19 @@ _PARAMETERS = {
 _REQUIRED = ("name", "board_type", "start", "generate", "play", "outcome", "read", "write")
 
 
-def vetted_game(kind: type[Game]) -> Game:
-    """An instance of a user's game that has passed the conformance suite."""
+def register_game(kind: G) -> G:
+    """Class decorator: make a `Game` known to every command, under its `name`.
+
+    Raises:
+        InputError: The game cannot be compiled, fails `check_game`, or has a built-in game's name.
+    """
+    add_game(kind() if kind.__module__.startswith("evallearn.") else _vetted_game(kind))
+    return kind
+
+
+def _vetted_game(kind: type[Game]) -> Game:
+    if getattr(kind, "name", None) in BUILT_IN_GAMES:
+        raise InputError(f"{kind.name!r} is a built-in game; give yours another name")
     fault = _declaration_fault(kind)
     if fault is not None:
         raise ConformanceError(f"{place_of(kind)}: {kind.__name__} {fault}")

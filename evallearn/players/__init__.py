@@ -2,7 +2,7 @@
 
 from evallearn.players.books import BookPlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
-from evallearn.players.endgames.player import TablePlayer
+from evallearn.players.endgames import TablePlayer
 from evallearn.players.mcts import MctsPlayer
 from evallearn.players.player import Choice, Player
 from evallearn.players.specs import PlayerLike, as_player

@@ -3,14 +3,16 @@
 import functools
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from evallearn.datasets import Dataset
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import InputError, require_range
+from evallearn.formats.notation import binary_book_type
 from evallearn.games import Game, Position
+from evallearn.games.hooks import Book
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import AssistedPlayer, AssistedSeat, Choice, Seat, Thinker
@@ -18,15 +20,9 @@ from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 
 DEFAULT_BOOK_PLIES = 40
-_POLYGLOT_ENTRY = 16  # bytes, of which the first 8 are the key that the file is sorted by
 
 
-class Book(Protocol):
-    def weights(self, position: Position) -> dict[int, int]:
-        """The legal moves that it has here, each with a weight above 0."""
-
-
-class _CollectionBook:
+class _CollectionBook(Book):
     """The first plies of some games. A move's weight is how often it was played."""
 
     def __init__(self, game: Game, path: Path, plies: int) -> None:
@@ -52,29 +48,10 @@ class _CollectionBook:
         return {move: count for move, count in entries if move in position.legal_moves()}
 
 
-class _PolyglotBook:
-    def __init__(self, game: Game, path: Path) -> None:
-        from evallearn.formats.polyglot import open_polyglot
-
-        size = path.stat().st_size
-        is_whole = size > 0 and size % _POLYGLOT_ENTRY == 0
-        keys = np.memmap(path, ">u8", "r")[:: _POLYGLOT_ENTRY // 8] if is_whole else None
-        if keys is None or (keys[1:] < keys[:-1]).any():
-            raise InputError(f"{path} is damaged, or is not a Polyglot book")
-        self._reader = open_polyglot(game, path)
-
-    def weights(self, position: Position) -> dict[int, int]:
-        import chess
-
-        entries = self._reader.find_all(chess.Board(str(position)))
-        return {position.parse_move(entry.move.uci()): entry.weight for entry in entries}
-
-
 @functools.lru_cache(maxsize=8)
 def _read_book(game: Game, path: Path, plies: int, version: tuple[int, int]) -> Book:
-    if path.suffix.lower() == ".bin":
-        return _PolyglotBook(game, path)
-    return _CollectionBook(game, path, plies)
+    kind = binary_book_type(game, path)
+    return kind(path) if kind else _CollectionBook(game, path, plies)
 
 
 def open_book(game: Game, path: PathLike, plies: int = DEFAULT_BOOK_PLIES) -> Book:

@@ -11,7 +11,7 @@ from evallearn.models import Model
 from evallearn.models.opening import MODEL_NAMES, open_model
 from evallearn.players.books import BookPlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
-from evallearn.players.endgames.player import TablePlayer
+from evallearn.players.endgames import TablePlayer
 from evallearn.players.mcts import MctsPlayer
 from evallearn.players.objects import Chooser, ObjectPlayer
 from evallearn.players.player import Player

@@ -31,10 +31,16 @@ def play(
     ask: Callable[[str], str] | None = None,
     say: Callable[[str], None] = print,
 ) -> Position:
-    """Play one game, by default at half a second a move, and return the position where it stopped.
+    """Play one game, by default at half a second a move.
 
     `side` is the person's: 0 or "first", 1 or "second", or its name in the game, such as "black".
     `ask` and `say` stand in for `input` and `print`.
+
+    Returns:
+        The position where the game stopped.
+
+    Raises:
+        InputError: The side, the position, the player or the limit cannot be used.
     """
     game = get_game(game)
     person, start = _side_number(game, side), as_position(game, position)

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -14,13 +14,14 @@ from evallearn.runs.workers import Job, Tables, Workers
 _SAVE_SECONDS = 2  # about the most finished work that a crash can cost
 _SMALLEST_SHARD = 1 << 17  # positions. A smaller one is written again, with more games in it
 _LARGEST_SHARD = 1 << 20
+_SHARD_GAMES = 1 << 16  # at most, however short they are
 
 
 class ShardWriter:
     """Gathers consecutive games into shards. With no folder, it drops them."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, on_save: Callable[[], None] = lambda: None) -> None:
+        self._folder, self._on_save = folder, on_save
         self._held: list[GameBatch] = []
         self._first = self._end = self._saved_end = self._positions = 0
         self._last_save = time.monotonic()
@@ -36,7 +37,8 @@ class ShardWriter:
         self._end = first + len(batch)
         self._positions += batch.positions
         is_due = time.monotonic() - self._last_save >= _SAVE_SECONDS
-        if self._positions >= (_SMALLEST_SHARD if is_due else _LARGEST_SHARD):
+        is_full = self._positions >= (_SMALLEST_SHARD if is_due else _LARGEST_SHARD)
+        if is_full or self._end - self._first >= _SHARD_GAMES:
             self.flush()
         elif is_due:
             self._save()
@@ -52,6 +54,7 @@ class ShardWriter:
 
             self._held = [GameBatch.concatenate(self._held)]
             write_shard(self._folder, self._first, self._held[0])
+            self._on_save()
         self._saved_end, self._last_save = self._end, time.monotonic()
 
 
@@ -73,7 +76,7 @@ def open_workers(job: Job, jobs: int | None, scheduler: str | None = None) -> It
 
 
 def sound_shards(folder: Path | None) -> Iterator[tuple[int, GameBatch]]:
-    """Each shard's first number and its games. A damaged one is set aside, to be played again."""
+    """Each shard's first number and its games. A damaged one is set aside, to be made again."""
     if folder is None:
         return
     from evallearn.datasets.shards import SHARD_PATTERN, DamagedShardError, first_game, read_shard
@@ -83,50 +86,73 @@ def sound_shards(folder: Path | None) -> Iterator[tuple[int, GameBatch]]:
             try:
                 yield first, read_shard(path)
             except DamagedShardError as error:
-                warnings.warn(f"{error}; playing its games again", DataWarning, stacklevel=2)
+                warnings.warn(f"{error}; its games will be made again", DataWarning, stacklevel=2)
                 path.replace(path.with_suffix(".damaged"))
 
 
-def _pieces(batch: GameBatch, size: int | None) -> Iterator[GameBatch]:
-    if size is None or size == len(batch):
-        yield batch
-    else:
-        yield from (batch.section(n, min(n + size, len(batch))) for n in range(0, len(batch), size))
-
-
-def stored_series(
-    workers: Workers, total: int, step: int, folder: Path | None, *, stepwise: bool = False
+def _pieces(
+    batches: Generator[GameBatch, None, None], size: int | None
 ) -> Generator[GameBatch, None, None]:
-    """Games 0 to `total`, in order: read from `folder` where it has them, and else played.
+    with closing(batches):
+        for batch in batches:
+            if size is None or size == len(batch):
+                yield batch
+            else:
+                for start in range(0, len(batch), size):
+                    yield batch.section(start, min(start + size, len(batch)))
 
-    A batch is a multiple of `step` games; with `stepwise`, just `step`. Once the generator is
-    closed, every game that it has yielded has been stored, and no other.
+
+def resumed_games(
+    folder: Path | None,
+    total: int,
+    make: Callable[[range], Generator[GameBatch, None, None]],
+    on_save: Callable[[], None] = lambda: None,
+) -> Generator[GameBatch, None, None]:
+    """Games 0 to `total`, in order: read from `folder` where it has them, and else made and stored.
+
+    All work that fills a dataset resumes through this. `make` yields the games of each gap in turn.
+    Once the generator is closed, every game that it has yielded has been stored.
     """
-    writer, piece_size, done = ShardWriter(folder), step if stepwise else None, 0
+    writer, done = ShardWriter(folder, on_save), 0
 
-    def play(numbers: range) -> Iterator[GameBatch]:
+    def fill(numbers: range) -> Iterator[GameBatch]:
         number = numbers.start
-        with closing(workers.play(numbers, step)) as batches:
-            for piece in (each for batch in batches for each in _pieces(batch, piece_size)):
-                writer.add(number, piece)
-                number += len(piece)
-                yield piece
+        with closing(make(numbers)) as batches:
+            for batch in batches:
+                writer.add(number, batch)
+                number += len(batch)
+                yield batch
 
     try:
         for first, batch in sound_shards(folder):
             if first >= total:
                 break
             if first > done:
-                yield from play(range(done, first))
+                yield from fill(range(done, first))
                 writer.flush()
             start, end = max(done, first), min(first + len(batch), total)
             if start < end:
-                yield from _pieces(batch.section(start - first, end - first), piece_size)
+                yield batch.section(start - first, end - first)
             done = max(start, end)
         if done < total:
-            yield from play(range(done, total))
+            yield from fill(range(done, total))
     finally:
         writer.flush()
+
+
+def stored_series(
+    workers: Workers, total: int, step: int, folder: Path | None, *, stepwise: bool = False
+) -> Generator[GameBatch, None, None]:
+    """`resumed_games`, played by `workers`. No game is stored that has not been yielded.
+
+    A batch is a multiple of `step` games; with `stepwise`, just `step`.
+    """
+    size = step if stepwise else None
+
+    def play(numbers: range) -> Generator[GameBatch, None, None]:
+        return _pieces(workers.play(numbers, step), size)
+
+    return _pieces(resumed_games(folder, total, play), size)
 
 
 def play_series(

@@ -23,10 +23,10 @@ FORK = '[FEN "B:W6,7,14,15,32:B2"]\n'
 
 
 def read(path, game=None, **options):
-    portions = list(FileSource(path, game, **options).portions())
-    records = [record for portion in portions for record in portion.batch]
-    problems = [problem for portion in portions for problem in portion.problems]
-    return records, problems, sum(portion.plies for portion in portions)
+    chunks = list(FileSource(path, game, **options).chunks())
+    records = [record for chunk in chunks for record in chunk.batch]
+    problems = [problem for chunk in chunks for problem in chunk.problems]
+    return records, problems, sum(chunk.plies for chunk in chunks)
 
 
 @pytest.fixture

@@ -22,9 +22,9 @@ WHITE_UP = "4k3/8/8/8/8/8/3Q4/4K3 {} - - 0 1"
 def parse(tmp_path):
     def parse_data(data, game="chess", **options):
         (tmp_path / "data").write_bytes(data.encode() if isinstance(data, str) else data)
-        portions = list(FileSource(tmp_path / "data", game, **options).portions())
-        records = [(x.start, x.result, x.scores[0]) for each in portions for x in each.batch]
-        return records, [(x.line, x.cause) for each in portions for x in each.problems]
+        chunks = list(FileSource(tmp_path / "data", game, **options).chunks())
+        records = [(x.start, x.result, x.scores[0]) for each in chunks for x in each.batch]
+        return records, [(x.line, x.cause) for each in chunks for x in each.problems]
 
     return parse_data
 

@@ -7,13 +7,13 @@ import pytest
 
 from evallearn import InputError, Limit, analyse, endgame_table, get_game, match
 from evallearn.games.board import FINISHED, MoveList, Rules
+from evallearn.games.checkers import endgames as checkers
 from evallearn.games.checkers.board import CheckersBoard
+from evallearn.games.checkers.retrograde import Solution, index_of
 from evallearn.games.checkers.rules import finish_board
 from evallearn.native import Pointer, kernel
 from evallearn.native.bits import squares
 from evallearn.native.primitives import local, shifted
-from evallearn.players.endgames import checkers
-from evallearn.players.endgames.retrograde import Solution, index_of
 from evallearn.search.scores import MATE
 
 CHECKERS = get_game("checkers")
@@ -81,13 +81,21 @@ def table():
     ("pieces", "positions"), [(1, 120), (2, 6972), (3, 261_224), (4, 7_092_774)]
 )
 def test_every_entry_agrees_with_those_one_move_ahead(table, pieces, positions):
-    assert checked(table.solution, pieces) == [2 * positions, 0]  # with either side to move
+    assert checked(table.tablebase.solution, pieces) == [
+        2 * positions,
+        0,
+    ]  # with either side to move
 
 
 def test_that_check_sees_a_wrong_entry(table):
-    lengths = table.solution.lengths.copy()
+    lengths = table.tablebase.solution.lengths.copy()
     lengths[index_of(CHECKERS.position(TWO_KINGS_AGAINST_ONE).board)] += 2
-    assert checked(Solution(pieces=4, lengths=lengths, shuffles=table.solution.shuffles), 3)[1] > 0
+    assert (
+        checked(Solution(pieces=4, lengths=lengths, shuffles=table.tablebase.solution.shuffles), 3)[
+            1
+        ]
+        > 0
+    )
 
 
 def random_positions(seed):
@@ -134,7 +142,7 @@ def test_the_search_sees_the_end_from_afar_and_keeps_to_the_count(table):
 
 def test_no_win_is_claimed_that_the_no_progress_rule_would_cut_short(table):
     position = CHECKERS.position(TWO_KINGS_AGAINST_ONE)
-    shuffle = int(table.solution.shuffles[index_of(position.board)])
+    shuffle = int(table.tablebase.solution.shuffles[index_of(position.board)])
 
     def after(reversible):
         board = CheckersBoard.in_row(position.stack(1)[0], 0)
@@ -151,7 +159,7 @@ def test_no_win_is_claimed_that_the_no_progress_rule_would_cut_short(table):
 def test_a_damaged_cache_is_solved_again(tmp_path, monkeypatch, capsys):
     load = checkers._load_or_solve.__wrapped__
     expected = load(2)
-    checkers.retrograde.solve(1)  # so that the kernels come from the usual cache
+    checkers.solve(1)  # so that the kernels come from the usual cache
     monkeypatch.setenv("EVALLEARN_CACHE", str(tmp_path))
     load(2)
     capsys.readouterr()

@@ -47,7 +47,7 @@ def test_a_damaged_shard_is_named_skipped_and_played_again(original, shards, dam
     with pytest.warns(DataWarning, match=shards[1].name) as caught:
         assert Dataset(tmp_path).summary().games == GAMES - lost
     assert len(caught) == 1
-    with pytest.warns(DataWarning, match="playing its games again"):
+    with pytest.warns(DataWarning, match="its games will be made again"):
         assert play(tmp_path, resume=True).digest == original.digest
     assert Dataset(tmp_path).summary().digest == original.digest
 

@@ -8,7 +8,6 @@ from scipy.sparse import load_npz
 
 from evallearn import Limit, export, get_game, import_files, open_source, self_play
 from evallearn.datasets import NO_SCORE
-from evallearn.formats.notation import position_texts
 from tests.support import random_game, random_model
 
 
@@ -66,7 +65,7 @@ def test_compiled_fens_are_the_games_own():
     game = get_game("chess")
     fens = [str(position) for seed in range(3) for position in random_game("chess", seed)]
     fens.append("r3k2r/8/8/3pP3/8/8/8/R3K2R w Kq d6 0 999999")
-    assert position_texts(game, game.read_many(fens)) == fens
+    assert game.write_many(game.read_many(fens)) == fens
 
 
 def test_parquet_and_the_matrix_hold_the_same_rows(dataset, tmp_path):

@@ -6,10 +6,12 @@ import warnings
 import pytest
 
 from evallearn import Dataset, DataWarning, GameRecord, InputError, import_files, train, write_games
+from evallearn.datasets import shards
 from evallearn.datasets.replay import replay
 from evallearn.formats import reading, text
 from evallearn.formats.sources import FileSource
-from evallearn.workflows import importing
+from evallearn.runs import series
+from evallearn.workflows.files import importing
 from tests.support import random_game
 
 FEN = "4k3/8/8/8/8/8/3Q4/4K3 w - - 0 {}"
@@ -71,20 +73,22 @@ def in_pieces(monkeypatch, pgn, tmp_path):
     """Two files that import as many small shards."""
     monkeypatch.setattr(text, "_BLOCK", 200)
     monkeypatch.setattr(reading, "_GAMES_AT_ONCE", 1)
-    monkeypatch.setattr(importing, "_SHARD_GAMES", 2)
+    monkeypatch.setattr(series, "_SHARD_GAMES", 2)
     lines = [FEN.format(number) + (" [1.0]" if number % 7 else " [9]") for number in range(1, 30)]
     (tmp_path / "labelled").write_text("\n".join(lines))
     return [pgn, tmp_path / "labelled", pgn]
 
 
 @pytest.mark.filterwarnings("ignore:skipped")
-@pytest.mark.parametrize("step", ["write_shard", "write_manifest"])
+@pytest.mark.parametrize(
+    ("module", "step"), [(shards, "write_shard"), (importing, "write_manifest")]
+)
 @pytest.mark.parametrize("writes", [0, 1, 3, 7])
 def test_resuming_gives_what_an_unbroken_import_does(
-    monkeypatch, in_pieces, tmp_path, step, writes
+    monkeypatch, in_pieces, tmp_path, module, step, writes
 ):
     whole = outcome(import_files("chess", in_pieces, tmp_path / "whole"))
-    real, allowed = getattr(importing, step), iter(range(writes))
+    real, allowed = getattr(module, step), iter(range(writes))
 
     def until_the_disk_is_full(*arguments, **more):
         if next(allowed, None) is None:
@@ -92,7 +96,7 @@ def test_resuming_gives_what_an_unbroken_import_does(
         real(*arguments, **more)
 
     with monkeypatch.context() as patched:
-        patched.setattr(importing, step, until_the_disk_is_full)
+        patched.setattr(module, step, until_the_disk_is_full)
         with pytest.raises(OSError, match="No space"):
             import_files("chess", in_pieces, tmp_path / "broken")
     for _ in range(2):

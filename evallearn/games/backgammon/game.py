@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from evallearn.errors import InputError
-from evallearn.games.backgammon import moves, notation, rules
 from evallearn.games.backgammon.board import (
     ALL_POINTS,
     BAR,
@@ -20,9 +19,12 @@ from evallearn.games.backgammon.identifiers import (
     read_match_id,
     read_position_id,
 )
+from evallearn.games.backgammon.moves import encode_roll, generate, roll_dice
+from evallearn.games.backgammon.notation import SIDE_NAMES, draw_board, moves_meant, write_move
+from evallearn.games.backgammon.rules import BACKGAMMON, add_checkers, outcome, play, set_turn
 from evallearn.games.board import CHANCE, FINISHED
 from evallearn.games.game import Game
-from evallearn.games.registry import register_game
+from evallearn.games.vetting import register_game
 from evallearn.native.bits import first
 
 _TURN_LETTERS = "wb-"
@@ -36,14 +38,14 @@ class Backgammon(Game):
     name = "backgammon"
     board_type = BackgammonBoard
     start = "4HPwATDgc/ABMA -"
-    side_names = notation.SIDE_NAMES
-    max_utility = rules.BACKGAMMON
+    side_names = SIDE_NAMES
+    max_utility = BACKGAMMON
     has_dice = True
     opening_plies = 0
 
-    generate = staticmethod(moves.generate)
-    play = staticmethod(rules.play)
-    outcome = staticmethod(rules.outcome)
+    generate = staticmethod(generate)
+    play = staticmethod(play)
+    outcome = staticmethod(outcome)
 
     def read(self, text: str, board: BackgammonBoard) -> None:
         identifier, _, rest = " ".join(text.replace(":", " ").split()).partition(" ")
@@ -57,20 +59,20 @@ class Backgammon(Game):
 
     def move_text(self, board: BackgammonBoard, move: int) -> str:
         if board.side == CHANCE:
-            return "{}{}".format(*moves.roll_dice(move))
-        return notation.write_move(board, move)
+            return "{}{}".format(*roll_dice(move))
+        return write_move(board, move)
 
     def moves_meant(self, board: BackgammonBoard, text: str, legal: Sequence[int]) -> list[int]:
         if board.side != CHANCE:
-            return notation.moves_meant(board, text, legal)
+            return moves_meant(board, text, legal)
         found = re.fullmatch(_DICE, text.strip())
         dice = [int(die) for die in found.groups()] if found else [0, 0]
         if board.turn != NOBODY:
             dice.sort(reverse=True)
-        return [roll for roll in legal if roll == moves.encode_roll(*dice)]
+        return [roll for roll in legal if roll == encode_roll(*dice)]
 
     def draw(self, board: BackgammonBoard) -> str:
-        return notation.draw_board(board)
+        return draw_board(board)
 
     def mirror(self, board: BackgammonBoard) -> str:
         if board.turn == NOBODY:
@@ -115,8 +117,8 @@ def _set_up(
     for side, counts in ((viewer, on_roll), (1 - viewer, waiting)):
         for point, number in enumerate(counts):
             if number:
-                rules.add_checkers(board, side, point, number)
-    rules.set_turn(board, turn, first_die, second_die)
+                add_checkers(board, side, point, number)
+    set_turn(board, turn, first_die, second_die)
     if shared := board.held(viewer) & opposite_points(board.held(1 - viewer)) & ALL_POINTS:
         raise InputError(f"both sides have checkers on point {first(shared)}")
     if not board.held(WHITE) and not board.held(BLACK):

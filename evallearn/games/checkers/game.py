@@ -6,20 +6,26 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from evallearn.errors import InputError
-from evallearn.games.checkers import rules
 from evallearn.games.checkers.board import FULL_PHASE, CheckersBoard
 from evallearn.games.checkers.geometry import (
     BLACK,
     WHITE,
     column_of,
-    next_square,
     numbered,
     relative_row_mask,
     relative_squares,
     row_of,
 )
+from evallearn.games.checkers.rules import (
+    finish_board,
+    generate,
+    move_path,
+    move_route,
+    outcome,
+    play,
+)
 from evallearn.games.game import Game
-from evallearn.games.registry import register_game
+from evallearn.games.vetting import register_game
 from evallearn.native import kernel
 from evallearn.native.bits import bit, contains, first, squares
 
@@ -52,10 +58,12 @@ class Checkers(Game):
         "reduction_base": 100,
         "reduction_slope": 50,
     }
+    notation_type = "evallearn.games.checkers.notation:Pdn"
+    tablebase_type = "evallearn.games.checkers.endgames:CheckersEndgames"
 
-    generate = staticmethod(rules.generate)
-    play = staticmethod(rules.play)
-    outcome = staticmethod(rules.outcome)
+    generate = staticmethod(generate)
+    play = staticmethod(play)
+    outcome = staticmethod(outcome)
 
     def read(self, text: str, board: CheckersBoard) -> None:
         try:
@@ -68,17 +76,17 @@ class Checkers(Game):
         return _fen(board.side, board.all_pieces(BLACK), board.all_pieces(WHITE), board.crowned)
 
     def move_text(self, board: CheckersBoard, move: int) -> str:
-        separator = "x" if rules.move_route(move) else "-"
+        separator = "x" if move_route(move) else "-"
         return separator.join(str(square + 1) for square in move_path(move))
 
     def draw(self, board: CheckersBoard) -> str:
         """Men in lower case and kings in upper, with the square numbers alongside."""
         pieces, numbers = [[" "] * 8 for _ in range(8)], [["  "] * 8 for _ in range(8)]
         for square in range(32):
-            letter = "b" * contains(board.all_pieces(BLACK), square)
-            letter += "w" * contains(board.all_pieces(WHITE), square)
+            letter = "w" if contains(board.all_pieces(WHITE), square) else "."
+            letter = "b" if contains(board.all_pieces(BLACK), square) else letter
             letter = letter.upper() if contains(board.crowned, square) else letter
-            pieces[row_of(square)][column_of(square)] = letter or "."
+            pieces[row_of(square)][column_of(square)] = letter
             numbers[row_of(square)][column_of(square)] = f"{square + 1:2}"
         rows = zip(pieces, numbers, strict=True)
         return "\n".join(f"{' '.join(left)}     {''.join(right)}".rstrip() for left, right in rows)
@@ -95,21 +103,11 @@ class Checkers(Game):
                 yield contains(white, square), name, left
 
 
-def move_path(move: int) -> list[int]:
-    """Every square on which the piece stands during a move, from 0 to 31."""
-    route, path = rules.move_route(move), [rules.move_target(move)]
-    if route == 0:
-        return [rules.move_origin(move), *path]
-    while route > rules.EMPTY_ROUTE:
-        back = 3 - (route & 3)
-        path.append(next_square(back, next_square(back, path[-1])))
-        route >>= 2
-    return path[::-1]
-
-
 def _fen(side: int, black: int, white: int, crowned: int) -> str:
     def listed(pieces: int) -> str:
-        return ",".join("K" * contains(crowned, each) + str(each + 1) for each in squares(pieces))
+        return ",".join(
+            f"K{x + 1}" if contains(crowned, x) else str(x + 1) for x in squares(pieces)
+        )
 
     return f"{_SIDE_LETTERS[side]}:W{listed(white)}:B{listed(black)}"
 
@@ -149,4 +147,4 @@ def _entry_squares(entry: str) -> int:
 
 @kernel
 def _finish_board(board: CheckersBoard) -> None:
-    rules.finish_board(board)
+    finish_board(board)

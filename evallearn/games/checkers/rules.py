@@ -133,3 +133,15 @@ def play(board: CheckersBoard, move: int) -> None:
 def outcome(board: CheckersBoard) -> int:
     """The side with no move has lost."""
     return 2 * board.side - 1 if board.ending == FINISHED else 0
+
+
+def move_path(move: int) -> list[int]:
+    """Every square on which the piece stands during a move, from 0 to 31."""
+    route, path = move_route(move), [move_target(move)]
+    if route == 0:
+        return [move_origin(move), *path]
+    while route > EMPTY_ROUTE:
+        back = 3 - (route & 3)
+        path.append(next_square(back, next_square(back, path[-1])))
+        route >>= 2
+    return path[::-1]

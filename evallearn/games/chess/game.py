@@ -1,7 +1,6 @@
 """Chess as a `Game`: its rules, with FEN for positions and UCI notation for moves."""
 
 import itertools
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -9,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.games.chess import exchange, fen, moves, rules, sampling
-from evallearn.games.chess.board import FULL_PHASE, NO_SQUARE, ChessBoard, map_attacks
+from evallearn.games.chess.board import FULL_PHASE, ChessBoard, map_attacks
+from evallearn.games.chess.exchange import exchange
+from evallearn.games.chess.fen import PROBLEMS, read_fens
+from evallearn.games.chess.fen_writer import write_fens
 from evallearn.games.chess.geometry import (
     KING,
     NO_PIECE,
@@ -19,9 +20,20 @@ from evallearn.games.chess.geometry import (
     SQUARE_NAMES,
     WHITE,
 )
+from evallearn.games.chess.moves import (
+    generate,
+    generate_noisy,
+    move_origin,
+    move_promotion,
+    move_target,
+)
+from evallearn.games.chess.rules import outcome, pass_turn, play
+from evallearn.games.chess.sampling import sample_move
 from evallearn.games.game import Game
-from evallearn.games.registry import register_game
+from evallearn.games.vetting import register_game
 from evallearn.native.bits import contains, squares
+
+_FENS_AT_ONCE = 2048  # their boards stay in the processor's cache
 
 
 @register_game
@@ -51,32 +63,48 @@ class Chess(Game):
         "late_move_depth": 8,
         "forcing_extension": 1,
     }
+    notation_type = "evallearn.games.chess.notation:Pgn"
+    book_type = "evallearn.games.chess.polyglot:PolyglotBook"
+    tablebase_type = "evallearn.games.chess.syzygy:Syzygy"
 
-    generate = staticmethod(moves.generate)
-    generate_noisy = staticmethod(moves.generate_noisy)
-    play = staticmethod(rules.play)
-    pass_turn = staticmethod(rules.pass_turn)
-    outcome = staticmethod(rules.outcome)
-    exchange = staticmethod(exchange.exchange)
+    generate = staticmethod(generate)
+    generate_noisy = staticmethod(generate_noisy)
+    play = staticmethod(play)
+    pass_turn = staticmethod(pass_turn)
+    outcome = staticmethod(outcome)
+    exchange = staticmethod(exchange)
     prepare = staticmethod(map_attacks)
-    move_sampler = sampling.sample_move
+    move_sampler = sample_move
 
     def read(self, text: str, board: Any) -> None:
-        _read_into([text], board)
+        if problems := _read_fens([text], board):
+            raise InputError(problems[0])
 
     def read_many(self, texts: Sequence[str]) -> NDArray[np.uint8]:
         boards = ChessBoard.allocate(len(texts))
-        _read_into(texts, boards)
+        if problems := _read_fens(texts, boards):
+            raise InputError(problems[min(problems)])
         return boards
 
+    def position_problems(self, texts: Sequence[str]) -> dict[int, str]:
+        problems: dict[int, str] = {}
+        for first in range(0, len(texts), _FENS_AT_ONCE):
+            some = texts[first : first + _FENS_AT_ONCE]
+            found = _read_fens(some, ChessBoard.allocate(len(some)))
+            problems |= {first + index: cause for index, cause in found.items()}
+        return problems
+
     def write(self, board: ChessBoard) -> str:
-        return _fen(board, _letters(board))
+        return write_fens(board.to_row()[None])[0]
+
+    def write_many(self, boards: NDArray[np.uint8]) -> list[str]:
+        return write_fens(boards)
 
     def move_text(self, board: ChessBoard, move: int) -> str:
-        promotion = moves.move_promotion(move)
+        promotion = move_promotion(move)
         return (
-            SQUARE_NAMES[moves.move_origin(move)]
-            + SQUARE_NAMES[moves.move_target(move)]
+            SQUARE_NAMES[move_origin(move)]
+            + SQUARE_NAMES[move_target(move)]
             + (PIECE_LETTERS[promotion] if promotion else "")
         )
 
@@ -103,20 +131,21 @@ class Chess(Game):
         )
 
     def without_each_piece(self, board: ChessBoard) -> Iterator[tuple[int, str, str]]:
-        letters = _letters(board)
         for kind, side in itertools.product(range(KING), range(2)):
             for square in squares(board.pieces(side, kind)):
-                emptied = letters[:square] + "." + letters[square + 1 :]
-                yield side, PIECE_NAMES[kind], _fen(board, emptied)
+                emptied = ChessBoard.in_row(board.to_row()[None].copy(), 0)
+                emptied.kind_on[square] = NO_PIECE  # enough for `write`
+                yield side, PIECE_NAMES[kind], self.write(emptied)
 
 
-def _read_into(texts: Sequence[str], boards: ChessBoard | NDArray[np.uint8]) -> None:
+def _read_fens(texts: Sequence[str], boards: ChessBoard | NDArray[np.uint8]) -> dict[int, str]:
+    """Fill a board from each text. Returns why each bad one is bad, by its index."""
     data = np.frombuffer("".join(texts).encode("ascii", errors="replace"), np.uint8)
     offsets = np.array([0, *itertools.accumulate(map(len, texts))], np.int64)
-    problems = np.zeros(len(texts), np.uint8)
-    fen.read_fens(data, offsets, len(texts), boards, problems)
-    for index in problems.nonzero()[0][:1]:
-        raise InputError(f"bad FEN {texts[index][:120]!r}: {fen.PROBLEMS[problems[index]]}")
+    codes = np.zeros(len(texts), np.uint8)
+    read_fens(data, offsets, len(texts), boards, codes)
+    bad = codes.nonzero()[0].tolist()
+    return {index: f"bad FEN {texts[index][:120]!r}: {PROBLEMS[codes[index]]}" for index in bad}
 
 
 def _letters(board: ChessBoard) -> str:
@@ -125,12 +154,3 @@ def _letters(board: ChessBoard) -> str:
     kinds = map(board.kind_at, range(64))
     letters = ("." if kind == NO_PIECE else PIECE_LETTERS[kind] for kind in kinds)
     return "".join(x.upper() if contains(white, square) else x for square, x in enumerate(letters))
-
-
-def _fen(board: ChessBoard, letters: str) -> str:
-    ranks = "/".join(letters[start : start + 8] for start in range(56, -1, -8))
-    placement = re.sub(r"\.+", lambda run: str(len(run[0])), ranks)
-    rights = "".join(x for x, rook in fen.CASTLING_ROOKS.items() if contains(board.castling, rook))
-    passing = "-" if board.en_passant == NO_SQUARE else SQUARE_NAMES[board.en_passant]
-    counters = f"{board.halfmove_clock} {board.fullmove_number}"
-    return f"{placement} {'wb'[board.side]} {rights or '-'} {passing} {counters}"

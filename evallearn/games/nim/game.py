@@ -5,9 +5,18 @@ from string import ascii_lowercase
 
 from evallearn.errors import InputError, require_range
 from evallearn.games.game import Game
-from evallearn.games.nim import board as rules
-from evallearn.games.nim.board import MAX_HEAPS, MAX_OBJECTS, NimBoard
-from evallearn.games.registry import register_game
+from evallearn.games.nim.board import (
+    MAX_HEAPS,
+    MAX_OBJECTS,
+    NimBoard,
+    finish_board,
+    generate,
+    move_heap,
+    move_objects,
+    outcome,
+    play,
+)
+from evallearn.games.vetting import register_game
 
 _NUMBER = re.compile(r"(take=)?([0-9]{1,9})")
 
@@ -19,22 +28,22 @@ class Nim(Game):
     start = "3 4 5"
     opening_plies = 2
 
-    generate = staticmethod(rules.generate)
-    play = staticmethod(rules.play)
-    outcome = staticmethod(rules.outcome)
+    generate = staticmethod(generate)
+    play = staticmethod(play)
+    outcome = staticmethod(outcome)
 
     def read(self, text: str, board: NimBoard) -> None:
         try:
             _read_words(text.lower().replace(",", " ").split(), board)
         except InputError as problem:
             raise InputError(f"bad Nim position {text[:60]!r}: {problem}") from None
-        rules.finish_board(board)
+        finish_board(board)
 
     def write(self, board: NimBoard) -> str:
         return _text(board, board.side)
 
     def move_text(self, board: NimBoard, move: int) -> str:
-        return f"{ascii_lowercase[rules.move_heap(move)]}{rules.move_objects(move)}"
+        return f"{ascii_lowercase[move_heap(move)]}{move_objects(move)}"
 
     def draw(self, board: NimBoard) -> str:
         heaps = zip(ascii_lowercase, _heaps(board), strict=False)

@@ -4,9 +4,15 @@ import re
 
 from evallearn.errors import InputError
 from evallearn.games.game import Game
-from evallearn.games.registry import register_game
-from evallearn.games.tictactoe import board as rules
-from evallearn.games.tictactoe.board import CELL_NAMES, TicTacToeBoard
+from evallearn.games.tictactoe.board import (
+    CELL_NAMES,
+    TicTacToeBoard,
+    finish_board,
+    generate,
+    outcome,
+    play,
+)
+from evallearn.games.vetting import register_game
 from evallearn.native.bits import bit, contains
 
 _MARKS = "xo"
@@ -22,9 +28,9 @@ class TicTacToe(Game):
     side_names = ("X", "O")
     opening_plies = 3
 
-    generate = staticmethod(rules.generate)
-    play = staticmethod(rules.play)
-    outcome = staticmethod(rules.outcome)
+    generate = staticmethod(generate)
+    play = staticmethod(play)
+    outcome = staticmethod(outcome)
 
     def read(self, text: str, board: TicTacToeBoard) -> None:
         """The slashes may be left out, and so may the side to move if X moved first."""
@@ -32,7 +38,7 @@ class TicTacToe(Game):
             _read_cells("".join(text.lower().split()).translate(_EMPTY_SPELLINGS), board)
         except InputError as problem:
             raise InputError(f"bad tic-tac-toe position {text[:40]!r}: {problem}") from None
-        rules.finish_board(board)
+        finish_board(board)
 
     def write(self, board: TicTacToeBoard) -> str:
         return f"{'/'.join(_rows(board))} {_MARKS[board.side]}"

@@ -86,13 +86,13 @@ class EngineProcess:
             except queue.Empty:
                 continue
             if line is None:
-                raise ForfeitError(self._obituary(lines[-1] if lines else ""))
+                raise ForfeitError(self._exit_message(lines[-1] if lines else ""))
             lines.append(line)
             if line.startswith(word) and line.split()[0] == word:
                 return list(lines)
         raise ForfeitError(f"the engine hung: no {word} within {seconds:.3g} s")
 
-    def _obituary(self, last_line: str) -> str:
+    def _exit_message(self, last_line: str) -> str:
         try:
             fate = f"died with status {self._process.wait(_QUIT_SECONDS)}"
         except subprocess.TimeoutExpired:

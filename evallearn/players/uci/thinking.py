@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 
 from evallearn.errors import InputError
 from evallearn.games import Game, Position
+from evallearn.games.hooks import Book, Tablebase, load_hook
 from evallearn.models import Model
 from evallearn.models.opening import open_model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
-from evallearn.players.books import Book, BookSeat, open_book
+from evallearn.players.books import BookSeat, open_book
 from evallearn.players.built_in import SearchPlayer
-from evallearn.players.endgames import TABLE_KINDS, endgame_table
-from evallearn.players.endgames.player import with_table
+from evallearn.players.endgames import endgame_table, with_table
 from evallearn.players.player import Choice, CompiledSeat, Seat
 from evallearn.players.uci.options import EngineOption, find_option, read_setting
 from evallearn.players.uci.protocol import PositionReader, read_go, write_score
@@ -63,8 +63,8 @@ class Thinking:
             "book": ("BookFile", "string", f"default {_EMPTY}"),
             "overhead": ("Move Overhead", "spin", f"default {_DEFAULT_OVERHEAD} min 0 max 5000"),
         }
-        if game.name in TABLE_KINDS:
-            declared["tables"] = (TABLE_KINDS[game.name].uci_option, "string", f"default {_EMPTY}")
+        if tablebase := load_hook(game.tablebase_type, Tablebase):
+            declared["tables"] = (tablebase.uci_option, "string", f"default {_EMPTY}")
         self.options = {parts[0].lower(): EngineOption(*parts) for parts in declared.values()}
         self._fields = {parts[0]: field for field, parts in declared.items()}
 

@@ -16,7 +16,7 @@ from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
 from evallearn.formats.games import write_games
 from evallearn.formats.models import write_model_weights
-from evallearn.formats.notation import require_notation
+from evallearn.formats.notation import notations, require_notation
 from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
 from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
@@ -31,8 +31,7 @@ from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike, read_text, refuse_overwrite
 from evallearn.training.labels import Labelling
 
-_GAME_FORMATS = ("pgn", "pdn")
-FORMATS = tuple(dict.fromkeys([*_GAME_FORMATS, *POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
+_OTHER_FORMATS = tuple(dict.fromkeys([*POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
 
 _ALIASES = {"h": "c", "rs": "rust", "npz": "matrix"}  # by suffix
 _WEIGHTS_FILE = re.compile(r'"format"\s*:\s*"evallearn-weights"')
@@ -40,6 +39,8 @@ _WEIGHTS_FILE = re.compile(r'"format"\s*:\s*"evallearn-weights"')
 
 @dataclass(frozen=True)
 class ExportResult:
+    """What `export` wrote."""
+
     path: Path
     format: str
     count: int
@@ -69,12 +70,20 @@ def export(
     a "matrix" of `features` with a `label`. A model goes out as "c", "rust" or "csv", with each
     weight multiplied by `unit` and rounded. By default, the suffix of `out` names the format.
     `source` may be a name such as `default`, which is chess's unless `game` is given.
+
+    Returns:
+        The file's path and format, and how much was written.
+
+    Raises:
+        InputError: The format does not suit the source, or `out` exists and `force` is not set.
     """
     out = Path(out)
     format = (format or plain_suffix(out).lstrip(".")).lower()
     format = _ALIASES.get(format, format)
-    if format not in FORMATS:
-        raise unknown_name("format", format, FORMATS)
+    if format not in _OTHER_FORMATS and format not in (
+        known := [x.name for x in notations().values()]
+    ):
+        raise unknown_name("format", format, [*known, *_OTHER_FORMATS])
     refuse_overwrite(out, force)
     if not isinstance(source, Model | TunedWeights | Source) and is_model_name(source):
         source = open_model(source, game)
@@ -119,7 +128,7 @@ def _export_data(
         model = Model.zeros(game, features)
         count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
         return ExportResult(out, format, count, "positions", left_out)
-    if format not in _GAME_FORMATS:
+    if format in WEIGHT_FORMATS:
         raise InputError(f"{format} is a format for a model, and {source.path} holds games")
     if (fitting := require_notation(game).name) != format:
         raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")

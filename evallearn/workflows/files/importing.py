@@ -1,10 +1,12 @@
 """`import_files`: from users' files to a dataset, streamed and resumable."""
 
-import itertools
 import os
+import sys
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,32 +14,26 @@ from typing import Any
 import numpy as np
 
 from evallearn.datasets import Dataset, GameBatch
-from evallearn.datasets.shards import (
-    SHARD_PATTERN,
-    DamagedShardError,
-    first_game,
-    read_shard,
-    write_shard,
-)
 from evallearn.errors import DataWarning, InputError
-from evallearn.formats.reading import Portion, Problem
+from evallearn.formats.reading import Chunk, Problem
 from evallearn.formats.sources import FileSource
 from evallearn.formats.text import fingerprint
 from evallearn.games import Game, get_game
 from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder, write_manifest
+from evallearn.runs.series import resumed_games
 from evallearn.storage import PathLike
 
 MAX_PROBLEMS = 1000  # that are listed; all are counted
 
 _PROBLEMS_WARNED = 20
-_SHARD_SECONDS = 3  # the most work that a crash can cost
-_SHARD_GAMES = 1 << 16
-_SHARD_POSITIONS = 1 << 20
+_PROBLEMS_AHEAD = 1 << 16  # that are read in search of a first game
 
 
 @dataclass(frozen=True)
 class ImportResult:
+    """What `import_files` read, kept and skipped."""
+
     path: Path
     records: int  # read, used or not
     plies: int  # main-line moves in those records
@@ -58,9 +54,9 @@ class ImportResult:
         return asdict(self) | {"path": str(self.path)}
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Progress:
-    """Kept in the manifest. It describes exactly the games that are in shards."""
+    """How far the files have been read. It is kept in the manifest, to spare reading them again."""
 
     file: int = 0
     bookmark: int = 0
@@ -72,85 +68,68 @@ class _Progress:
     points: float = 0.0
     problems: list[list[Any]] = field(default_factory=list)
 
-    def count(self, portion: Portion) -> None:
-        self.bookmark = portion.bookmark
-        self.games += len(portion.batch)
-        self.positions += portion.batch.positions
-        self.plies += portion.plies
-        self.skipped += len(portion.problems)
-        self.results += int(np.isfinite(portion.batch.results).sum())
-        self.points += float(np.nansum(portion.batch.results, dtype=np.float64))
-        room = MAX_PROBLEMS - len(self.problems)
-        self.problems += [[each.file, each.line, each.cause] for each in portion.problems[:room]]
+    @staticmethod
+    def stored(fields: Any) -> "_Progress":
+        """What a manifest says; or the start, if that is damaged."""
+        expected = {name: type(value) for name, value in vars(_Progress()).items()}
+        is_sound = isinstance(fields, dict) and {k: type(x) for k, x in fields.items()} == expected
+        return _Progress(**fields) if is_sound else _Progress()
+
+    def after(self, file: int, chunk: Chunk) -> "_Progress":
+        listed = chunk.problems[: MAX_PROBLEMS - len(self.problems)]
+        return _Progress(
+            file,
+            chunk.bookmark,
+            self.games + len(chunk.batch),
+            self.positions + chunk.batch.positions,
+            self.plies + chunk.plies,
+            self.skipped + len(chunk.problems),
+            self.results + int(np.isfinite(chunk.batch.results).sum()),
+            self.points + float(np.nansum(chunk.batch.results, dtype=np.float64)),
+            self.problems + [[each.file, each.line, each.cause] for each in listed],
+        )
 
 
-class _Store:
-    """Writes a shard and then the progress, so that a crash between the two only repeats work."""
+class _Importer:
+    """Reads the files' games by their numbers."""
 
-    def __init__(self, folder: Path, manifest: dict[str, Any]) -> None:
-        self._folder, self._settings = folder, manifest["settings"]
-        self._held: list[tuple[int, Portion]] = []
-        self._last_save = time.monotonic()
-        self.progress = self._recover(manifest.get("import", {}))
+    def __init__(self, sources: list[FileSource], strict: bool, done: _Progress, bar: Any) -> None:
+        self._sources, self._strict, self._bar = sources, strict, bar
+        self.done, self.skipped = done, 0
 
-    def _recover(self, stored: Any) -> _Progress:
-        progress = _Progress()
-        expected = {name: type(value) for name, value in vars(progress).items()}
-        if isinstance(stored, dict) and {key: type(x) for key, x in stored.items()} == expected:
-            progress = _Progress(**stored)
-        shards = {path: first_game(path) or 0 for path in self._folder.glob(SHARD_PATTERN)}
-        try:
-            found = sum(len(read_shard(x)) for x, first in shards.items() if first < progress.games)
-            if found != progress.games:
-                raise DamagedShardError(f"a shard of {self._folder} is missing")
-        except DamagedShardError as error:
-            warnings.warn(f"{error}; importing from the start", DataWarning, stacklevel=2)
-            progress = _Progress()
-        for path, first in shards.items():
-            if first >= progress.games:
-                path.unlink()
-        return progress
-
-    def add(self, file: int, portion: Portion) -> None:
-        self._held.append((file, portion))
-        batches = [each.batch for _, each in self._held]
-        if (
-            sum(map(len, batches)) >= _SHARD_GAMES
-            or sum(batch.positions for batch in batches) >= _SHARD_POSITIONS
-            or sum(len(each.problems) for _, each in self._held) >= _SHARD_GAMES
-            or time.monotonic() - self._last_save >= _SHARD_SECONDS
-        ):
-            self.save()
-
-    def save(self) -> None:
-        held, self._held = self._held, []
-        if not held:
-            return
-        batch = GameBatch.concatenate([portion.batch for _, portion in held])
-        if len(batch):
-            write_shard(self._folder, self.progress.games, batch)
-        for self.progress.file, portion in held:
-            self.progress.count(portion)
-        write_manifest(self._folder, "dataset", self._settings, **{"import": vars(self.progress)})
-        self._last_save = time.monotonic()
+    def games(self, numbers: range) -> Generator[GameBatch, None, None]:
+        if self.done.games > numbers.start:  # a shard was lost
+            self.done = _Progress()
+        for index, chunk in _remaining(self._sources, self.done, self._strict):
+            for problem in chunk.problems[: max(_PROBLEMS_WARNED - self.skipped, 0)]:
+                warnings.warn(f"skipped {problem}", DataWarning, stacklevel=2)
+            self.skipped += len(chunk.problems)
+            first, self.done = self.done.games, self.done.after(index, chunk)
+            bytes_before = sum(each.file.size for each in self._sources[:index])
+            self._bar.update(bytes_before + self._sources[index].file.bytes_read - self._bar.n)
+            start, end = max(first, numbers.start), min(self.done.games, numbers.stop)
+            if start < end:
+                yield chunk.batch.section(start - first, end - first)
+            if end == numbers.stop:
+                return
 
 
 def _remaining(
-    sources: list[FileSource], file: int, bookmark: int, strict: bool
-) -> Iterator[tuple[int, Portion]]:
-    for index in range(file, len(sources)):
-        for portion in sources[index].portions(bookmark if index == file else 0, strict):
-            yield index, portion
+    sources: list[FileSource], done: _Progress, strict: bool
+) -> Iterator[tuple[int, Chunk]]:
+    for index in range(done.file, len(sources)):
+        for chunk in sources[index].chunks(done.bookmark if index == done.file else 0, strict):
+            yield index, chunk
 
 
-def _until_a_game(portions: Iterator[tuple[int, Portion]]) -> list[tuple[int, Portion]]:
-    """The first portions, read before the output is touched: a hopeless file replaces nothing."""
-    ahead: list[tuple[int, Portion]] = []
-    for index, portion in portions:
-        ahead.append((index, portion))
-        if len(portion.batch) or sum(len(each.problems) for _, each in ahead) > _SHARD_GAMES:
-            return ahead
-    raise _nothing_usable([problem for _, portion in ahead for problem in portion.problems])
+def _require_a_game(sources: list[FileSource], strict: bool) -> None:
+    """Read ahead before the output is touched, so that a hopeless file replaces nothing."""
+    problems: list[Problem] = []
+    for _, chunk in _remaining(sources, _Progress(), strict):
+        problems += chunk.problems
+        if len(chunk.batch) or len(problems) > _PROBLEMS_AHEAD:
+            return
+    raise _nothing_usable(problems)
 
 
 def _nothing_usable(problems: list[Problem]) -> InputError:
@@ -174,7 +153,13 @@ def import_files(
 
     `view` says whose the labels are: a side's name, or "mover". `score_view` says it for scores
     alone, and `score_unit` is "centipawns" or "pawns"; by default each follows from the format.
-    A bad record is skipped with a `DataWarning`, or with `strict` raises `InputError`.
+    A bad record is skipped with a `DataWarning`.
+
+    Returns:
+        The counts, the format of each file, and the records that were skipped.
+
+    Raises:
+        InputError: No record can be used, one is bad and `strict` is set, or `out` is not empty.
     """
     began, game, out = time.perf_counter(), get_game(game), Path(out)
     paths = [files] if isinstance(files, str | os.PathLike) else files
@@ -184,15 +169,25 @@ def import_files(
     sources = [FileSource(path, game, **labels) for path in paths]
     contents = [f"{each.path.name} {fingerprint(each.path)}" for each in sources]
     settings = {"game": game.name, "files": contents, **labels}
-    portions = _remaining(sources, 0, 0, strict)
     if not resume:
-        portions = itertools.chain(_until_a_game(portions), portions)
-    with output_folder(out, "dataset", settings, force=force, resume=resume) as manifest:
-        store = _Store(out, manifest)
-        if resume:
-            portions = _remaining(sources, store.progress.file, store.progress.bookmark, strict)
-        _copy(sources, portions, store, progress)
-        done = store.progress
+        _require_a_game(sources, strict)
+    size = sum(each.file.size for each in sources)
+    with (
+        output_folder(out, "dataset", settings, force=force, resume=resume) as manifest,
+        progress_bar(progress, size, "B", "import", unit_scale=True) as bar,
+    ):
+        importer = _Importer(sources, strict, _Progress.stored(manifest.get("import")), bar)
+
+        def save_progress() -> None:
+            write_manifest(out, "dataset", settings, **{"import": vars(importer.done)})
+
+        with closing(resumed_games(out, sys.maxsize, importer.games, save_progress)) as batches:
+            deque(batches, maxlen=0)
+        save_progress()
+        if (unnamed := importer.skipped - _PROBLEMS_WARNED) > 0:
+            more = f"skipped {unnamed:,} more records; the result lists the first {MAX_PROBLEMS:,}"
+            warnings.warn(more, DataWarning, stacklevel=2)
+        done = importer.done
         problems = [Problem(*each) for each in done.problems]
         if not done.games:
             raise _nothing_usable(problems)
@@ -209,23 +204,3 @@ def import_files(
         warnings=[doubt for each in sources for doubt in each.doubts.values()],
         seconds=time.perf_counter() - began,
     )
-
-
-def _copy(
-    sources: list[FileSource], portions: Iterator[tuple[int, Portion]], store: _Store, shown: bool
-) -> None:
-    bytes_before = [0, *itertools.accumulate(each.file.size for each in sources)]
-    skipped = 0
-    with progress_bar(shown, bytes_before[-1], "B", "import", unit_scale=True) as bar:
-        try:
-            for index, portion in portions:
-                for problem in portion.problems[: max(_PROBLEMS_WARNED - skipped, 0)]:
-                    warnings.warn(f"skipped {problem}", DataWarning, stacklevel=3)
-                skipped += len(portion.problems)
-                store.add(index, portion)
-                bar.update(bytes_before[index] + sources[index].file.bytes_read - bar.n)
-        finally:
-            store.save()
-    if skipped > _PROBLEMS_WARNED:
-        more = f"skipped {skipped - _PROBLEMS_WARNED:,} more records"
-        warnings.warn(f"{more}; --json lists the first {MAX_PROBLEMS:,}", DataWarning, stacklevel=3)

@@ -1,6 +1,7 @@
 """`label`: a copy of some games, with a teacher's scores or an endgame table's exact values."""
 
 import hashlib
+import itertools
 import queue
 import time
 import warnings
@@ -19,18 +20,16 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag, job_count, map_threads
 from evallearn.players import PlayerLike, as_player
-from evallearn.players.endgames.table import TableSource
+from evallearn.players.endgames import TableSource
 from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder
-from evallearn.runs.series import ShardWriter, sound_shards
+from evallearn.runs.series import resumed_games
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.workflows.labelling.teacher import Teacher
 
 DEFAULT_LIMIT = Limit(depth=8)
 _TASK_POSITIONS = 128  # the teacher forgets between tasks, so no label depends on the threads
-
-_Labelled = tuple[GameBatch, Counter[str], str]
 
 
 @dataclass(frozen=True)
@@ -67,6 +66,12 @@ def label(
 
     `tables` scores the positions that it holds, and settles a game that ends in one. `teacher`
     scores the others, by default at depth 8; without it, they keep their scores.
+
+    Returns:
+        The dataset's path, and how many positions were scored in each way.
+
+    Raises:
+        InputError: The source, the teacher or the tables cannot be used, or `out` is not empty.
     """
     began, folder = time.perf_counter(), Path(out)
     if teacher is None and tables is None:
@@ -85,23 +90,33 @@ def label(
         "tables": None if tables is None else str(tables),
     }  # fmt: skip
     stop, counts, failure = StopFlag(), Counter[str](), ""
+    count = min(job_count(jobs), 1 + positions // _TASK_POSITIONS) if player else 1
+    idle, tasks = queue.SimpleQueue[Teacher](), _numbered_tasks(data.batches())
+
+    def work(task: tuple[int, GameBatch]) -> tuple[GameBatch, Counter[str], str]:
+        worker = idle.get()
+        try:
+            return worker.label(task[1], combine(seed, task[0]))
+        finally:
+            idle.put(worker)
+
+    def labelled(numbers: range) -> Generator[GameBatch, None, None]:
+        nonlocal counts, failure
+        before_end = itertools.takewhile(lambda task: task[0] < numbers.stop, tasks)
+        wanted = (task for task in before_end if task[0] in numbers)
+        with closing(map_threads(work, wanted, count, stop)) as done:
+            for batch, found, cause in done:
+                counts, failure = counts + found, cause or failure
+                if counts["unscored"] and not counts["scored"]:
+                    raise InputError(f"the teacher gives no scores{failure and ': '}{failure}")
+                yield batch
+
     with ExitStack() as stack:
-        count = min(job_count(jobs), 1 + positions // _TASK_POSITIONS) if player else 1
-        teachers = [
-            stack.enter_context(closing(Teacher(data.game, player, limit, tables, stop)))
-            for _ in range(count)
-        ]
+        for _ in range(count):
+            idle.put(stack.enter_context(closing(Teacher(data.game, player, limit, tables, stop))))
         stack.enter_context(output_folder(folder, "dataset", settings, force=force, resume=resume))
         bar = stack.enter_context(progress_bar(progress, positions, "position", "label"))
-        writer = ShardWriter(folder)
-        stack.callback(writer.flush)
-        tasks = _missing(data.batches(), folder, bar)
-        done = stack.enter_context(closing(_in_order(teachers, tasks, seed, stop)))
-        for first, (batch, found, cause) in done:
-            counts, failure = counts + found, cause or failure
-            if counts["unscored"] and not counts["scored"]:
-                raise InputError(f"the teacher gives no scores{failure and ': '}{failure}")
-            writer.add(first, batch)
+        for batch in stack.enter_context(closing(resumed_games(folder, games, labelled))):
             bar.update(batch.positions)
     if counts["unscored"]:
         message = f"the teacher gave no score for {counts['unscored']:,} positions"
@@ -121,32 +136,9 @@ def _survey(batches: Iterable[GameBatch]) -> tuple[int, int, str]:
     return games, positions, digest.hexdigest()[:16]
 
 
-def _missing(
-    batches: Iterable[GameBatch], folder: Path, bar: Any
-) -> Iterator[tuple[int, GameBatch]]:
-    """The tasks that the folder does not hold yet, each with the number of its first game."""
-    stored = [range(first, first + len(batch)) for first, batch in sound_shards(folder)]
+def _numbered_tasks(batches: Iterable[GameBatch]) -> Iterator[tuple[int, GameBatch]]:
+    """Each task with the number of its first game. A shard holds whole tasks."""
     first = 0
     for task in (part for batch in batches for part in batch.split(_TASK_POSITIONS)):
-        if any(first in numbers for numbers in stored):
-            bar.update(task.positions)
-        else:
-            yield first, task
+        yield first, task
         first += len(task)
-
-
-def _in_order(
-    teachers: list[Teacher], tasks: Iterable[tuple[int, GameBatch]], seed: int, stop: StopFlag
-) -> Generator[tuple[int, _Labelled], None, None]:
-    idle: queue.SimpleQueue[Teacher] = queue.SimpleQueue()
-    for teacher in teachers:
-        idle.put(teacher)
-
-    def work(first: int, batch: GameBatch) -> tuple[int, _Labelled]:
-        teacher = idle.get()
-        try:
-            return first, teacher.label(batch, combine(seed, first))
-        finally:
-            idle.put(teacher)
-
-    return map_threads(lambda task: work(*task), tasks, len(teachers), stop)

@@ -10,8 +10,7 @@ from evallearn.games import Game, Position
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.players.endgames import endgame_table
-from evallearn.players.endgames.table import TableSource
+from evallearn.players.endgames import TableSource, endgame_table
 from evallearn.players.player import ForfeitError
 from evallearn.runs.table import StoppedError
 from evallearn.search.limit import Limit

@@ -9,7 +9,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.games import get_game
 from evallearn.games.board import FINISHED, MoveList, Rules
 from evallearn.games.checkers.board import CheckersBoard
 from evallearn.games.checkers.geometry import (
@@ -21,6 +20,7 @@ from evallearn.games.checkers.geometry import (
     relative_squares,
 )
 from evallearn.games.checkers.rules import finish_board
+from evallearn.games.registry import get_game
 from evallearn.native import Pointer, Struct, Table, UInt8, kernel
 from evallearn.native.bits import bit, contains, first, squares
 from evallearn.native.primitives import local, shifted
@@ -40,6 +40,7 @@ _STARTS = Table(
 
 class Solution(Struct):
     pieces: int
+    unknown: int  # what a probe returns for a position that the table cannot judge
     # 0 for a draw, or 1 + the plies to the end under best play: so even where the mover wins.
     lengths: Pointer[UInt8]
     # The most plies that the loser can force before a capture, a man's move or the end.

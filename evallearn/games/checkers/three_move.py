@@ -4,7 +4,7 @@ Three plies reach 216 positions. The American Checker Federation numbers 174 of 
 out those that give a man away, and it bars 18 of the 174 as lost.
 """
 
-from evallearn.games import Position, get_game
+from evallearn.games.game import Position
 
 # These two lists are the federation's rulings, which no short search can derive.
 _LEFT_OUT = (
@@ -29,8 +29,7 @@ def _men_ahead(position: Position, plies: int) -> int:
     return min(leads) if position.side else max(leads)
 
 
-def three_move_openings(with_barred: bool) -> list[list[int]]:
-    start = get_game("checkers").position()
+def three_move_openings(start: Position, with_barred: bool) -> list[list[int]]:
     reached = [start]
     for _ in range(3):
         reached = [each.play(move) for each in reached for move in sorted(each.legal_moves())]

@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
-from evallearn.formats.movetext import GameText, token_pattern
-from evallearn.formats.notation import MoveError, Notation
-from evallearn.formats.three_move import three_move_openings
-from evallearn.games import Position
-from evallearn.games.checkers.game import move_path
+from evallearn.games.checkers.rules import move_path
+from evallearn.games.checkers.three_move import three_move_openings
+from evallearn.games.game import Position
+from evallearn.games.hooks import MoveError, Notation, with_numbers
 
 _ENGLISH = "21"  # its GameType
-_STANDARD = ("", "?", "standard", "english", "american", "checkers", "from position")
 _MOVE = r"[0-9]{1,2}(?: ?[-–xX×:] ?[0-9]{1,2})++(?![0-9])\*?"  # a star marks the only good move
 _WHOLE_MOVE = re.compile(_MOVE)
 _MAX_READINGS = 64  # of one game, while its short captures are unsettled
@@ -38,13 +36,17 @@ def _meanings(position: Position, written: tuple[int, ...]) -> Iterator[tuple[in
                 yield move, path != written
 
 
-class _Pdn(Notation):
+class Pdn(Notation):
     name = "pdn"
-    tokens = token_pattern(move=_MOVE, result="[12][-–]0|0[-–][012]|1-1|1/2[-–]1/2|½[-–]½|1/2")
-    position = r"[BW](?::[BW](?:K?[0-9]++(?:-K?[0-9]++)?(?:,(?=K?[0-9]++(?![./0-9])))?)*+){2}\.?"
-    telltale = re.compile(r"[0-9]\.\s*[0-9]{1,2}[-x][1-9][0-9]?\b(?!/)|\b[BW]:[BW][K0-9:]")
+    move_pattern = _MOVE
+    result_pattern = "[12][-–]0|0[-–][012]|1-1|1/2[-–]1/2|½[-–]½|1/2"
+    position_pattern = (
+        r"[BW](?::[BW](?:K?[0-9]++(?:-K?[0-9]++)?" r"(?:,(?=K?[0-9]++(?![./0-9])))?)*+){2}\.?"
+    )
+    telltale = r"[0-9]\.\s*[0-9]{1,2}[-x][1-9][0-9]?\b(?!/)|\b[BW]:[BW][K0-9:]"
+    variants = ("english", "american", "checkers")
     fixed_tags: ClassVar[dict[str, str]] = {"GameType": _ENGLISH}
-    opening_sets: ClassVar[dict[str, Callable[[], list[list[int]]]]] = {
+    opening_sets: ClassVar[dict[str, Callable[[Position], list[list[int]]]]] = {
         "three-move": functools.partial(three_move_openings, with_barred=False),
         "three-move-all": functools.partial(three_move_openings, with_barred=True),
     }
@@ -55,11 +57,10 @@ class _Pdn(Notation):
         "phase = min(24, pieces), counting the men and kings of both sides.",
     )
 
-    def other_variant(self, text: GameText) -> str | None:
-        game_type, variant = text.tag("GameType"), text.tag("Variant")
-        if game_type.split(",")[0].strip() not in ("", _ENGLISH):
-            return f"GameType {game_type}"
-        return None if variant.lower() in _STANDARD else variant
+    def other_variant(self, tag: Callable[[str], str]) -> str | None:
+        if tag("GameType").split(",")[0].strip() not in ("", _ENGLISH):
+            return f"GameType {tag('GameType')}"
+        return super().other_variant(tag)
 
     def read_moves(self, start: Position, words: Sequence[str]) -> list[int]:
         """Every reading of an ambiguous capture is followed, until later moves leave one."""
@@ -83,9 +84,7 @@ class _Pdn(Notation):
         return readings[0][1].history()[1]
 
     def write_moves(self, start: Position, moves: Sequence[int]) -> list[str]:
-        """Numbering starts with whoever moves first, as in published problems."""
-        words = [start.game.move_text(start.board, move) for move in moves]
-        return [word if ply % 2 else f"{ply // 2 + 1}. {word}" for ply, word in enumerate(words)]
+        return with_numbers([start.game.move_text(start.board, move) for move in moves])
 
 
 def _distinct(readings: list[tuple[int, Position]]) -> list[tuple[int, Position]]:
@@ -94,6 +93,3 @@ def _distinct(readings: list[tuple[int, Position]]) -> list[tuple[int, Position]
     for reading in sorted(readings, key=lambda each: each[0]):
         kept.setdefault(reading[1].key, reading)
     return list(kept.values())
-
-
-NOTATION = _Pdn()

@@ -5,23 +5,23 @@ import struct
 from pathlib import Path
 
 from evallearn.errors import InputError
-from evallearn.features.evaluator import MAX_SCORE
-from evallearn.games import Position
+from evallearn.games.game import Position
+from evallearn.games.hooks import Tablebase
 from evallearn.native.bits import count
-from evallearn.players.endgames.table import EndgameTable, TableSource
 
 _FIFTY_MOVES = 100  # plies
 
 
-class SyzygyTable(EndgameTable):
-    """A win scores MAX_SCORE, less the plies to the next capture or pawn move."""
+class Syzygy(Tablebase):
+    """It counts the plies to the next capture or pawn move."""
 
     uci_option = "SyzygyPath"
+    counts_to_end = False
 
-    def __init__(self, source: TableSource) -> None:
+    def __init__(self, source: str) -> None:
         import chess.syzygy
 
-        self._source = str(source)
+        self._source = source
         self._tablebase = chess.syzygy.Tablebase()
         files: list[Path] = []
         for folder in map(Path, filter(None, self._source.split(os.pathsep))):
@@ -35,7 +35,7 @@ class SyzygyTable(EndgameTable):
     def has_few_pieces(self, position: Position) -> bool:
         return count(position.board.occupied()) <= self._pieces
 
-    def _look_up(self, position: Position) -> int | None:
+    def look_up(self, position: Position) -> int | None:
         import chess
 
         board = chess.Board(str(position))
@@ -47,13 +47,10 @@ class SyzygyTable(EndgameTable):
             return None
         if plies == 0 or abs(plies) + board.halfmove_clock > _FIFTY_MOVES:
             return 0
-        return MAX_SCORE - plies if plies > 0 else -MAX_SCORE - plies
+        return plies + 1 if plies > 0 else plies - 1
 
-    def _merit(self, child: Position) -> int | None:
-        score = self.score(child)
-        if score and child.board.halfmove_clock == 0 and not child.is_over():
-            score = MAX_SCORE if score > 0 else -MAX_SCORE  # this is the move that was counted to
-        return None if score is None else -score
+    def is_conversion(self, position: Position) -> bool:
+        return bool(position.board.halfmove_clock == 0)
 
     def close(self) -> None:
         self._tablebase.close()

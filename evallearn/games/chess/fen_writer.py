@@ -1,4 +1,4 @@
-"""Writing FEN in compiled code, for exports of millions of positions."""
+"""Writing FEN in compiled code, fast enough for exports of millions of positions."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,6 +1,7 @@
 """Writing files so that a crash loses nothing, and reading the project's own JSON formats."""
 
 import codecs
+import itertools
 import json
 import os
 import uuid
@@ -51,21 +52,23 @@ def refuse_overwrite(path: Path, force: bool) -> None:
         raise InputError(f"cannot write {path}: {parent} is not a writable folder")
 
 
-def decode_text(data: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16 with or without a BOM, or else Latin-1."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    if b"\0" in data[:2]:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", errors="replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
+# Collections joined from several files mix UTF-8 with Windows-1252, even in results such as ½-½.
+codecs.register_error(
+    "evallearn.windows-1252",
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
+)
+
+
+def decoded(blocks: Iterator[bytes]) -> Iterator[str]:
+    """The text in a stream of bytes: UTF-8 or UTF-16, with or without a BOM, or Windows-1252."""
+    first = next(blocks, b"")
+    encoding = json.detect_encoding(first)
+    return codecs.iterdecode(itertools.chain([first], blocks), encoding, "evallearn.windows-1252")
 
 
 def read_text(path: Path) -> str:
     try:
-        return decode_text(path.read_bytes())
+        return "".join(decoded(iter([path.read_bytes()])))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 

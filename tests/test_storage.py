@@ -32,3 +32,9 @@ def test_a_damaged_document_is_bad_input(tmp_path, text):
     (tmp_path / "run.json").write_text(text)
     with pytest.raises(InputError, match=r"run\.json is"):
         read_document(tmp_path / "run.json", "run", 1)
+
+
+def test_text_may_mix_utf_8_with_windows_1252(tmp_path):
+    line = "Šulskis ½–½\n"
+    (tmp_path / "text").write_bytes(line.encode() + line.encode("cp1252"))
+    assert read_text(tmp_path / "text") == 2 * line

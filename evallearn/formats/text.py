@@ -1,7 +1,6 @@
 """Text files of any size, as people save them: compressed or not, in any usual encoding."""
 
 import bz2
-import codecs
 import gzip
 import hashlib
 import lzma
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from evallearn.errors import InputError
-from evallearn.storage import atomic_path
+from evallearn.storage import atomic_path, decoded
 
 MAX_LINE = 1 << 20  # characters
 
@@ -21,25 +20,7 @@ _HEAD = 1 << 17  # characters
 _SAMPLES = 32  # blocks that a fingerprint covers
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 _COMPRESSIONS |= {b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
-_LATIN_1 = "evallearn.latin-1"
 _SPACES = {"\r": "\n", "\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
-
-
-def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are Windows's Latin-1. Joined collections mix the two."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_LATIN_1, _as_latin_1)
-
-
-def _decoder(first: bytes) -> codecs.IncrementalDecoder:
-    if first.startswith(codecs.BOM_UTF16_BE) or first[:1] == b"\0":
-        return codecs.getincrementaldecoder("utf-16-be")("replace")
-    if first.startswith(codecs.BOM_UTF16_LE) or first[1:2] == b"\0":
-        return codecs.getincrementaldecoder("utf-16-le")("replace")
-    return codecs.getincrementaldecoder("utf-8")(_LATIN_1)
 
 
 def _decompressed(raw: BinaryIO, compression: str | None) -> Any:
@@ -105,13 +86,9 @@ class TextFile:
     def _pieces(self) -> Iterator[str]:
         try:
             with self.path.open("rb") as raw, _decompressed(raw, self.compression) as stream:
-                data = stream.read(_BLOCK)
-                decoder = _decoder(data)
-                while data:
+                for piece in decoded(iter(lambda: stream.read(_BLOCK), b"")):
                     self.bytes_read = raw.tell()
-                    yield decoder.decode(data)
-                    data = stream.read(_BLOCK)
-                yield decoder.decode(b"", final=True)
+                    yield piece
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
             raise InputError(f"{self.path} is damaged or cut short: {error}") from None
 

@@ -22,11 +22,12 @@ from evallearn.search.table import MAX_TABLE_MEGABYTES
 class SearchPlayer(Player):
     """Alpha-beta over a model; in a game with dice, expectiminimax.
 
-    exact: return the depth-limited minimax value, with no selective pruning or quiescence.
-    hash: the transposition table's megabytes; by default it is sized to the limit, up to 8.
-    margins: overrides of the game's search margins, by name.
-
     Expectiminimax has no table and no margins.
+
+    Args:
+        exact: Return the depth-limited minimax value, with no selective pruning or quiescence.
+        hash: The transposition table's megabytes; by default it is sized to the limit, up to 8.
+        margins: Overrides of the game's search margins, by name.
     """
 
     model: Model

@@ -17,9 +17,10 @@ from evallearn.search.rollouts import RolloutPolicy
 class MctsPlayer(Player):
     """UCT. A node is one simulation; depth N is 8 × N simulations for each legal move.
 
-    policy: how a new leaf is judged. A model with a cutoff of 0 scores it with no rollout.
-    exploration: the constant of UCB1, where a plain loss is 0 and a plain win is 1.
-    hash: the most megabytes that the tree may take.
+    Args:
+        policy: How a new leaf is judged. A model with a cutoff of 0 scores it with no rollout.
+        exploration: The constant of UCB1, where a plain loss is 0 and a plain win is 1.
+        hash: The most megabytes that the tree may take.
     """
 
     policy: RolloutPolicy = field(default_factory=RolloutPolicy)

@@ -127,7 +127,11 @@ def parse_player(game: Game, text: str) -> Player:
 
 
 def as_player(game: Game, player: PlayerLike) -> Player:
-    """A player from a `Model`, its path, text such as "material,depth=4", or a `Chooser`."""
+    """A player from a `Model`, its path, text such as "material,depth=4", or a `Chooser`.
+
+    Raises:
+        InputError: It is none of these, or it has an unknown name or option.
+    """
     if isinstance(player, Player):
         return player
     if isinstance(player, Model):

@@ -173,7 +173,7 @@ def test_a_stated_view_is_obeyed_with_a_warning(parse):
 
 def test_scores_are_checked_apart_from_results(parse):
     text = lopsided(lambda white, mover: f" | {1800 * mover - 900} | {white}")
-    with pytest.raises(InputError, match=r"scores with Black to move.*--score-view"):
+    with pytest.raises(InputError, match=r"scores with Black to move.*score_view"):
         parse(text)
     assert [x[2] for x in parse(text, score_view="mover")[0][:4]] == [900, 900, -900, -900]
 

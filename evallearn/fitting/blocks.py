@@ -2,7 +2,7 @@
 
 import mmap
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.fitting.rows import FeatureRows
+from evallearn.progress import progress_bar
 
 
 @dataclass(frozen=True)
@@ -127,3 +128,23 @@ class BlockStore(Sequence[Block]):
         self._blocks.clear()
         if self._file is not None:
             self._file.close()
+
+
+class Split:
+    """The rows to fit, and those held out, which are read once and get less of the memory."""
+
+    def __init__(self, memory: float, holdout: float, shared_numbers: bool = False) -> None:
+        """With `shared_numbers`, a game's number holds across blocks."""
+        spare, self.shared_numbers = memory * holdout / 2, shared_numbers
+        self.fitted, self.held_out = BlockStore(memory - spare), BlockStore(spare)
+
+    def fill(self, pairs: Iterable[tuple[Block, Block]], progress: bool) -> None:
+        with progress_bar(progress, None, "row", "read", unit_scale=True) as bar:
+            for fitted, held_out in pairs:
+                self.fitted.append(fitted)
+                self.held_out.append(held_out)
+                bar.update(len(fitted) + len(held_out))
+
+    def close(self) -> None:
+        self.fitted.close()
+        self.held_out.close()

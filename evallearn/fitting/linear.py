@@ -32,17 +32,17 @@ def is_small(problem: Problem) -> bool:
 
 def solve_linear(problem: Problem) -> Floats:
     """Fit `label = 1/2 + logit / 4`."""
-    blocks, start, ridge = problem.objective.blocks, problem.start, problem.ridge
-    matrix = sparse.vstack([block.rows.tapered() for block in blocks], format="csr")
+    blocks, solution = problem.objective.blocks, problem.start.copy()
+    matrix = sparse.vstack([block.rows.matrix() for block in blocks], format="csr")
     labels = np.concatenate([block.labels for block in blocks]).astype(np.float64)
-    fitted = np.repeat(problem.free, 2) & (
-        np.bincount(matrix.indices, minlength=matrix.shape[1]) > 0
-    )
-    weights = np.where(fitted, problem.prior.ravel(), start.ravel())
+    weights, prior = map(blocks[0].rows.form.used, (solution, problem.prior))
+    seen = np.bincount(matrix.indices, minlength=weights.size).reshape(weights.shape) > 0
+    fitted = seen & problem.free[:, None]
     if not fitted.any():
-        return start
-    target = 4 * (labels - 0.5) - matrix @ weights
-    ridges = np.repeat(ridge, 2)[fitted]
+        return solution
+    weights[fitted] = prior[fitted]
+    target = 4 * (labels - 0.5) - matrix @ weights.ravel()
+    ridges = problem.ridge[fitted.nonzero()[0]]
     strongest = float(ridges.max())
     if strongest == 0:
         regression, stretch = LinearRegression(fit_intercept=False, tol=1e-10), np.ones(len(ridges))
@@ -50,6 +50,6 @@ def solve_linear(problem: Problem) -> Floats:
         solver = "cholesky" if len(ridges) <= len(labels) else "lsqr"
         regression = Ridge(alpha=4 * strongest, fit_intercept=False, solver=solver, tol=1e-8)
         stretch = np.maximum(ridges / strongest, _SPARED) ** -0.5
-    regression.fit(matrix[:, fitted] @ sparse.diags_array(stretch), target)
+    regression.fit(matrix[:, fitted.ravel()] @ sparse.diags_array(stretch), target)
     weights[fitted] += regression.coef_ * stretch
-    return weights.reshape(-1, 2)
+    return solution

@@ -18,7 +18,6 @@ Entries = NDArray[np.intp]
 
 _MOST_LANES = 256
 _ENTRIES_PER_BLOCK = 25_000  # a lane's own sums must cost little beside reading its blocks
-_ENTRIES_AT_ONCE = 1 << 19  # in the sums of lanes that wait to be merged
 _MOST_CURVATURE_LANES = 16  # each reads every row, so more would gain little
 
 
@@ -68,14 +67,9 @@ class Objective:
         """The blocks are shared out by the data alone, so sums are the same for any `jobs`."""
         affordable = max(len(self.blocks) * _ENTRIES_PER_BLOCK // max(width, 1), 2)
         lanes = max(min(len(self.blocks), 1 << affordable.bit_length() - 1, _MOST_LANES), 1)
-        stop, at_once = StopFlag(), max(self.jobs, _ENTRIES_AT_ONCE // max(width, 1))
-        for first in range(0, lanes, at_once):
-            yield from map_threads(
-                lambda lane: work(self._share(lane, lanes, width, stop)),
-                range(first, min(first + at_once, lanes)),
-                self.jobs,
-                stop,
-            )
+        stop = StopFlag()
+        shares = (self._share(lane, lanes, width, stop) for lane in range(lanes))
+        return map_threads(work, shares, self.jobs, stop)
 
     def sums(self, weights: Floats, *, gradient: bool = False, own: bool = False) -> Sums:
         def work(blocks: Iterator[Block]) -> Sums:

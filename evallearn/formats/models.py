@@ -15,7 +15,7 @@ _MEANINGS = {
 def _notes(model: Model) -> list[str]:
     game, notation = model.game, find_notation(model.game)
     first, second = game.side_names
-    if game.full_phase:
+    if model.form.tapered:
         total = [
             "Sum the opening weights and the endgame weights apart, and then blend them:",
             "score = (opening * phase + endgame * (FULL_PHASE - phase)) / FULL_PHASE / UNIT.",
@@ -36,15 +36,10 @@ def _notes(model: Model) -> list[str]:
 
 def write_model_weights(model: Model, path: PathLike, format: str, unit: int = 1) -> None:
     """As "c", "rust" or "csv". With a `unit` of 256 the weights are exactly the search's."""
-    phase = model.game.full_phase
+    form = model.form
     tables = [
-        WeightTable(
-            each.name,
-            model.weights_of(each.name)[:, : 2 if phase else 1],
-            each.axes,
-            each.description,
-        )
+        WeightTable(each.name, form.used(model.weights_of(each.name)), each.axes, each.description)
         for each in model.features
     ]
-    constants = {"FULL_PHASE": phase} if phase else {}
+    constants = {"FULL_PHASE": model.game.full_phase} if form.tapered else {}
     write_weights(tables, path, format, notes=_notes(model), unit=unit, constants=constants)

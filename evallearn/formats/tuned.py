@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
+from evallearn.fitting.form import Form
 from evallearn.formats.weights import WeightTable
 from evallearn.storage import PathLike, read_document, write_text
 
@@ -30,23 +31,35 @@ def table_of(name: str) -> tuple[str, tuple[int, ...]]:
 
 @dataclass(frozen=True, eq=False)
 class TunedWeights:
-    """`weights` has a row for each name: its opening and endgame weight, or else just one."""
+    """Weights for someone's own engine, as `tune` finds them.
+
+    Attributes:
+        names: The names of the coefficients' columns.
+        weights: A row for each name: its opening and endgame weight, or else just one.
+        scale: The score that means odds of ten to one.
+        provenance: How they were made.
+    """
 
     names: list[str]
     weights: NDArray[np.float64]
-    scale: float = DEFAULT_SCALE  # the score that means odds of ten to one
+    scale: float = DEFAULT_SCALE
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def tapered(self) -> bool:
-        return bool(self.weights.shape[1] == 2)
+        """Whether each name has an opening and an endgame weight."""
+        return Form.of(self.weights).tapered
 
     @property
     def weight_count(self) -> int:
         return self.weights.size
 
     def tables(self) -> list[WeightTable]:
-        """Names gathered into tables. An element with no name is 0."""
+        """Names such as `psqt[1][12]` gathered into tables. An element with no name is 0.
+
+        Raises:
+            InputError: A table's names differ in their number of indices, or it is too large.
+        """
         elements: dict[str, dict[tuple[int, ...], int]] = {}
         for row, name in enumerate(self.names):
             table, indices = table_of(name)
@@ -88,6 +101,11 @@ class TunedWeights:
 
     @staticmethod
     def load(path: PathLike) -> "TunedWeights":
+        """Read the file that `save` wrote.
+
+        Raises:
+            InputError: The file is damaged, or holds something else.
+        """
         document = read_document(Path(path), "weights", TUNED_VERSION)
         try:
             named, scale = document["weights"], float(document.get("scale", DEFAULT_SCALE))

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.fitting.form import Form
 from evallearn.formats.text import one_line, output_stream
 from evallearn.formats.values import read_number
 from evallearn.storage import PathLike
@@ -55,8 +56,7 @@ class WeightTable:
         values = np.rint(np.reshape(self.values, (math.prod(self.shape), -1)) * unit)
         if not (np.abs(values) < 2**31).all():
             raise InputError(f"a weight of {self.name} does not fit a 32-bit integer")
-        names = ("opening", "endgame") if values.shape[1] == 2 else ("weight",)
-        columns = values.astype(np.int64).T
+        names, columns = Form.of(values).columns, values.astype(np.int64).T
         return {name: x.reshape(self.shape) for name, x in zip(names, columns, strict=True)}
 
 
@@ -176,15 +176,8 @@ def _csv(tables: Sequence[WeightTable], notes: Sequence[str], unit: int) -> str:
         for flat, index in enumerate(np.ndindex(table.shape)):
             weights = [int(values[index]) for values in rounded] * (len(columns) // len(rounded))
             note = spreadsheet_text(" ".join(filter(None, pending)))
-            writer.writerow(
-                [
-                    spreadsheet_text(table.name),
-                    flat,
-                    spreadsheet_text(table.label(index)),
-                    *weights,
-                    note,
-                ]
-            )
+            name, entry = map(spreadsheet_text, (table.name, table.label(index)))
+            writer.writerow([name, flat, entry, *weights, note])
             pending = []
     return text.getvalue()
 

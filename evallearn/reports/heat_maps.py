@@ -46,7 +46,7 @@ def heat_maps(model: Model) -> dict[str, list[HeatMap]]:
 def _maps(model: Model, feature: Feature) -> Iterator[HeatMap]:
     names = feature.axes[-1]
     assert not isinstance(names, int)
-    phases = ("opening", "endgame") if model.game.full_phase else ("",)
+    phases = model.form.columns if model.form.tapered else ("",)
     tables = model.weights_of(feature.name).reshape(-1, len(names), 2)
     for number, (phase, title) in itertools.product(range(len(tables)), enumerate(phases)):
         seen = tables[number].any(axis=1)  # a pawn never stands on its back rank

@@ -2,17 +2,19 @@
 
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evallearn.datasets import Dataset, GameBatch
+from evallearn.datasets import Dataset, GameBatch, GameRecord
 from evallearn.features.declaration import feature_offsets
 from evallearn.fitting.blocks import Block
-from evallearn.fitting.form import SCALE
+from evallearn.fitting.errors import StandardErrors
+from evallearn.fitting.fit import FitSettings, Parameters
+from evallearn.fitting.form import Floats, Form, as_pairs
+from evallearn.fitting.rows import FeatureRows
 from evallearn.formats.sources import Source
 from evallearn.games import Game, Position
 from evallearn.models import Model
@@ -24,9 +26,6 @@ from evallearn.training.rows import RowMaker
 
 _SURVEYED_POSITIONS = 100_000
 _CALIBRATION_BINS, _FEWEST_IN_A_BIN = 10, 30
-_VALUE_POSITIONS = 40
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -77,12 +76,12 @@ def _calibration(model: Model, blocks: list[Block]) -> Floats:
     return np.array([np.bincount(bins, x)[full] / counts[full] for x in (predicted, labels)])
 
 
-def some_positions(game: Game, games: GameBatch) -> list[Position]:
-    """One position from each of the first games."""
+def some_positions(game: Game, games: Iterable[GameRecord], count: int = 40) -> list[Position]:
+    """One position from each of the first `count` games."""
     generator = random.Random(0)
     return [
         game.position(x.start).play_all(x.moves[: generator.randint(0, len(x.moves))])
-        for x in itertools.islice(games, _VALUE_POSITIONS)
+        for x in itertools.islice(games, count)
     ]
 
 
@@ -90,31 +89,27 @@ def piece_value_errors(
     model: Model, blocks: list[Block], positions: list[Position]
 ) -> dict[str, float]:
     """The standard error of each piece's value, clustered by game, with other weights fixed."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_array, hstack
 
     material = tuple(each for each in model.features if each.textbook is not None)
     offsets = dict(zip(model.features, feature_offsets(model.features), strict=False))
     columns = [offsets[each] + entry for each in material for entry in range(each.size)]
     if not columns or not blocks:
         return {}
-    curvature, by_game = np.zeros((len(columns), len(columns))), []
-    for block in blocks:
-        rows, predicted = block.rows, model.predict_rows(block.rows)
-        matrix = csr_array((rows.values, rows.indices, rows.starts), (len(rows), rows.width))
-        counts = matrix[:, columns].toarray()
-        slopes = (
-            predicted * (1 - predicted) if model.link == "logistic" else np.full(len(rows), 0.25)
-        )
-        curvature += counts.T @ (counts * slopes[:, None])
-        firsts = np.flatnonzero(np.diff(block.games, prepend=-1))
-        by_game.append(np.add.reduceat(counts * (predicted - block.labels)[:, None], firsts))
-    gradients = np.concatenate(by_game)
-    gradients -= gradients.mean(axis=0)  # the model need not be these games' own optimum
-    inverse = np.linalg.pinv(curvature)
-    errors = SCALE * np.sqrt(np.abs(np.diag(inverse @ gradients.T @ gradients @ inverse)))
+
+    def material_rows(block: Block) -> Block:
+        """A column for each piece, whose weight adds to both phases, and one for the score."""
+        score = csr_array(block.rows.scores(model.weights)[:, None])
+        matrix = hstack([block.rows.entries()[:, columns], score], format="csr")
+        return replace(block, rows=FeatureRows.of(matrix))
+
+    free = np.arange(len(columns) + 1) < len(columns)
+    added = Parameters(Form(tapered=False), as_pairs(~free * 1.0, len(free)), free)
+    rows = list(map(material_rows, blocks))
+    errors = StandardErrors.measure(added, rows, FitSettings(model.link)).errors[free, 0]
     # Lifting a piece off a model whose weights are 1, 2, 3... tells which column is that piece's.
-    numbers = np.arange(1.0, len(columns) + 1).repeat(2).reshape(-1, 2)
+    numbers = as_pairs(np.arange(1.0, len(columns) + 1), len(columns))
     by_name = piece_values(replace(model, features=material, weights=numbers), positions)
     found = {name: round(number) - 1 for name, number in by_name.items()}
-    seen = np.flatnonzero(np.diag(curvature) > 0)
+    seen = np.flatnonzero(np.isfinite(errors))
     return {name: float(errors[column]) for name, column in found.items() if column in seen}

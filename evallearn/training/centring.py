@@ -6,64 +6,26 @@ any game and in users' tables too.
 """
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.matrix import FeatureCalls, call_fields
+from evallearn.features.samples import sample_boards
 from evallearn.features.terms import MAX_TERMS, Record
+from evallearn.fitting.fit import Tie
 from evallearn.fitting.form import MAX_WEIGHT, Floats, blend_gradient, opening_share
-from evallearn.games import Game
-from evallearn.games.board import PLAYING, Board, MoveList, Rules
+from evallearn.games.board import Board
 from evallearn.models import Model
 from evallearn.native import Pointer, kernel
-from evallearn.native.primitives import copy_bytes, local, shifted
-from evallearn.native.random import Random
+from evallearn.native.primitives import local, shifted
 
 _RANDOM_BOARDS = 4000
-_RANDOM_PLIES = 250
 _MOST_PARTS = 32  # a table with a longer first axis is centred only as a whole
 _LEAST_SIGHTINGS = 20  # fewer could satisfy a tie by chance
 _BUFFER_TERMS = 1 << 18
-
-
-@dataclass(frozen=True)
-class Tie:
-    """For each side, these entries' values sum to a constant plus `multiples` of the material's."""
-
-    entries: slice
-    shares: Floats  # how much of that sum each entry has in real positions, in each phase
-    material: NDArray[np.intp]
-    multiples: Floats
-
-    def mean(self, weights: Floats) -> Floats:
-        found: Floats = np.einsum("ep,ep...->p...", self.shares, weights[self.entries])
-        return found
-
-    def shift(self, weights: Floats, amount: Floats) -> None:
-        weights[self.entries] -= amount
-        weights[self.material] += np.multiply.outer(self.multiples, amount)
-
-
-@kernel
-def _play_at_random(rules: Rules, boards: Board, total: int, random: Random) -> None:
-    """Fill the stack with random games. Its first board is the start."""
-    moves, board, plies = local(MoveList), boards, 0
-    for _ in range(total - 1):
-        if board.ending == PLAYING and plies < _RANDOM_PLIES and rules.generate(board, moves) > 0:
-            board, plies = rules.play(board, moves.random_move(random)), plies + 1
-        else:
-            board, plies = rules.next_board(board), 0
-            copy_bytes(board, boards, rules.board_size)
-
-
-def _random_boards(game: Game) -> NDArray[np.uint8]:
-    boards = game.board_type.allocate(_RANDOM_BOARDS)
-    boards[:1] = game.read_many([game.start])
-    _play_at_random(game.rules, boards, len(boards), Random())
-    return boards
 
 
 @kernel
@@ -124,10 +86,10 @@ def _table_parts(model: Model, free: NDArray[np.bool_]) -> list[list[slice]]:
 
 
 def find_ties(
-    model: Model, boards: NDArray[np.uint8], free: NDArray[np.bool_] | None = None
+    model: Model, boards: NDArray[np.uint8], free: NDArray[np.bool_] | bool = True
 ) -> list[Tie]:
     """The ties among `free` entries. `boards` are a few thousand typical positions."""
-    free = np.ones(len(model.weights), bool) if free is None else free
+    free = np.full(len(model.weights), free)
     tables = _table_parts(model, free)
     if not tables:
         return []
@@ -137,7 +99,7 @@ def find_ties(
     columns = np.full(len(free), len(groups))
     for column, group in enumerate(groups):
         columns[group] = column
-    trial = np.concatenate([boards, _random_boards(model.game)])
+    trial = np.concatenate([boards, sample_boards(model.game)[:_RANDOM_BOARDS]])
     sums, usage = _tally(model, trial, len(boards), columns, len(groups))
     counts = np.column_stack([sums[:, : len(material)], np.ones(len(sums))])
     regression = np.linalg.pinv(np.einsum("vi,vj->ij", counts, counts))  # einsum wakes no threads

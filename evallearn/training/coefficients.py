@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.errors import InputError
+from evallearn.errors import InputError, argument
 from evallearn.features.registry import MAX_WEIGHTS
 from evallearn.fitting.blocks import Block
 from evallearn.fitting.rows import FeatureRows
@@ -26,6 +26,7 @@ _ROLES = {
 }
 _BLOCK_ROWS, _BLOCK_TERMS = 1 << 13, 1 << 19
 _LARGEST_VALUE = 1e12
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
 @dataclass(frozen=True)
@@ -60,40 +61,35 @@ class Coefficients:
         if not (np.abs(matrix.data) <= _LARGEST_VALUE).all():
             raise InputError(f"each coefficient must be a number within ±{_LARGEST_VALUE:g}")
         for role, values in {"label": labels, "phase": phases, "game": games}.items():
-            if values is not None and np.shape(values) != matrix.shape[:1]:
+            if values is None:
+                continue
+            if np.shape(values) != matrix.shape[:1]:
                 raise InputError(
                     f"{matrix.shape[0]:,} rows need one {role} each, not {np.size(values):,}"
                 )
-            if values is not None and role != "game":
-                for row in np.flatnonzero(~((values >= 0) & (values <= 1)))[:1]:
-                    top = full_phase if role == "phase" else 1
-                    raise InputError(f"row {row + 1}: {_outside(role, values[row] * top, top)}")
+            if role != "game" and not (fit := (values >= 0) & (values <= 1)).all():
+                row, top = int(fit.argmin()), full_phase if role == "phase" else 1
+                raise InputError(f"row {row + 1}: {_outside(role, values[row] * top, top)}")
         numbers = None if games is None else np.unique(games, return_inverse=True)[1]
         return Coefficients(matrix, labels, phases, numbers)
 
     def blocks(self, first_row: int = 0) -> Iterator[Block]:
         """With no games given, each row is a game of its own."""
-        total, width = self.matrix.shape
-        starts = self.matrix.indptr.astype(np.int64)
-        phases = np.ones(total) if self.phases is None else self.phases
+        total = len(self.labels)
         games = first_row + np.arange(total) if self.games is None else self.games
-        step = int(np.clip(_BLOCK_TERMS * total / max(starts[-1], 1), 1, _BLOCK_ROWS))
+        step = int(np.clip(_BLOCK_TERMS * total / max(self.matrix.nnz, 1), 1, _BLOCK_ROWS))
         for low in range(0, total, step):
-            span, bounds = slice(low, low + step), starts[low : low + step + 1]
-            terms = slice(bounds[0], bounds[-1])
-            rows = FeatureRows(
-                bounds - bounds[0],
-                self.matrix.indices[terms].astype(np.int32),
-                self.matrix.data[terms].astype(np.float32),
-                phases[span].astype(np.float32),
-                width,
-            )
+            span = slice(low, low + step)
+            phases = None if self.phases is None else self.phases[span]
+            rows = FeatureRows.of(self.matrix[span], phases)
             yield Block(rows, self.labels[span].astype(np.float32), games[span].astype(np.int32))
 
 
 def _outside(role: str, value: float, top: float) -> str:
-    hint = "; give the opening's phase as --full-phase" if role == "phase" and value > top else ""
-    return f"a {role} must be from 0 to {top:g}, not {value:g}{hint}"
+    problem = f"a {role} must be from 0 to {top:g}, not {value:g}"
+    if role == "phase" and value > top:
+        return f"{problem}; give the opening's phase as {argument('full_phase')}"
+    return problem
 
 
 def holds_coefficients(path: Path) -> bool:
@@ -224,20 +220,14 @@ def read_matrix(
             roles = find_columns(archive.files, _ROLES)
             given = {role: archive[archive.files[at]] for role, at in roles.items()}
             names = [archive[key] for key in ("names", "feature_names") if key in archive]
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        TypeError,
-        EOFError,
-        zlib.error,
-        zipfile.BadZipFile,
-    ) as error:
+    except _UNREADABLE as error:
         raise InputError(f"{path} is not a SciPy sparse matrix: {error}") from None
     if labels is not None:
         given, full_phase = _label_columns(labels, full_phase), 1
     if "label" not in given:
-        raise InputError(f"{path} has no array named label; give a CSV file of them as --labels")
+        raise InputError(
+            f"{path} has no array named label; give a CSV file as {argument('labels')}"
+        )
     try:
         found = Coefficients.checked(
             matrix, given["label"], given.get("phase"), given.get("game"), full_phase

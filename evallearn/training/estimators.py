@@ -10,18 +10,16 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evallearn.datasets.replay import REPLAY_POSITIONS
-from evallearn.errors import InputError, require_range
+from evallearn.errors import InputError
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
-from evallearn.fitting.form import SCALE, Floats, expected_result
-from evallearn.fitting.objective import Objective
-from evallearn.fitting.solver import Problem
+from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
+from evallearn.fitting.form import Floats, Form, as_pairs, expected_result
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
 from evallearn.models import Model
 from evallearn.native.threads import job_count, map_threads
 from evallearn.training.coefficients import Coefficients
-from evallearn.training.fit import method_number, solve
 from evallearn.training.tuning import LIGHT_RIDGE
 
 
@@ -47,6 +45,11 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     In a game with phases each entry has two columns, its value split between opening and endgame.
     It learns nothing, so `fit` only checks the parameters.
+
+    Args:
+        game: The game, or its name.
+        features: Those to compute; by default the game's default ones.
+        n_jobs: Threads, counted as in scikit-learn.
     """
 
     def __init__(
@@ -63,11 +66,16 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return Model.zeros(self.game, self.features)
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
+        """Check the game and the features, and return the transformer."""
         self._zeros()
         return self
 
     def transform(self, X: Any) -> Any:  # noqa: N803
-        """`X` is a sequence of positions, or a table with one column of them."""
+        """A SciPy matrix with a row for each position of a sequence, or of a one-column table.
+
+        Raises:
+            InputError: A position cannot be read.
+        """
         model, positions = self._zeros(), X
         if isinstance(X, str):
             raise InputError("give a list of positions, not one text")
@@ -79,8 +87,7 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         def part(first: int) -> Any:
             boards = model.game.read_many(texts[first : first + REPLAY_POSITIONS])
-            matrix = extract_rows(model.game, model.features, boards).tapered()
-            return matrix if model.game.full_phase else matrix[:, ::2]
+            return extract_rows(model.game, model.features, boards).matrix()
 
         firsts = range(0, len(texts), REPLAY_POSITIONS)
         parts = map_threads(part, firsts, _threads(self.n_jobs))
@@ -91,17 +98,19 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        model = self._zeros()
-        halves = (" (opening)", " (endgame)") if model.game.full_phase else ("",)
-        return np.array([name + half for name in model.weight_names() for half in halves], object)
+        """The name of each column, such as "material: pawn (opening)"."""
+        return np.array(self._zeros().column_names(), object)
 
     def to_model(self, weights: ArrayLike, link: str = "logistic") -> Model:
-        """A model that can play, from one weight in points for each column."""
+        """A model that can play, from one weight in points for each column.
+
+        Raises:
+            InputError: There is not one weight for each column.
+        """
         model, flat = self._zeros(), np.asarray(weights, np.float64).ravel()
         if len(flat) != model.weight_count:
             raise InputError(f"these features need {model.weight_count} weights, not {len(flat)}")
-        pairs = flat.reshape(len(model.weights), -1)[:, [0, -1]]
-        return replace(model, weights=np.ascontiguousarray(pairs), link=link)
+        return replace(model, weights=as_pairs(flat, len(model.weights)), link=link)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,6 +126,11 @@ class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Labels from 0 to 1 are taken as they are. Otherwise the lowest is a loss and the highest a win,
     as with -1, 0 and 1. There is no intercept. `coef_` is in points.
+
+    Args:
+        method: "logistic", "texel" or "linear".
+        ridge: The pull of every weight toward zero.
+        n_jobs: Threads, counted as in scikit-learn.
     """
 
     def __init__(
@@ -127,8 +141,8 @@ class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: ArrayLike) -> Self:  # noqa: N803
-        number = method_number(self.method)
-        require_range("ridge", self.ridge, 0)
+        """Fit a weight to each column of the matrix `X`, and return the estimator."""
+        settings = FitSettings(self.method, self.ridge, _threads(self.n_jobs))
         matrix, checked = validate_data(self, X, y, accept_sparse="csr", y_numeric=True)
         labels = np.asarray(checked, np.float64)
         low, high = float(labels.min()), float(labels.max())
@@ -136,21 +150,13 @@ class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             low, high = 0.0, 1.0
         shares = (labels - low) / (high - low) if high > low else np.full(len(labels), 0.5)
         blocks = list(Coefficients.checked(matrix, shares).blocks())
-        width = matrix.shape[1]
-        problem = Problem(
-            Objective(blocks, number, _threads(self.n_jobs)),
-            start=np.zeros((width, 2)),
-            ridge=np.full(width, float(self.ridge)),
-            prior=np.zeros((width, 2)),
-            free=np.ones(width, bool),
-        )
-        self.coef_ = solve(problem)[:, 0] * SCALE
-        self.label_range_ = (low, high)
-        self.link_ = "linear" if self.method == "linear" else "logistic"
+        zeros = Parameters(Form(tapered=False), np.zeros((matrix.shape[1], 2)))
+        self.coef_ = zeros.form.used(fit_weights(zeros, blocks, settings)).ravel()
+        self.label_range_, self.link_ = (low, high), settings.link
         return self
 
     def evaluate(self, X: Any) -> Floats:  # noqa: N803
-        """Scores in points."""
+        """The score of each row, in points."""
         check_is_fitted(self)
         return np.asarray(validate_data(self, X, accept_sparse="csr", reset=False) @ self.coef_)
 

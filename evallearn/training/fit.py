@@ -1,51 +1,18 @@
 """Fitting a model's weights to blocks of rows."""
 
-import importlib
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.errors import require_range, unknown_name
-from evallearn.fitting import passes
+from evallearn.errors import unknown_name
 from evallearn.fitting.blocks import Block
-from evallearn.fitting.form import MAX_WEIGHT, SCALE, Floats
-from evallearn.fitting.objective import Objective
-from evallearn.fitting.passes import LINEAR, METHODS
-from evallearn.fitting.solver import Problem, descend, linear_algebra
+from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
+from evallearn.fitting.form import MAX_WEIGHT, Floats
 from evallearn.models import Model
 
 DEFAULT_RIDGE = 30.0
-MAX_STEPS = 300
-
-
-def solve(
-    problem: Problem, max_steps: int = MAX_STEPS, on_pass: Callable[[], object] = lambda: None
-) -> Floats:
-    """The problem's best weights. An entry that no row has keeps its starting value."""
-    if problem.objective.method == LINEAR:
-        from evallearn.fitting.linear import is_small, solve_linear
-
-        if is_small(problem):
-            return solve_linear(problem)
-    return descend(problem, max_steps, on_pass)
-
-
-def method_number(method: str) -> int:
-    if method not in METHODS:
-        raise unknown_name("method", method, METHODS)
-    return METHODS.index(method)
-
-
-def load_solver(method: str) -> None:
-    """Import and compile all that a fit needs, so that timing one measures the fit alone."""
-    if method_number(method) == LINEAR:
-        importlib.import_module("evallearn.fitting.linear")
-    linear_algebra()
-    passes.add_loss.load()
-    passes.add_joint_curvature.load()
 
 
 def free_entries(model: Model, frozen: str | Iterable[str]) -> NDArray[np.bool_]:
@@ -68,57 +35,33 @@ def free_entries(model: Model, frozen: str | Iterable[str]) -> NDArray[np.bool_]
     return free
 
 
-def model_problem(
-    start: Model,
-    blocks: Sequence[Block],
-    *,
-    method: str,
-    ridge: float,
-    jobs: int,
-    frozen: str | Iterable[str] = (),
-    prior: Model | None = None,
-    memory: float = math.inf,
-) -> Problem:
+def model_parameters(
+    model: Model, frozen: str | Iterable[str] = (), prior: Model | None = None
+) -> Parameters:
     """The ridge pulls toward `prior`, or else toward zero; then it spares the material."""
-    require_range("ridge", ridge, 0)
-    known = () if prior is None else prior.features
-    pulled = [each.textbook is None or each in known for each in start.features]
-    target = 0 * start.weights if prior is None else prior.with_features(start.features).weights
-    return Problem(
-        Objective(blocks, method_number(method), jobs),
-        start=start.weights / SCALE,
-        ridge=np.repeat(pulled, [each.size for each in start.features]) * float(ridge),
-        prior=target / SCALE,
-        free=free_entries(start, frozen),
-        memory=memory,
-    )
+    known, sizes = () if prior is None else prior.features, [each.size for each in model.features]
+    pulled = np.repeat([each.textbook is None or each in known for each in model.features], sizes)
+    target = 0 if prior is None else prior.with_features(model.features).weights
+    owners = np.repeat(np.array([each.name for each in model.features], object), sizes).tolist()
+    free = free_entries(model, frozen)
+    return Parameters(model.form, model.weights, free, pulled, target, model.weight_names, owners)
+
+
+def with_weights(model: Model, weights: Floats) -> Model:
+    """The model with other weights, cut to the range that the search can hold."""
+    return replace(model, weights=np.clip(weights, -MAX_WEIGHT, MAX_WEIGHT))
 
 
 def fit_model(
-    start: Model,
-    blocks: Sequence[Block],
-    *,
-    method: str,
-    ridge: float,
-    jobs: int,
-    frozen: str | Iterable[str] = (),
-    prior: Model | None = None,
-    memory: float = math.inf,
-    max_steps: int = MAX_STEPS,
-    on_pass: Callable[[], object] = lambda: None,
-) -> Model:
+    start: Model, blocks: Sequence[Block], settings: FitSettings,
+    frozen: str | Iterable[str] = (), prior: Model | None = None,
+) -> Model:  # fmt: skip
     """`start` with its weights fitted to the blocks, but for the `frozen` ones."""
-    problem = model_problem(
-        start, blocks, method=method, ridge=ridge, jobs=jobs, frozen=frozen, prior=prior,
-        memory=memory,
-    )  # fmt: skip
-    moved = solve(problem, max_steps, on_pass) - problem.start  # exactly 0 where frozen
-    weights = np.clip(start.weights + moved * SCALE, -MAX_WEIGHT, MAX_WEIGHT)
-    return replace(start, weights=weights, link="linear" if method == "linear" else "logistic")
+    weights = fit_weights(model_parameters(start, frozen, prior), blocks, settings)
+    return replace(with_weights(start, weights), link=settings.link)
 
 
 def model_error(model: Model, blocks: Sequence[Block], jobs: int) -> float | None:
     """The mean squared error of the model's predicted result; None if there are no rows."""
-    return Objective(blocks, method_number(model.link), jobs).mean_squared_error(
-        model.weights / SCALE
-    )
+    objective = FitSettings(model.link, jobs=jobs).objective(blocks)
+    return objective.mean_squared_error(model.weights / model.form.scale)

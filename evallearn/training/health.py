@@ -14,7 +14,6 @@ from evallearn.native.bits import signed
 _TOO_MANY_DRAWS = 0.9
 _TOO_MANY_DUPLICATES = 0.5
 _AGAINST_MATERIAL = -0.05  # a correlation
-_ROWS_PER_WEIGHT = 5
 _SAMPLED_BOARDS = 3000
 _SPREAD = signed(0xD1342543DE82EF95)  # a game's keys need not be uniform
 
@@ -100,9 +99,3 @@ class Health:
                 "they may be from the other side's view"
             )
         return found
-
-
-def too_few_rows(rows: int, weights: int) -> list[str]:
-    if rows >= _ROWS_PER_WEIGHT * weights:
-        return []
-    return [f"{rows:,} rows are few for {weights:,} weights; add games, or choose fewer features"]

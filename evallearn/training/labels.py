@@ -80,13 +80,13 @@ class Labelling:
                     game, boards[chosen], self.policy, self.rollouts, self.seed, stop
                 )
             elif name == "outcome":
-                part = np.repeat(batch.results, np.diff(batch.position_offsets))[chosen].astype(
-                    float
-                )
-            else:
-                part = (td_returns(batch, self.td_lambda) if name == "td" else _scores(batch))[
+                part = np.repeat(batch.results.astype(float), np.diff(batch.position_offsets))[
                     chosen
                 ]
+            elif name == "td":
+                part = td_returns(batch, self.td_lambda)[chosen]
+            else:
+                part = _scores(batch)[chosen]
             total += share * part
         return total
 

@@ -2,21 +2,18 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing
 
 from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import Digest
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import InputError
-from evallearn.fitting.blocks import Block, BlockStore
+from evallearn.fitting.blocks import Block, Split
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag, map_threads
-from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
 from evallearn.training.health import Health
-from evallearn.training.memory import Budget
 from evallearn.training.rows import RowMaker
 
 DatasetChoice = Source | PathLike | Sequence[Source | PathLike]
@@ -45,26 +42,10 @@ def make_blocks(
     return map_threads(lambda part: maker.blocks(part, stop, health), parts, jobs, stop)
 
 
-@dataclass(frozen=True)
-class Rows:
-    fitted: BlockStore
-    held_out: BlockStore
-    health: Health
-    digest: Digest
-
-
-@contextmanager
-def block_stores(budget: Budget, holdout: float) -> Iterator[tuple[BlockStore, BlockStore]]:
-    """For the fitted rows, and for those held out, which are read once and get less room."""
-    spare = budget.rows * holdout / 2
-    with closing(BlockStore(budget.rows - spare)) as fitted, closing(BlockStore(spare)) as held_out:
-        yield fitted, held_out
-
-
-@contextmanager
 def read_rows(
-    sources: Sequence[Source], maker: RowMaker, budget: Budget, progress: bool
-) -> Iterator[Rows]:
+    sources: Sequence[Source], maker: RowMaker, rows: Split, jobs: int, progress: bool
+) -> tuple[Health, Digest]:
+    """Add the sources' rows to `rows`. Returns what was learned of the games on the way."""
     health, digest = Health(), Digest()
 
     def batches() -> Iterator[GameBatch]:
@@ -73,23 +54,14 @@ def read_rows(
                 digest.add(batch)
                 yield batch
 
-    with block_stores(budget, maker.holdout) as (fitted, held_out):
-        with (
-            progress_bar(progress, None, "row", "extract", unit_scale=True) as bar,
-            closing(make_blocks(maker, batches(), budget.threads, health)) as blocks,
-        ):
-            for training, holdout in blocks:
-                fitted.append(training)
-                held_out.append(holdout)
-                bar.update(len(training) + len(holdout))
-        names = ", ".join(str(source.path) for source in sources)
-        if health.games == 0:
-            raise InputError(f"the dataset {names} is empty")
-        if health.rows == 0:
-            kind = "quiet position" if maker.quiet_only else "position"
-            raise InputError(f"no {kind} in {names} has the label {maker.labelling.label!r}")
-        if not fitted:
-            raise InputError(
-                f"the holdout took every game of {names}; add games, or lower the holdout"
-            )
-        yield Rows(fitted, held_out, health, digest)
+    with closing(make_blocks(maker, batches(), jobs, health)) as blocks:
+        rows.fill(blocks, progress)
+    names = ", ".join(str(source.path) for source in sources)
+    if health.games == 0:
+        raise InputError(f"the dataset {names} is empty")
+    if health.rows == 0:
+        kind = "quiet position" if maker.quiet_only else "position"
+        raise InputError(f"no {kind} in {names} has the label {maker.labelling.label!r}")
+    if not rows.fitted:
+        raise InputError(f"the holdout took every game of {names}; add games, or lower the holdout")
+    return health, digest

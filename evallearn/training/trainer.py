@@ -1,73 +1,29 @@
 """`train`: from datasets to a model."""
 
-import time
-import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeVar
+from contextlib import closing
+from dataclasses import replace
 
-import numpy as np
-
-from evallearn.display import html_table
-from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.features.registry import FeatureChoice
+from evallearn.fitting.blocks import Split
+from evallearn.fitting.fit import FitSettings
 from evallearn.fitting.form import Floats
 from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model
 from evallearn.native.threads import job_count
-from evallearn.progress import progress_bar
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
-from evallearn.training.fit import DEFAULT_RIDGE, fit_model, free_entries, load_solver, model_error
-from evallearn.training.health import Health, too_few_rows
+from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit
+from evallearn.training.fit import DEFAULT_RIDGE, model_parameters, with_weights
+from evallearn.training.health import Health
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
 from evallearn.training.reading import DatasetChoice, open_datasets, read_rows
 from evallearn.training.rows import RowMaker
-from evallearn.training.uncertainty import Uncertainty, model_uncertainty
-
-
-class _Weights(Protocol):
-    @property
-    def weight_count(self) -> int: ...
-
-
-W = TypeVar("W", bound=_Weights)
-
-
-@dataclass(frozen=True)
-class TrainResult(Generic[W]):
-    model: W  # a Model; or TunedWeights, from a file of coefficients
-    rows: int  # those fitted
-    holdout_rows: int
-    train_mse: float
-    holdout_mse: float | None
-    fit_seconds: float  # of the fit alone, without reading or extraction
-    warnings: list[str]
-    uncertainty: Uncertainty | None = None  # with `errors=True`
-
-    def to_json(self) -> dict[str, Any]:
-        fields = {name: x for name, x in vars(self).items() if name not in ("model", "uncertainty")}
-        errors = {} if self.uncertainty is None else {"uncertainty": self.uncertainty.to_json()}
-        return fields | {"weights": self.model.weight_count} | errors
-
-    def _repr_html_(self) -> str:
-        figures = [
-            (name, f"{value:.5g}" if isinstance(value, float) else f"{value:,}")
-            for name, value in self.to_json().items()
-            if isinstance(value, int | float)
-        ]
-        return html_table("Fit", figures) + getattr(self.model, "_repr_html_", str)()
-
-
-def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
-    names = [name.strip() for name in (freeze.split(",") if isinstance(freeze, str) else freeze)]
-    if any(names) and not has_values:
-        raise InputError("frozen weights need values: name a model to start from, or a prior")
-    return [name for name in names if name]
+from evallearn.training.uncertainty import Uncertainty
 
 
 def _default_ridge(labelling: Labelling, health: Health) -> float:
@@ -103,18 +59,41 @@ def train(
 ) -> TrainResult[Model]:
     """Fit a model to datasets, or to PGN, PDN or labelled files. Save it with `result.model.save`.
 
-    `label` may be a blend, such as "outcome:0.3,score:0.7". `holdout` is the share of the games
-    that is kept out of the fit. The fit begins at `start`, or else at `prior`, whose features are
-    then the default. `freeze` names features, or weights such as "material: pawn", that stay as
-    they begin; the ridge pulls the others toward `prior`. `errors` fills `result.uncertainty`.
-    The default ridge grows with the number of rows that share one game's luck.
-    Rows that do not fit in `memory` wait in a temporary file.
     Doubts about the data are raised as `DataWarning`s, and listed in the result.
+
+    Args:
+        datasets: One or more dataset folders, run folders or files, all of one game.
+        game: The game of a file in which it cannot be detected.
+        features: By default those of `start` or `prior`, or else the game's default ones.
+        method: "logistic", "texel" or "linear".
+        label: "td", "outcome", "score", "rollout", or a blend such as "outcome:0.3,score:0.7".
+        ridge: The pull on the weights. The default grows with the rows that share a game's luck.
+        holdout: The share of the games that is kept out of the fit.
+        quiet_only: Leave out positions with a check, a winning capture or a long shuffle.
+        start: Where the fit begins; by default `prior`, or else zero.
+        freeze: Features, or weights such as "material: pawn", that stay as they begin.
+        prior: What the ridge pulls toward; by default zero.
+        centre: Move each table's mean into the material. No score changes.
+        errors: Fill `result.uncertainty`.
+        td_lambda: The λ of the "td" label.
+        rollouts: The games behind each "rollout" label.
+        rollout_model: Guides those games; by default they are random.
+        rollout_cutoff: The plies after which `rollout_model` scores such a game.
+        seed: Chooses the holdout and the rollouts.
+        jobs: Threads; by default one for each core. The weights do not depend on it.
+        memory: For the whole process, such as "4GB". Rows beyond it wait in a temporary file.
+        progress: Show progress bars.
+
+    Returns:
+        The model, and how well it predicts the fitted rows and those held out.
+
+    Raises:
+        InputError: A setting or a file cannot be used, or no row is left to fit.
     """
     threads = job_count(jobs)
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, game)
     rules = sources[0].game
-    require_range("ridge", ridge or 0, 0)
+    settings = FitSettings(method, ridge or 0, threads, budget.solver, progress=progress)
     target, begun, guide = (
         None if each is None else open_model(each, rules) for each in (prior, start, rollout_model)
     )
@@ -122,52 +101,40 @@ def train(
     model = begun or target or Model.zeros(rules, features)
     if features is not None or not model.features:
         model = model.with_features("default" if features is None else features)
-    free = free_entries(model, frozen)
+    parameters = model_parameters(model, frozen, target)
     policy = RolloutPolicy(guide, cutoff=rollout_cutoff)
     labelling = Labelling(label, td_lambda, rollouts, policy, seed)
     maker = RowMaker(rules, model.features, labelling, quiet_only, holdout, seed)
-    load_solver(method)
-    resources: dict[str, Any] = {"prior": target, "jobs": threads, "memory": budget.solver}
 
-    with read_rows(sources, maker, budget, progress) as rows:
-        ridge = _default_ridge(labelling, rows.health) if ridge is None else ridge
-        settings: dict[str, Any] = {"method": method, "ridge": ridge, "frozen": frozen}
-        began = time.perf_counter()
-        with progress_bar(progress, None, "pass", "fit") as bar:
-            model = fit_model(model, rows.fitted, **settings, **resources, on_pass=bar.update)
-        fit_seconds = time.perf_counter() - began
-        problems = rows.health.problems()
-        problems += too_few_rows(rows.fitted.rows, int(np.count_nonzero(model.weights[free])))
-        ties = find_ties(model, rows.health.boards(), free) if centre else []
-        model = as_stored(centre_tables(as_stored(model), ties))
-        train_mse = model_error(model, rows.fitted, threads) or 0.0
-        holdout_mse = model_error(model, rows.held_out, threads)
-        uncertainty = None
-        if errors:
-            uncertainty = model_uncertainty(model, rows.fitted, **settings, **resources, ties=ties)
+    with closing(Split(budget.rows, holdout)) as rows:
+        health, digest = read_rows(sources, maker, rows, budget.threads, progress)
+        if ridge is None:
+            settings = replace(settings, ridge=_default_ridge(labelling, health))
+        ties = find_ties(model, health.boards(), parameters.free) if centre else []
 
-    for problem in problems:
-        warnings.warn(problem, DataWarning, stacklevel=2)
+        def tidy(weights: Floats) -> Floats:
+            return as_stored(centre_tables(as_stored(with_weights(model, weights)), ties)).weights
+
+        parameters = replace(parameters, ties=ties)
+        weights, result = run_fit(parameters, rows, settings, errors, health.problems(), tidy)
+
     provenance = {
         "made_by": "train",
         "datasets": [source.path.resolve().name for source in sources],
-        "digest": str(rows.digest),
-        **settings,
+        "digest": str(digest),
+        "method": method,
+        "ridge": settings.ridge,
+        "frozen": frozen,
         **labelling.describe(),
         "start": begun and begun.fingerprint,
         "prior": target and target.fingerprint,
         "holdout": holdout,
         "quiet_only": quiet_only,
         "seed": seed,
-        "rows": rows.fitted.rows,
-        "train_mse": train_mse,
-        "holdout_mse": holdout_mse,
-        "health": rows.health.summary(),
+        **fit_figures(result),
+        "health": health.summary(),
     }
-    return TrainResult(
-        replace(model, provenance=provenance), rows.fitted.rows, rows.held_out.rows, train_mse,
-        holdout_mse, fit_seconds, problems, uncertainty,
-    )  # fmt: skip
+    return replace(result, model=Model(rules, model.features, weights, settings.link, provenance))
 
 
 def weight_errors(
@@ -181,19 +148,30 @@ def weight_errors(
 ) -> Uncertainty:
     """The model's weights with tables centred, and how well these games determine them.
 
-    The method, the label and the ridge are those in the model's provenance. Each of
-    `contrasts` is shaped like the weights; the error of its product with them is given too.
+    Args:
+        model: The method, the label and the ridge are those in its provenance.
+        datasets: The games, as for `train`.
+        contrasts: Each is shaped like the weights; the error of its product with them is given too.
+        jobs: Threads; by default one for each core.
+        memory: For the whole process, such as "4GB".
+        progress: Show a progress bar.
+
+    Returns:
+        Each weight and its standard error, and the groups of collinear features.
+
+    Raises:
+        InputError: The games are of another game or give no rows, or a contrast has another shape.
     """
     threads, made = job_count(jobs), model.provenance
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, model.game)
     open_model(model, sources[0].game)
     labelling = Labelling(made.get("label", "td"), made.get("lambda", DEFAULT_LAMBDA))
     maker = RowMaker(model.game, model.features, labelling, made.get("quiet_only", True))
-    frozen = made.get("frozen", ())
-    with read_rows(sources, maker, budget, progress) as rows:
-        ties = find_ties(model, rows.health.boards(), free_entries(model, frozen))
-        return model_uncertainty(
-            centre_tables(model, ties), rows.fitted, method=made.get("method", model.link),
-            ridge=made.get("ridge", DEFAULT_RIDGE), jobs=threads, frozen=frozen,
-            memory=budget.solver, ties=ties, contrasts=contrasts,
-        )  # fmt: skip
+    method, ridge = made.get("method", model.link), made.get("ridge", DEFAULT_RIDGE)
+    settings = FitSettings(method, ridge, threads, budget.solver)
+    parameters = model_parameters(model, made.get("frozen", ()))
+    with closing(Split(budget.rows, 0)) as rows:
+        health, _ = read_rows(sources, maker, rows, budget.threads, progress)
+        ties = find_ties(model, health.boards(), parameters.free)
+        centred = replace(parameters, weights=centre_tables(model, ties).weights, ties=ties)
+        return Uncertainty.measure(centred, rows.fitted, settings, contrasts)

@@ -2,10 +2,9 @@
 
 import math
 import os
-import time
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,23 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evallearn.errors import DataWarning, InputError, require_range, unknown_name
-from evallearn.fitting.blocks import Block, BlockStore
-from evallearn.fitting.form import Floats
-from evallearn.fitting.objective import Objective
-from evallearn.fitting.solver import Problem
+from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.fitting.blocks import Block, Split
+from evallearn.fitting.fit import FitSettings, Parameters
+from evallearn.fitting.form import Floats, Form, as_pairs
 from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights, table_of
 from evallearn.native.threads import job_count
-from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
 from evallearn.training.coefficients import Coefficients, CoefficientTable, read_matrix
-from evallearn.training.fit import load_solver, method_number, solve
-from evallearn.training.health import too_few_rows
+from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
-from evallearn.training.reading import block_stores
 from evallearn.training.rows import held_out
-from evallearn.training.trainer import TrainResult, frozen_names
-from evallearn.training.uncertainty import measure
 
 LIGHT_RIDGE = 1.0  # nothing tells piece values from the rest here, so all are pulled but gently
 OFFSET = "offset"  # a column of points that the engine adds as they are
@@ -45,9 +38,9 @@ class _Source:
     def __post_init__(self) -> None:
         if not self.names:
             raise InputError(f"{self.title} has no columns of coefficients")
-        for name, copies in Counter(self.names).most_common(1):
-            if copies > 1:
-                raise InputError(f"{self.title} has {copies} columns named {name[:60]!r}")
+        [(name, copies)] = Counter(self.names).most_common(1)
+        if copies > 1:
+            raise InputError(f"{self.title} has {copies} columns named {name[:60]!r}")
 
 
 def _whole(title: str, found: Coefficients, names: Sequence[str] | None) -> _Source:
@@ -68,10 +61,13 @@ def _open(path: Path, labels: Any, names: Sequence[str] | None, full_phase: floa
     return _Source(path.name, table.names, table.tapered, table.parts())
 
 
-def _blocks(source: _Source) -> Iterator[Block]:
+def _blocks(source: _Source, holdout: float, seed: int) -> Iterator[tuple[Block, Block]]:
+    """Each block's rows to fit, and its rows to hold out."""
     rows = 0
     for part in source.parts:
-        yield from part.blocks(rows)
+        for block in part.blocks(rows):
+            kept_out = held_out(block.games.astype(np.int64), holdout, seed)
+            yield block.take(np.flatnonzero(~kept_out)), block.take(np.flatnonzero(kept_out))
         rows += len(part.labels)
 
 
@@ -80,35 +76,17 @@ def _values(given: TunedWeights | PathLike | None, names: list[str]) -> Floats |
     if given is None:
         return None
     known = given if isinstance(given, TunedWeights) else TunedWeights.load(given)
-    pairs = dict(zip(known.names, known.weights[:, [0, -1]], strict=True))
+    pairs = dict(zip(known.names, as_pairs(known.weights, len(known.names)), strict=True))
     if pairs.keys().isdisjoint(names):
         raise InputError(f"{given} names none of the columns")
     return np.array([pairs.get(name, (0, 0)) for name in names], np.float64)
 
 
 def _free(names: list[str], owners: list[str], frozen: list[str]) -> NDArray[np.bool_]:
-    for name in sorted(set(frozen) - {*names, *owners})[:1]:
-        raise unknown_name("weight to freeze", name, list(dict.fromkeys(owners))[:100])
+    if unknown := set(frozen) - {*names, *owners}:
+        raise unknown_name("weight to freeze", min(unknown), list(dict.fromkeys(owners))[:100])
     held = {*frozen, OFFSET}
     return np.array([held.isdisjoint(pair) for pair in zip(names, owners, strict=True)])
-
-
-def _split(
-    source: _Source,
-    stores: tuple[BlockStore, BlockStore],
-    holdout: float,
-    seed: int,
-    progress: bool,
-) -> None:
-    with progress_bar(progress, None, "row", "read", unit_scale=True) as bar:
-        for block in _blocks(source):
-            kept_out = held_out(block.games.astype(np.int64), holdout, seed)
-            for store, chosen in zip(stores, (~kept_out, kept_out), strict=True):
-                store.append(block.take(np.flatnonzero(chosen)))
-            bar.update(len(block))
-    if not stores[0]:
-        cause = "the holdout took every game" if stores[1] else "there are no rows"
-        raise InputError(f"{source.title}: {cause}")
 
 
 def tune(
@@ -134,13 +112,26 @@ def tune(
 ) -> TrainResult[TunedWeights]:
     """Fit one weight to each column of coefficients; or two, where phases are given.
 
-    `coefficients` is a CSV or .npz file, or else a matrix with its `labels` (from 0 to 1) and
-    perhaps `phases` (from `full_phase` in the opening to 0), `games` and the columns' `names`.
-    `scale` is the score that means odds of ten to one. The rest is as in `train`.
+    The arguments that are not listed here are as in `train`.
+
+    Args:
+        coefficients: A CSV or .npz file, or a dense or sparse matrix with a row for each position.
+        labels: For a matrix, each row's result from 0 to 1; for an .npz file, a CSV file of them.
+        phases: For a matrix, each row's phase, from `full_phase` in the opening down to 0.
+        games: For a matrix, each row's game. Without it, each row is a game of its own.
+        names: The names of a matrix's columns. One named "offset" is added as it is.
+        full_phase: The phase of the opening.
+        scale: The score that means odds of ten to one.
+
+    Returns:
+        The tuned weights, and how well they predict the fitted rows and those held out.
+
+    Raises:
+        InputError: A setting or the data cannot be used. For a table, the message names the line.
     """
-    threads, number = job_count(jobs), method_number(method)
+    threads = job_count(jobs)
     budget = Budget.of(memory, threads)
-    require_range("ridge", ridge, 0)
+    settings = FitSettings(method, ridge, threads, budget.solver, progress=progress)
     require_range("holdout", holdout, 0, 0.95)
     require_range("the full phase", full_phase, 1)
     require_range("scale", scale, 1e-6)
@@ -152,7 +143,7 @@ def tune(
     else:
         raise InputError("a file of coefficients brings its own phases and games")
 
-    names, points = source.names, scale / math.log(10)
+    names, form = source.names, Form(source.tapered, scale / math.log(10))
     owners = [table_of(name)[0] for name in names]
     begun, target = _values(start, names), _values(prior, names)
     frozen = frozen_names(freeze, begun is not None or target is not None)
@@ -161,29 +152,15 @@ def tune(
     is_offset = np.array([name == OFFSET for name in names])
     begun[is_offset] = 1
     free = _free(names, owners, frozen)
-    load_solver(method)
+    parameters = Parameters(form, begun, free, prior=target, names=names.copy, owners=owners)
 
-    with block_stores(budget, holdout) as (fitted, kept_out):
-        _split(source, (fitted, kept_out), holdout, seed, progress)
-        objective, ridges = Objective(fitted, number, threads), np.full(len(names), float(ridge))
-        problem = Problem(objective, begun / points, ridges, target / points, free, budget.solver)
-        began = time.perf_counter()
-        with progress_bar(progress, None, "pass", "fit") as bar:
-            logits = solve(problem, on_pass=bar.update)
-        fit_seconds = time.perf_counter() - began
-        train_mse = objective.mean_squared_error(logits) or 0.0
-        holdout_mse = replace(objective, blocks=kept_out).mean_squared_error(logits)
-        uncertainty = None
-        if errors:
-            uncertainty = measure(
-                replace(problem, start=logits), names, owners, scale=points,
-                tapered=source.tapered, shared_numbers=True,
-            )  # fmt: skip
+    with closing(Split(budget.rows, holdout, shared_numbers=True)) as rows:
+        rows.fill(_blocks(source, holdout, seed), progress)
+        if not rows.fitted:
+            cause = "the holdout took every game" if rows.held_out else "there are no rows"
+            raise InputError(f"{source.title}: {cause}")
+        weights, result = run_fit(parameters, rows, settings, errors)
 
-    weights = (logits * points)[:, : 1 + source.tapered]
-    problems = too_few_rows(fitted.rows, int(np.count_nonzero(weights[free])))
-    for text in problems:
-        warnings.warn(text, DataWarning, stacklevel=2)
     provenance = {
         "made_by": "train",
         "coefficients": source.title,
@@ -193,12 +170,8 @@ def tune(
         "full_phase": int(full_phase) if full_phase % 1 == 0 else full_phase,
         "holdout": holdout,
         "seed": seed,
-        "rows": fitted.rows,
-        "train_mse": train_mse,
-        "holdout_mse": holdout_mse,
+        **fit_figures(result),
     }
     kept = [name for name in names if name != OFFSET]
-    return TrainResult(
-        TunedWeights(kept, weights[~is_offset], scale, provenance), fitted.rows, kept_out.rows,
-        train_mse, holdout_mse, fit_seconds, problems, uncertainty,
-    )  # fmt: skip
+    tuned = TunedWeights(kept, form.used(weights)[~is_offset], scale, provenance)
+    return replace(result, model=tuned)

@@ -1,55 +1,36 @@
-"""How far each weight can be trusted.
-
-The rows of one game share its luck, so errors worked out row by row are several times too small.
-These are sandwich estimates, clustered by game.
-"""
+"""`Uncertainty`: a fit's standard errors, as users get them."""
 
 import csv
 import io
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from evallearn.errors import InputError
-from evallearn.fitting import passes
-from evallearn.fitting.blocks import Block
-from evallearn.fitting.form import SCALE, Floats
-from evallearn.fitting.objective import Entries, dense_sums
-from evallearn.fitting.solver import FAINT_RIDGE, Problem, factorise, linear_algebra
+from evallearn.fitting.errors import StandardErrors
+from evallearn.fitting.form import Form
 from evallearn.formats.weights import spreadsheet_text
-from evallearn.models import Model
 from evallearn.storage import PathLike, write_text
-from evallearn.training.centring import Tie
-from evallearn.training.fit import model_problem
-
-_MOST_CLUSTERS = 1024  # more games share clusters, which blurs an error by about 2%
-_PRIOR_DRAWS = 256
-_LINES_AT_A_TIME = 128  # between chances to hear Ctrl-C
-_UNEXPLAINED = 1e-4  # of a column's sum of squares: less than this makes it collinear
-_NOTABLE = 0.05  # of the largest part in a collinear combination
-_LEAST_ROWS = 50  # rarer entries coincide by chance
 
 
-@dataclass(frozen=True)
-class Uncertainty:
-    """One row for each entry. An error is NaN for a weight that is frozen, unseen or very rare."""
+class Uncertainty(StandardErrors):
+    """How well the data determine each weight, by sandwich estimates clustered by game.
 
-    names: list[str]
-    weights: Floats  # in points: opening and endgame, or one column where there are no phases
-    errors: Floats  # their standard errors
-    counts: NDArray[np.int64]  # the rows in which the entry is not zero
-    games: int
-    collinear: list[tuple[str, ...]]  # groups of features that the data cannot tell apart
-    contrast_errors: Floats  # of the sums of weights that were asked for
+    Attributes:
+        names: The name of each entry.
+        weights: In points, a row for each entry: opening and endgame, or one without phases.
+        errors: Their standard errors; NaN for a weight that is frozen, unseen or very rare.
+        counts: For each entry, the rows in which it is not zero.
+        games: How many games the rows came from.
+        collinear: Groups of features that the data cannot tell apart.
+        contrast_errors: The errors of the sums of weights that were asked for.
+    """
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return ("opening", "endgame") if self.weights.shape[1] == 2 else ("weight",)
+        """The names of the columns of `weights`."""
+        return Form.of(self.weights).columns
 
     def save(self, path: PathLike) -> None:
         """Write a CSV file with a line for each entry, replacing any file of that name."""
@@ -74,152 +55,3 @@ class Uncertainty:
             for entry in np.flatnonzero(self.counts)
         }
         return {"games": self.games, "collinear": self.collinear, "weights": weights}
-
-
-def _game_gradients(problem: Problem, entries: Entries, shared_numbers: bool) -> tuple[Floats, int]:
-    """The gradient of each cluster of games, scaled so that their squares sum to its variance."""
-    objective, games = problem.objective, 0
-    lines = np.zeros((_MOST_CLUSTERS, 2 * len(entries)))
-    dense, used = dense_sums(entries, len(problem.start), lines), np.zeros(len(lines), bool)
-    seen = [np.zeros(0, np.int32)]
-    for block in objective.blocks:
-        distinct, numbers = np.unique(block.games, return_inverse=True)
-        numbers = block.games.astype(np.int64) if shared_numbers else games + numbers
-        games += len(distinct)
-        seen += [distinct] * shared_numbers
-        clusters = numbers % _MOST_CLUSTERS
-        used[clusters] = True
-        rows = block.rows.compiled()
-        passes.add_cluster_gradients(
-            rows, block.labels, objective.method, problem.start, clusters, dense
-        )
-    lines = lines[used]
-    lines -= lines.mean(axis=0)
-    lines *= math.sqrt(len(lines) / (len(lines) - 1)) if len(lines) > 1 else math.nan
-    return lines, len(np.unique(np.concatenate(seen))) if shared_numbers else games
-
-
-def _collinear(
-    curvature: Floats, owners: Sequence[str], counts: NDArray[np.int64]
-) -> list[tuple[str, ...]]:
-    """Where an entry is a combination of earlier ones, the features that take part."""
-    from scipy.linalg.lapack import dtrtri
-
-    products = np.tril(sum(curvature[a::2, b::2] for a, b in np.ndindex(2, 2)))
-    scale = np.maximum(np.diag(products), 1e-300) ** -0.5
-    products *= np.outer(scale, scale)
-    products[np.diag_indices_from(products)] = 1 + 1e-9
-    factor = factorise(products)
-    dependent = np.flatnonzero(np.diag(factor) ** 2 < _UNEXPLAINED)
-    inverse, groups = dtrtri(factor, overwrite_c=True)[0], {}
-    for entry in dependent:
-        parts = np.abs(inverse[: entry + 1, entry])
-        notable = (parts > _NOTABLE * parts.max()) & (counts[: entry + 1] >= _LEAST_ROWS)
-        group = tuple(dict.fromkeys(owners[int(each)] for each in np.flatnonzero(notable)))
-        groups[group] = set(group)
-    return [
-        group
-        for group, members in groups.items()
-        if len(group) > 1 and not any(members < other for other in groups.values())
-    ]
-
-
-def _deviations(problem: Problem, entries: Entries, curvature: Floats, lines: Floats) -> Floats:
-    """Changes of the weights, one to a column, whose squares sum to their variances.
-
-    The ridge's own spread is among them: a weight that it holds at zero is not known to be zero.
-    """
-    from scipy.linalg import cho_solve
-
-    ridge = np.repeat(problem.ridge[entries] + FAINT_RIDGE, 2)
-    draws = min(_PRIOR_DRAWS, len(ridge))
-    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(len(ridge), draws)))[0].T
-    lines = np.vstack([lines, rotation * np.sqrt(ridge / (rotation**2).sum(axis=0))])
-    curvature[np.diag_indices_from(curvature)] += ridge + 1e-12 * np.diag(curvature)
-    factor = factorise(curvature)
-    for first in range(0, len(lines), _LINES_AT_A_TIME):
-        part = lines[first : first + _LINES_AT_A_TIME]
-        part[:] = cho_solve((factor, False), part.T, check_finite=False).T
-    return lines.T.reshape(len(entries), 2, -1)
-
-
-def _centre(deviations: Floats, entries: Entries, ties: Iterable[Tie]) -> None:
-    for tie in ties:
-        low, high = np.searchsorted(entries, [tie.entries.start, tie.entries.stop])
-        kept = np.isin(tie.material, entries)
-        among = Tie(
-            slice(low, high),
-            tie.shares[entries[low:high] - tie.entries.start],
-            np.searchsorted(entries, tie.material[kept]),
-            tie.multiples[kept],
-        )
-        among.shift(deviations, among.mean(deviations))
-
-
-def measure(
-    problem: Problem,
-    names: list[str],
-    owners: Sequence[str],
-    *,
-    scale: float = SCALE,
-    tapered: bool = True,
-    ties: Iterable[Tie] = (),
-    contrasts: Floats | None = None,
-    shared_numbers: bool = False,
-) -> Uncertainty:
-    """The uncertainty of `problem.start`, taken as its solution. `scale` is points in a logit.
-
-    `owners` names each entry's feature. With `shared_numbers`, a game may span blocks.
-    """
-    own = problem.objective.sums(problem.start, own=True).own
-    assert own is not None
-    counts, errors = own[:, 3].astype(np.int64), np.full(problem.start.shape, np.nan)
-    side = int(min(passes.MOST_DENSE_ENTRIES, math.sqrt(problem.memory / 56)))
-    seen = replace(problem, free=np.ones(len(counts), bool))  # frozen ones can be collinear too
-    common = np.sort(seen.active_entries(own[:, 3])[:side])
-    halves = slice(2 if tapered else 1)
-    weights = problem.start[:, halves] * scale
-    contrasts = np.zeros((0, *errors.shape)) if contrasts is None else np.asarray(contrasts)
-    if contrasts.shape[1:] != errors.shape:
-        raise InputError(f"each contrast must be {len(errors)} × 2, not {contrasts.shape[1:]}")
-    contrast_errors = np.full(len(contrasts), np.nan)
-    if not len(common):
-        return Uncertainty(names, weights, errors[:, halves], counts, 0, [], contrast_errors)
-    curvature = problem.objective.joint_curvature(problem.start, common)
-    entries, kept = common[problem.free[common]], np.repeat(problem.free[common], 2)
-    lines, games = _game_gradients(problem, entries, shared_numbers)
-    with linear_algebra().limit(limits=problem.objective.jobs):
-        collinear = _collinear(curvature, [owners[entry] for entry in common], counts[common])
-        if len(entries):
-            curvature = curvature if kept.all() else curvature[np.ix_(kept, kept)]
-            deviations = _deviations(problem, entries, curvature, lines)
-            changes = np.tensordot(contrasts[:, entries], deviations, 2)
-            contrast_errors = scale * np.linalg.norm(changes, axis=1)
-            _centre(deviations, entries, ties)
-            errors[entries] = scale * np.sqrt(np.einsum("epk,epk->ep", deviations, deviations))
-    return Uncertainty(names, weights, errors[:, halves], counts, games, collinear, contrast_errors)
-
-
-def model_uncertainty(
-    model: Model,
-    blocks: Sequence[Block],
-    *,
-    method: str,
-    ridge: float,
-    jobs: int,
-    frozen: str | Iterable[str] = (),
-    prior: Model | None = None,
-    memory: float = math.inf,
-    ties: Iterable[Tie] = (),
-    contrasts: Floats | None = None,
-) -> Uncertainty:
-    """For a model that `fit_model` fitted with these arguments, and that `ties` have centred."""
-    problem = model_problem(
-        model, blocks, method=method, ridge=ridge, jobs=jobs, frozen=frozen, prior=prior,
-        memory=memory,
-    )  # fmt: skip
-    owners = [each.name for each in model.features for _ in range(each.size)]
-    tapered = bool(model.game.full_phase)
-    return measure(
-        problem, model.weight_names(), owners, tapered=tapered, ties=ties, contrasts=contrasts
-    )

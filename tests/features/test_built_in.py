@@ -29,7 +29,7 @@ def test_the_search_scores_what_training_sees(game, seed):
     boards = model.game.read_many([str(position) for position in random_game(game, seed, 400)])
     rows = extract_rows(model.game, model.features, boards)
     np.testing.assert_allclose(
-        model.score_boards(boards), rows.tapered() @ model.weights.ravel(), atol=1.2
+        model.score_boards(boards), rows.matrix() @ model.form.used(model.weights).ravel(), atol=1.2
     )
 
 

@@ -8,10 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evallearn import Dataset, InputError, Model, learn, write_report
+from evallearn import Dataset, InputError, Model, Uncertainty, learn, write_report
+from evallearn.fitting.fit import FitSettings
 from evallearn.reports.heat_maps import heat_maps
 from evallearn.reports.survey import piece_value_errors, some_positions, survey
-from evallearn.training.uncertainty import model_uncertainty
+from evallearn.training.fit import model_parameters
 from tests.support import program
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
@@ -87,8 +88,8 @@ def test_piece_errors_agree_with_the_trainers_own(run):
     ]
     flat = replace(model, weights=np.repeat(model.weights.mean(axis=1)[:, None], 2, axis=1))
     ours = piece_value_errors(flat, opening_only, some_positions(model.game, seen.games))
-    theirs = model_uncertainty(
-        flat, opening_only, method="logistic", ridge=0, jobs=1, frozen="piece_square"
+    theirs = Uncertainty.measure(
+        model_parameters(flat, "piece_square"), opening_only, FitSettings()
     )
     assert set(found) == {"man", "king"}
     assert [ours["man"], ours["king"]] == pytest.approx(theirs.errors[:2, 0], rel=0.1)

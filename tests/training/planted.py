@@ -38,7 +38,7 @@ def planted_blocks(model, texts, method="logistic", size=500):
     for first in range(0, len(texts), size):
         boards = get_game(model.game).read_many(texts[first : first + size])
         rows = extract_rows(model.game, model.features, boards)
-        labels = predicted(rows.tapered() @ model.weights.ravel(), method)
+        labels = predicted(rows.matrix() @ model.form.used(model.weights).ravel(), method)
         blocks.append(Block(rows, labels.astype(np.float32), np.arange(len(rows), dtype=np.int32)))
     return blocks
 

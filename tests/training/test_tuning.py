@@ -67,7 +67,7 @@ def test_a_sparse_matrix_brings_its_labels_inside_or_beside_it(tmp_path):
     assert (inside.names, beside.names[4]) == (NAMES, "weights[4]")
     np.testing.assert_allclose(inside.weights, WEIGHTS, atol=0.3)
     np.testing.assert_allclose(beside.weights, WEIGHTS, atol=0.3)
-    with pytest.raises(InputError, match="--labels"):
+    with pytest.raises(InputError, match="a CSV file as labels"):
         tune(tmp_path / "x.npz")
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evallearn.datasets import GameBatch
-from evallearn.errors import require_range
 from evallearn.fitting.blocks import Block
+from evallearn.fitting.fit import FitSettings
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.native.random import combine
@@ -22,7 +22,7 @@ from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import read_text, write_text
-from evallearn.training.fit import fit_model, load_solver, method_number, model_error
+from evallearn.training.fit import fit_model, model_error
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
@@ -39,9 +39,8 @@ class LearnSettings:
     seed: int
 
     def __post_init__(self) -> None:
-        method_number(self.method)
+        FitSettings(self.method, self.ridge)
         Labelling(self.label)
-        require_range("ridge", self.ridge, 0)
 
 
 class Learner:
@@ -57,6 +56,7 @@ class Learner:
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self._settings, self._folder, self._jobs = settings, folder, jobs
         self._scheduler = scheduler
+        self._fit = FitSettings(settings.method, settings.ridge, jobs, max_steps=recipe.FIT_STEPS)
         self._head_start = recipe.HEAD_START if model.weights.any() else 0
         self._window: deque[Block] = deque()
 
@@ -66,7 +66,7 @@ class Learner:
 
     def rehearse(self) -> None:
         """Play and extract one quick game, so that compiling and its errors come before the run."""
-        load_solver(self._settings.method)
+        self._fit.load_solver()
         conditions = Conditions(max_plies=_REHEARSAL_PLIES)
         job = SelfPlayJob(self.model.game, SearchPlayer(self.model), Limit(depth=1), conditions, 0)
         self._extract(0, list(play_series(job, 1, 1, None, 1, self._scheduler)))
@@ -100,12 +100,7 @@ class Learner:
         self._window += blocks
         self._trim_window(entry["rows"] + sum(each["rows"] for each in self.history))
         if self._window:
-            self.model = as_stored(
-                fit_model(
-                    self.model, self._window, method=self._settings.method,
-                    ridge=self._settings.ridge, jobs=self._jobs, max_steps=recipe.FIT_STEPS,
-                )
-            )  # fmt: skip
+            self.model = as_stored(fit_model(self.model, self._window, self._fit))
         entry["train_mse"] = model_error(self.model, blocks, self._jobs)
         saved = self._folder.generation_model_file(number)
         self.model.save(saved)

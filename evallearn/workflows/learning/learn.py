@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import random
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -22,6 +21,7 @@ from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.reports import write_report
+from evallearn.reports.survey import some_positions
 from evallearn.run_folder import RunFolder
 from evallearn.runs.folder import output_folder, write_manifest
 from evallearn.runs.run import Run
@@ -178,20 +178,17 @@ def _run_generations(
 def _status(learner: Learner) -> str:
     """Such as "generation 12, 7,000 games, pawn 93 knight 305 ...": the material being learned."""
     model, games = learner.model, sum(each["games"] for each in learner.history)
+    used = model.form.used
     material = [
-        f"{label} {pair.mean() if model.game.full_phase else pair[0]:.0f}"
+        f"{label} {weights.mean():.0f}"
         for each in model.features
         if each.textbook is not None
-        for label, pair in zip(each.labels(), model.weights_of(each.name), strict=True)
+        for label, weights in zip(each.labels(), used(model.weights_of(each.name)), strict=True)
     ]
     return f"generation {len(learner.history)}, {games:,} games, {' '.join(material)}".strip(", ")
 
 
 def _sample_positions(dataset: Dataset) -> list[Position]:
     """Positions from the dataset's first games: one from each, unless the games are few."""
-    generator, game = random.Random(0), dataset.game
-    records = list(itertools.islice(dataset, _SAMPLED_POSITIONS))
-    return [
-        game.position(each.start).play_all(each.moves[: generator.randint(0, len(each.moves))])
-        for each in itertools.islice(itertools.cycle(records), _SAMPLED_POSITIONS)
-    ]
+    games = itertools.cycle(itertools.islice(dataset, _SAMPLED_POSITIONS))
+    return some_positions(dataset.game, games, _SAMPLED_POSITIONS)

@@ -13,6 +13,7 @@ from evallearn.display import html_table
 from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
+from evallearn.fitting.fit import FitSettings
 from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.models.opening import open_model
@@ -130,10 +131,8 @@ def ablate(
         start = scaled(replace(whole, weights=whole.weights * kept[:, None]), scale)
         if not refit or not kept.any():
             return start
-        return fit_model(
-            start, evidence.fitted, method=whole.link, ridge=DEFAULT_RIDGE, jobs=threads,
-            frozen=[each.name for each in removed], prior=start, max_steps=_REFIT_STEPS,
-        )  # fmt: skip
+        settings = FitSettings(whole.link, DEFAULT_RIDGE, threads, max_steps=_REFIT_STEPS)
+        return fit_model(start, evidence.fitted, settings, [x.name for x in removed], prior=start)
 
     control, reduced = lacking(), {}
     with progress_bar(progress, len(chosen), "feature", "fit") as bar:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
 from evallearn.fitting.blocks import Block
-from evallearn.fitting.form import MAX_WEIGHT
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
 from evallearn.players import SearchPlayer
@@ -22,7 +21,7 @@ from evallearn.runs.series import play_series
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import PathLike
-from evallearn.training.fit import model_error
+from evallearn.training.fit import model_error, with_weights
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
@@ -154,7 +153,7 @@ class Evidence:
 
 
 def scaled(model: Model, factor: float) -> Model:
-    return replace(model, weights=np.clip(model.weights * factor, -MAX_WEIGHT, MAX_WEIGHT))
+    return with_weights(model, model.weights * factor)
 
 
 def require_equal_time(limit: Limit | None) -> Limit:

@@ -18,6 +18,7 @@ from evallearn.errors import InputError, require_range
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.fitting.blocks import Block
+from evallearn.fitting.fit import FitSettings
 from evallearn.games import Game, get_game
 from evallearn.models import Model
 from evallearn.models.model import as_stored
@@ -83,9 +84,9 @@ class TryResult:
     def weights(self) -> dict[str, list[float]]:
         """The largest of the new weights: opening and endgame, or one in a game without phases."""
         new = self.model.with_features(self.features)
-        names, columns = new.weight_names(), 2 if new.game.full_phase else 1
+        names, used = new.weight_names(), new.form.used(new.weights)
         largest = np.argsort(-np.abs(new.weights).sum(axis=1), kind="stable")[:_WEIGHTS_SHOWN]
-        return {names[row]: new.weights[row, :columns].tolist() for row in sorted(largest)}
+        return {names[row]: used[row].tolist() for row in sorted(largest)}
 
     def figures(self) -> list[tuple[str, str]]:
         """What was measured before the match, for people."""
@@ -212,9 +213,8 @@ def _fit(
     refits = refit and bool(old)
 
     def fitted(blocks: list[Block]) -> tuple[Model, Model]:
-        fit = functools.partial(
-            fit_model, start, blocks, method=base.link, ridge=ridge, jobs=evidence.jobs, prior=start
-        )
+        settings = FitSettings(base.link, ridge, evidence.jobs)
+        fit = functools.partial(fit_model, start, blocks, settings, prior=start)
         return (fit(), fit(frozen=new)) if refits else (fit(frozen=old), start)
 
     gain = evidence.gain(*fitted(evidence.fitted))

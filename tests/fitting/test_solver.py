@@ -7,6 +7,7 @@ from scipy import optimize, sparse, special
 from evallearn import InputError, Model
 from evallearn.fitting import linear
 from evallearn.fitting.blocks import BlockStore
+from evallearn.fitting.fit import FitSettings
 from evallearn.fitting.form import SCALE
 from evallearn.training.fit import fit_model, model_error
 from evallearn.training.memory import Budget
@@ -29,7 +30,9 @@ def noisy(blocks):
 def test_a_fit_recovers_planted_weights(positions, game, method):
     truth = planted_model(game, FEATURES[game], 1, 8)
     blocks = planted_blocks(truth, positions(game), method)
-    found = fit_model(Model.zeros(game, FEATURES[game]), blocks, method=method, ridge=0, jobs=2)
+    found = fit_model(
+        Model.zeros(game, FEATURES[game]), blocks, FitSettings(method, ridge=0, jobs=2)
+    )
     np.testing.assert_allclose(found.weights, truth.weights, atol=0.5)
 
 
@@ -38,7 +41,7 @@ def test_a_fit_reaches_the_minimum_that_scipy_finds(positions, method):
     """With more entries than the solver treats jointly, and collinear ones among them."""
     truth = planted_model("chess", "material,piece_square,mobility,passed_pawns", 2, 10)
     blocks = noisy(planted_blocks(truth, positions("chess")))
-    matrix = sparse.vstack([block.rows.tapered() for block in blocks], format="csr")
+    matrix = sparse.vstack([block.rows.matrix() for block in blocks], format="csr")
     labels = np.concatenate([block.labels for block in blocks])
     ridge = np.where(np.arange(matrix.shape[1]) < 10, 0, 5)
 
@@ -55,7 +58,7 @@ def test_a_fit_reaches_the_minimum_that_scipy_finds(positions, method):
     best = optimize.minimize(penalised, np.zeros(len(ridge)), jac=True, method="L-BFGS-B").fun
     zeros = Model.zeros("chess", truth.features)
     for memory in (np.inf, 200_000):
-        found = fit_model(zeros, blocks, method=method, ridge=5, jobs=1, memory=memory)
+        found = fit_model(zeros, blocks, FitSettings(method, ridge=5, jobs=1, memory=memory))
         assert penalised(found.weights.ravel() / SCALE)[0] < best + 1e-5 * len(labels)
 
 
@@ -65,7 +68,7 @@ def test_the_streaming_solver_agrees_with_scikit_learn(positions, monkeypatch):
     calls, solve = [], linear.solve_linear
     monkeypatch.setattr(linear, "solve_linear", lambda problem: calls.append(1) or solve(problem))
     small, large = (
-        fit_model(truth, blocks, method="linear", ridge=10, jobs=1, memory=memory)
+        fit_model(truth, blocks, FitSettings("linear", ridge=10, jobs=1, memory=memory))
         for memory in (np.inf, 1e6)
     )
     assert calls == [1]
@@ -81,7 +84,7 @@ def test_the_weights_do_not_depend_on_jobs_or_on_spilling(positions):
     assert spilled.spilled_bytes > 0
     zeros = Model.zeros("chess", truth.features)
     first, *others = (
-        fit_model(zeros, rows, method="logistic", ridge=3, jobs=jobs).weights
+        fit_model(zeros, rows, FitSettings("logistic", ridge=3, jobs=jobs)).weights
         for rows, jobs in [(blocks, 1), (blocks, 3), (spilled, 2)]
     )
     spilled.close()
@@ -106,7 +109,7 @@ def test_frozen_weights_stay_and_the_rest_fit_around_them(positions, method):
     held = np.array([x == "material: pawn" or "mobility" in x for x in truth.weight_names()])
     start = replace(truth, weights=truth.weights * held[:, None])
     found = fit_model(
-        start, blocks, method=method, ridge=0, jobs=1, frozen=["mobility", "material: pawn"]
+        start, blocks, FitSettings(method, ridge=0, jobs=1), frozen=["mobility", "material: pawn"]
     )
     np.testing.assert_array_equal(found.weights[held], truth.weights[held])
     np.testing.assert_allclose(found.weights, truth.weights, atol=0.5)
@@ -116,7 +119,7 @@ def test_frozen_weights_stay_and_the_rest_fit_around_them(positions, method):
 def test_a_strong_ridge_pulls_toward_the_prior(positions, method):
     truth, prior = (planted_model("checkers", FEATURES["checkers"], seed, 20) for seed in (6, 7))
     blocks = planted_blocks(truth, positions("checkers"), method)
-    found = fit_model(truth, blocks, method=method, ridge=1e8, jobs=1, prior=prior)
+    found = fit_model(truth, blocks, FitSettings(method, ridge=1e8, jobs=1), prior=prior)
     np.testing.assert_allclose(found.weights, prior.weights, atol=0.1)
 
 
@@ -124,7 +127,7 @@ def test_a_side_that_always_wins_leaves_finite_weights(positions):
     blocks = planted_blocks(Model.material("checkers"), positions("checkers"))
     blocks = [replace(block, labels=np.sign(block.labels - 0.5) / 2 + 0.5) for block in blocks]
     zeros = Model.zeros("checkers", "men,kings")
-    found = fit_model(zeros, blocks, method="logistic", ridge=0, jobs=1)
+    found = fit_model(zeros, blocks, FitSettings("logistic", ridge=0, jobs=1))
     assert model_error(found, blocks, 1) < 1e-3
     assert np.abs(found.weights).max() < 20_000
 

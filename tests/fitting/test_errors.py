@@ -1,14 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from evallearn import Model, tune
+from evallearn import Model, Uncertainty, tune
+from evallearn.fitting.fit import FitSettings
 from evallearn.fitting.form import SCALE
 from evallearn.training.centring import centre_tables, find_ties
-from evallearn.training.fit import fit_model
+from evallearn.training.fit import fit_model, model_parameters
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
-from evallearn.training.uncertainty import model_uncertainty
 from tests.training.planted import predicted
 
 WEIGHTS = np.array([100, -60, 0])
@@ -69,11 +71,11 @@ def test_a_models_errors_are_those_of_its_centred_weights(played, positions):
     model = Model.zeros("checkers", "men,kings,tempo")
     maker = RowMaker(dataset.game, model.features, Labelling("outcome"))
     (block,) = (x for x, _ in make_blocks(maker, [next(dataset.batches()).section(0, 100)], 1))
-    settings = {"method": "logistic", "ridge": 0, "jobs": 1}
-    model = fit_model(model, [block], **settings)
+    settings = FitSettings(ridge=0)
+    model = fit_model(model, [block], settings)
     contrast = np.array([[[1, 1], [-1, 0], [0, 2]]], float)
-    found = model_uncertainty(model, [block], contrasts=contrast, **settings)
-    matrix = block.rows.tapered().toarray()
+    found = Uncertainty.measure(model_parameters(model), [block], settings, contrast)
+    matrix = block.rows.matrix().toarray()
     covariance = sandwich(matrix, block.labels, block.games, model.weights.ravel())
     np.testing.assert_allclose(found.errors.ravel(), np.sqrt(np.diag(covariance)), rtol=0.02)
     spread = np.sqrt(contrast.ravel() @ covariance @ contrast.ravel())
@@ -82,8 +84,9 @@ def test_a_models_errors_are_those_of_its_centred_weights(played, positions):
     model = Model.zeros("checkers", "men,kings,piece_square")
     maker = RowMaker(dataset.game, model.features, Labelling("outcome"))
     blocks = [x for x, _ in make_blocks(maker, dataset.batches(), 1)]
-    model = fit_model(model, blocks, **settings)
+    model = fit_model(model, blocks, settings)
     ties = find_ties(model, dataset.game.read_many(positions("checkers")))
-    raw = model_uncertainty(model, blocks, **settings)
-    centred = model_uncertainty(centre_tables(model, ties), blocks, ties=ties, **settings)
+    raw = Uncertainty.measure(model_parameters(model), blocks, settings)
+    tied = replace(model_parameters(centre_tables(model, ties)), ties=ties)
+    centred = Uncertainty.measure(tied, blocks, settings)
     assert (centred.errors[0] < raw.errors[0] / 3).all()

@@ -1,0 +1,109 @@
+"""A fit: the weights to find, the settings, and the choice of a solver."""
+
+import importlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.errors import require_range, unknown_name
+from evallearn.fitting import passes
+from evallearn.fitting.blocks import Block
+from evallearn.fitting.form import Floats, Form
+from evallearn.fitting.objective import Objective
+from evallearn.fitting.passes import METHODS
+from evallearn.fitting.solver import Problem, descend, linear_algebra
+from evallearn.progress import progress_bar
+
+
+@dataclass(frozen=True)
+class FitSettings:
+    method: str = "logistic"
+    ridge: float = 0
+    jobs: int = 1
+    memory: float = math.inf  # bytes for the solver's own arrays
+    max_steps: int = 300
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise unknown_name("method", self.method, METHODS)
+        require_range("ridge", self.ridge, 0)
+
+    @property
+    def link(self) -> str:
+        return "linear" if self.method == "linear" else "logistic"
+
+    def objective(self, blocks: Sequence[Block]) -> Objective:
+        return Objective(blocks, METHODS.index(self.method), self.jobs)
+
+    def load_solver(self) -> None:
+        """Import and compile all that a fit needs, so that timing one measures the fit alone."""
+        if self.method == "linear":
+            importlib.import_module("evallearn.fitting.linear")
+        linear_algebra()
+        passes.add_loss.load()
+        passes.add_joint_curvature.load()
+
+
+@dataclass(frozen=True)
+class Tie:
+    """For each side, these entries' values sum to a constant plus `multiples` of the material's."""
+
+    entries: slice
+    shares: Floats  # how much of that sum each entry has in real positions, in each phase
+    material: NDArray[np.intp]
+    multiples: Floats
+
+    def mean(self, weights: Floats) -> Floats:
+        found: Floats = np.einsum("ep,ep...->p...", self.shares, weights[self.entries])
+        return found
+
+    def shift(self, weights: Floats, amount: Floats) -> None:
+        weights[self.entries] -= amount
+        weights[self.material] += np.multiply.outer(self.multiples, amount)
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """A pair of weights in points for each entry, and what a fit may do with each."""
+
+    form: Form
+    weights: Floats
+    free: NDArray[np.bool_] | bool = True
+    pulled: NDArray[np.bool_] | bool = True  # by the ridge, toward the prior
+    prior: Floats | float = 0
+    names: Callable[[], list[str]] = list  # made only when asked for, as there may be millions
+    owners: Sequence[str] = ()  # each entry's feature
+    ties: Sequence[Tie] = ()
+
+    @property
+    def weight_count(self) -> int:
+        return self.form.used(self.weights).size
+
+    def problem(self, blocks: Sequence[Block], settings: FitSettings) -> Problem:
+        start = self.weights / self.form.scale
+        ridge = np.full(len(start), self.pulled) * float(settings.ridge)
+        prior, free = (
+            np.full(start.shape, self.prior / self.form.scale),
+            np.full(len(start), self.free),
+        )
+        return Problem(settings.objective(blocks), start, ridge, prior, free, settings.memory)
+
+
+def fit_weights(start: Parameters, blocks: Sequence[Block], settings: FitSettings) -> Floats:
+    """The best weights. A frozen entry, or one that no row has, keeps exactly its value."""
+    problem = start.problem(blocks, settings)
+    return start.weights + (_solve(problem, settings) - problem.start) * start.form.scale
+
+
+def _solve(problem: Problem, settings: FitSettings) -> Floats:
+    if settings.method == "linear":
+        from evallearn.fitting import linear  # scikit-learn is slow to import
+
+        if linear.is_small(problem):
+            return linear.solve_linear(problem)
+    with progress_bar(settings.progress, None, "pass", "fit") as bar:
+        return descend(problem, settings.max_steps, bar.update)

@@ -1,0 +1,3 @@
+from tests.training.conftest import played, positions
+
+__all__ = ["played", "positions"]

@@ -31,7 +31,13 @@ def _warn(message: str) -> None:
 
 
 class Dataset:
-    """The games in a dataset folder, or in all the generations of a run folder."""
+    """The games in a dataset folder, or in all the generations of a run folder.
+
+    Iterating over it yields a `GameRecord` for each game.
+
+    Raises:
+        InputError: `path` is neither kind of folder, or its manifest is damaged.
+    """
 
     def __init__(self, path: PathLike) -> None:
         from evallearn.datasets.shards import SHARD_PATTERN

@@ -1,6 +1,6 @@
 """Games as a list of their positions: EPD, bullet text, CSV and Parquet."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -71,21 +71,14 @@ def _epd_lines(table: pa.Table) -> Iterator[str]:
         yield f"{text}{counters}\n"
 
 
-class _BulletLines:
+def _bullet_lines(table: pa.Table, with_scores: bool) -> Iterator[str]:
     """Every line has the same fields, so a position that lacks one of them is left out."""
-
-    def __init__(self) -> None:
-        self._has_scores: bool | None = None
-
-    def __call__(self, table: pa.Table) -> Iterator[str]:
-        if self._has_scores is None and len(table):
-            self._has_scores = table["score"].null_count < len(table)
-        columns = (table[name].to_pylist() for name in ("fen", "result", "score"))
-        for text, result, score in zip(*columns, strict=True):
-            if result is not None and not self._has_scores:
-                yield f"{text} | {_result_number(result)}\n"
-            elif result is not None and score is not None:
-                yield f"{text} | {score} | {_result_number(result)}\n"
+    columns = (table[name].to_pylist() for name in ("fen", "result", "score"))
+    for text, result, score in zip(*columns, strict=True):
+        if result is not None and not with_scores:
+            yield f"{text} | {_result_number(result)}\n"
+        elif result is not None and score is not None:
+            yield f"{text} | {score} | {_result_number(result)}\n"
 
 
 def write_positions(tables: Iterable[pa.Table], path: Path, format: str) -> tuple[int, int]:
@@ -93,13 +86,12 @@ def write_positions(tables: Iterable[pa.Table], path: Path, format: str) -> tupl
     import pyarrow.csv
     import pyarrow.parquet
 
-    written = left_out = 0
+    written, left_out, scored = 0, 0, None
     with output_stream(path) as stream:
         if format in ("epd", "bullet"):
-            lines_of: Callable[[pa.Table], Iterator[str]]
-            lines_of = _epd_lines if format == "epd" else _BulletLines()
-            for table in tables:
-                lines = list(lines_of(table))
+            for table in filter(len, tables):
+                scored = table["score"].null_count < len(table) if scored is None else scored
+                lines = list(_epd_lines(table) if format == "epd" else _bullet_lines(table, scored))
                 stream.write("".join(lines).encode())
                 written, left_out = written + len(lines), left_out + len(table) - len(lines)
             return written, left_out

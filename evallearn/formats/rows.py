@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from evallearn.errors import InputError
 from evallearn.formats.notation import find_notation
@@ -116,11 +117,8 @@ class RowFile:
             for line, (position, tail) in zip(lines, pairs, strict=True)
             if not position and not _NOTHING.match(tail)
         ]
-        kept = [index for index, position in enumerate(positions) if position]
-        tails = [tails[index] for index in kept]
-        return Rows(
-            [lines[x] for x in kept], [positions[x] for x in kept], tails, problems, lines[-1]
-        )
+        numbers, tails = list(compress(lines, positions)), list(compress(tails, positions))
+        return Rows(numbers, list(filter(None, positions)), tails, problems, lines[-1])
 
 
 def _split_table(header: Header, number: int, lines: list[str]) -> Rows:

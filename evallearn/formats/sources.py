@@ -105,9 +105,8 @@ class FileSource:
             if strict and chunk.problems:
                 raise InputError(str(chunk.problems[0]))
             check.add(chunk.batch)
-            for found in check.contradictions():
-                text = found.describe(self.game, self._reader.views[found.kind])
-                self._contradict(found.kind, f"{self.path}: {text}", strict)
+            for kind, text in check.contradictions(self._reader.views):
+                self._contradict(kind, f"{self.path}: {text}", strict)
             yield chunk
 
     def _contradict(self, kind: str, text: str, strict: bool) -> None:

@@ -3,9 +3,11 @@
 import bz2
 import gzip
 import hashlib
+import io
+import itertools
 import lzma
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,30 +22,18 @@ _HEAD = 1 << 17  # characters
 _SAMPLES = 32  # blocks that a fingerprint covers
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 _COMPRESSIONS |= {b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
-_SPACES = {"\r": "\n", "\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
+_SPACES = {"\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
 
 
-def _decompressed(raw: BinaryIO, compression: str | None) -> Any:
-    if compression == "zstd":
-        import pyarrow as pa
-
-        return pa.CompressedInputStream(raw, "zstd")
-    openers: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
-    return openers[compression](raw) if compression else raw
-
-
-def _zstd_writer(raw: BinaryIO) -> Any:
+def _zstd(raw: BinaryIO, mode: str = "rb") -> Any:
     import pyarrow as pa
 
-    return pa.CompressedOutputStream(raw, "zstd")
+    return (pa.CompressedInputStream if mode == "rb" else pa.CompressedOutputStream)(raw, "zstd")
 
 
-_PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": lambda raw: gzip.GzipFile("", "wb", 6, raw, mtime=0),
-    ".zst": _zstd_writer,
-    ".bz2": lambda raw: bz2.BZ2File(raw, "wb"),
-    ".xz": lambda raw: lzma.LZMAFile(raw, "wb"),  # noqa: SIM115
-}
+_UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "zstd": _zstd, "bzip2": bz2.open, "xz": lzma.open}
+_PACKERS: dict[str, Any] = {".zst": _zstd, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKERS[".gz"] = lambda raw, mode: gzip.GzipFile("", mode, 6, raw, mtime=0)
 
 
 def plain_suffix(path: Path) -> str:
@@ -84,8 +74,9 @@ class TextFile:
         self.bytes_read = 0
 
     def _pieces(self) -> Iterator[str]:
+        unpack = _UNPACKERS.get(self.compression or "", nullcontext)
         try:
-            with self.path.open("rb") as raw, _decompressed(raw, self.compression) as stream:
+            with self.path.open("rb") as raw, unpack(raw) as stream:
                 for piece in decoded(iter(lambda: stream.read(_BLOCK), b"")):
                     self.bytes_read = raw.tell()
                     yield piece
@@ -94,11 +85,9 @@ class TextFile:
 
     def blocks(self) -> Generator[tuple[int, str], None, None]:
         """Runs of whole lines joined by "\\n", each with the number of its first line."""
-        number, rest, after_return = 1, "", False
-        for piece in self._pieces():
-            text = piece.removeprefix("\n") if after_return else piece
-            after_return = piece.endswith("\r")
-            text = text.replace("\r\n", "\n")
+        number, rest, newlines = 1, "", io.IncrementalNewlineDecoder(None, translate=True)
+        for piece in itertools.chain(self._pieces(), [""]):
+            text = newlines.decode(piece, final=not piece)
             for odd, plain in _SPACES.items():
                 text = text.replace(odd, plain)
             text = rest + text
@@ -132,8 +121,8 @@ class TextFile:
 def output_stream(path: Path) -> Iterator[Any]:
     """A binary stream that becomes `path` on success. Its suffix may ask for compression."""
     with atomic_path(path) as partial, partial.open("wb") as raw:
-        pack = _PACKERS.get(path.suffix.lower(), nullcontext)
-        with pack(raw) as stream:
+        pack = _PACKERS.get(path.suffix.lower())
+        with pack(raw, "wb") if pack else raw as stream:
             yield stream
 
 

@@ -1,6 +1,6 @@
 """Whose view a label takes, and the check of that against material."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,28 +38,15 @@ def is_turned(view: str, side: int) -> bool:
     return view == SECOND or (view == MOVER and side == 1)
 
 
-@dataclass(frozen=True)
-class Contradiction:
-    kind: str  # "results" or "scores"
-    wrong_sides: tuple[int, ...]  # the labels are backward when these are to move
-    share: float  # of those labels that favour the side with less material
-
-    def better_view(self, view: str) -> str | None:
-        """The view that would agree with material, given the one that was used."""
-        wanted = [is_turned(view, side) != (side in self.wrong_sides) for side in range(2)]
-        fitting = (
-            x for x in (FIRST, SECOND, MOVER) if [is_turned(x, 0), is_turned(x, 1)] == wanted
-        )
-        return next(fitting, None)
-
-    def describe(self, game: Game, view: str) -> str:
-        when = f" with {game.side_names[self.wrong_sides[0]]} to move"
-        text = (
-            f"read as for {describe_view(game, view)}, {self.share:.0%} of the {self.kind}"
-            f"{when if len(self.wrong_sides) == 1 else ''} favour the side with less material"
-        )
-        better = self.better_view(view)
-        return f"{text}; they seem to be for {describe_view(game, better)}" if better else text
+def _describe_backward(game: Game, kind: str, view: str, backward: list[bool], share: float) -> str:
+    """`backward` says, for each side to move, whether the labels then contradict material."""
+    when = "" if all(backward) else f" with {game.side_names[backward.index(True)]} to move"
+    text = f"read as for {describe_view(game, view)}, {share:.0%} of the {kind}{when}"
+    text += " favour the side with less material"
+    for better in (FIRST, SECOND, MOVER):
+        if [is_turned(better, side) != is_turned(view, side) for side in range(2)] == backward:
+            return f"{text}; they seem to be for {describe_view(game, better)}"
+    return text
 
 
 class MaterialCheck:
@@ -95,8 +82,8 @@ class MaterialCheck:
         agreed, opposed = self._counts[kind].sum(axis=0).tolist()
         return agreed, opposed
 
-    def contradictions(self) -> list[Contradiction]:
-        found = []
+    def contradictions(self, views: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """Each kind of label that is backward when read in its view, with the evidence."""
         for kind, counts in self._counts.items():
             agreed, opposed = counts.T
             total, excess = agreed + opposed, opposed - agreed
@@ -104,7 +91,5 @@ class MaterialCheck:
             is_backward = opposed > 1.5 * agreed
             if (is_sure & is_backward).any():
                 share = float(opposed[is_backward].sum() / total[is_backward].sum())
-                found.append(
-                    Contradiction(kind, tuple(np.flatnonzero(is_backward).tolist()), share)
-                )
-        return found
+                backward = is_backward.tolist()
+                yield kind, _describe_backward(self._game, kind, views[kind], backward, share)

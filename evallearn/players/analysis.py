@@ -19,6 +19,8 @@ from evallearn.search.scores import plies_to_mate
 
 @dataclass(frozen=True)
 class Analysis:
+    """What `analyse` found."""
+
     move: str
     score: int | None  # for the side to move
     mate: int | None  # plies to a proven result, negative when losing
@@ -46,7 +48,11 @@ def analyse(
     limit: Limit | None = None,
     seed: int = 0,
 ) -> Analysis:
-    """The player's move, score and expected line; by default after a second, from the start."""
+    """The player's move, score and expected line; by default after a second, from the start.
+
+    Raises:
+        InputError: The position or the player cannot be used, or the game is over.
+    """
     game = get_game(game)
     start, thinker = as_position(game, position), as_player(game, player)
     while start.is_chance and start.legal_moves():

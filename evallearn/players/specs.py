@@ -51,14 +51,10 @@ class Options:
         except ValueError:
             raise InputError(f"{text!r} is not a valid value for the player's {key}") from None
 
-    def take_all(self, **converters: Callable[[str], Any]) -> dict[str, Any]:
+    def take_all(self, /, **converters: Callable[[str], Any]) -> dict[str, Any]:
         """The keys that were given, converted."""
         taken = {key: self.take(key, convert) for key, convert in converters.items()}
         return {key: value for key, value in taken.items() if value is not None}
-
-    def take_remaining(self) -> dict[str, str]:
-        taken, self.remaining = self.remaining, {}
-        return taken
 
     def refuse_remaining(self) -> None:
         for key in self.remaining:
@@ -95,7 +91,8 @@ def _mcts_player(game: Game, name: str, options: Options) -> Player:
 
 def _uci_player(game: Game, name: str, options: Options) -> Player:
     settings = options.take_all(timeout=float)
-    return UciPlayer(name.partition(":")[2], options.take_remaining(), **settings)
+    own = options.take_all(**dict.fromkeys(options.remaining, str))
+    return UciPlayer(name.partition(":")[2], own, **settings)
 
 
 _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {

@@ -4,6 +4,7 @@ import hashlib
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 
 from evallearn.errors import InputError
 from evallearn.formats.books import OpeningBook
@@ -64,13 +65,9 @@ def _built_in(game: Game, count: int, generator: random.Random) -> list[Opening]
     openings = [Opening(line) for line in lines[:count]]
     if len(openings) < count:
         taken = {opening.position(game).key for opening in openings}
-        for opening in generate_openings(
-            Model.material(game), _QUICK_JUDGEMENT, generator.getrandbits(63)
-        ):
-            if opening.position(game).key not in taken:
-                openings.append(opening)
-            if len(openings) == count:
-                break
+        more = generate_openings(Model.material(game), _QUICK_JUDGEMENT, generator.getrandbits(63))
+        fresh = (opening for opening in more if opening.position(game).key not in taken)
+        openings += islice(fresh, count - len(openings))
     return openings or [Opening(game.start)]
 
 

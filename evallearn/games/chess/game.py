@@ -1,6 +1,7 @@
 """Chess as a `Game`: its rules, with FEN for positions and UCI notation for moves."""
 
 import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -12,14 +13,7 @@ from evallearn.games.chess.board import FULL_PHASE, ChessBoard, map_attacks
 from evallearn.games.chess.exchange import exchange
 from evallearn.games.chess.fen import PROBLEMS, read_fens
 from evallearn.games.chess.fen_writer import write_fens
-from evallearn.games.chess.geometry import (
-    KING,
-    NO_PIECE,
-    PIECE_LETTERS,
-    PIECE_NAMES,
-    SQUARE_NAMES,
-    WHITE,
-)
+from evallearn.games.chess.geometry import KING, NO_PIECE, PIECE_LETTERS, PIECE_NAMES, SQUARE_NAMES
 from evallearn.games.chess.moves import (
     generate,
     generate_noisy,
@@ -31,7 +25,7 @@ from evallearn.games.chess.rules import outcome, pass_turn, play
 from evallearn.games.chess.sampling import sample_move
 from evallearn.games.game import Game
 from evallearn.games.vetting import register_game
-from evallearn.native.bits import contains, squares
+from evallearn.native.bits import squares
 
 _FENS_AT_ONCE = 2048  # their boards stay in the processor's cache
 
@@ -109,9 +103,9 @@ class Chess(Game):
         )
 
     def draw(self, board: ChessBoard) -> str:
-        letters = _letters(board)
-        ranks = [f"{rank + 1}  {' '.join(letters[8 * rank : 8 * rank + 8])}" for rank in range(8)]
-        return "\n".join([*reversed(ranks), "   a b c d e f g h"])
+        placement = re.sub("[1-8]", lambda run: "." * int(run[0]), self.write(board).split()[0])
+        ranks = [f"{8 - row}  {' '.join(rank)}" for row, rank in enumerate(placement.split("/"))]
+        return "\n".join([*ranks, "   a b c d e f g h"])
 
     def draw_html(self, board: ChessBoard) -> str:
         import chess.svg
@@ -120,15 +114,9 @@ class Chess(Game):
 
     def mirror(self, board: ChessBoard) -> str:
         placement, side, castling, passing, *counters = self.write(board).split()
-        return " ".join(
-            [
-                "/".join(reversed(placement.swapcase().split("/"))),
-                "b" if side == "w" else "w",
-                castling.swapcase(),
-                passing.translate(str.maketrans("36", "63")),
-                *counters,
-            ]
-        )
+        placement = "/".join(reversed(placement.swapcase().split("/")))
+        side, passing = "b" if side == "w" else "w", passing.translate(str.maketrans("36", "63"))
+        return " ".join([placement, side, castling.swapcase(), passing, *counters])
 
     def without_each_piece(self, board: ChessBoard) -> Iterator[tuple[int, str, str]]:
         for kind, side in itertools.product(range(KING), range(2)):
@@ -146,11 +134,3 @@ def _read_fens(texts: Sequence[str], boards: ChessBoard | NDArray[np.uint8]) -> 
     read_fens(data, offsets, len(texts), boards, codes)
     bad = codes.nonzero()[0].tolist()
     return {index: f"bad FEN {texts[index][:120]!r}: {PROBLEMS[codes[index]]}" for index in bad}
-
-
-def _letters(board: ChessBoard) -> str:
-    """One character for each square, from a1 to h8."""
-    white = board.all_pieces(WHITE)
-    kinds = map(board.kind_at, range(64))
-    letters = ("." if kind == NO_PIECE else PIECE_LETTERS[kind] for kind in kinds)
-    return "".join(x.upper() if contains(white, square) else x for square, x in enumerate(letters))

@@ -44,7 +44,7 @@ class Pgn(Notation):
         for ply, word in enumerate(words):
             san = word.upper() if word[0] == "o" else word
             try:
-                move = board.parse_san(san if san.isalnum() and san.isascii() else _plain(san))
+                move = board.parse_san(san.translate(_RESPELLED))
             except chess.AmbiguousMoveError:
                 raise MoveError(ply, f"is ambiguous in {board.fen()}") from None
             except chess.InvalidMoveError:
@@ -68,7 +68,3 @@ class Pgn(Notation):
             move = chess.Move(move_origin(code), move_target(code), promotion)
             words.append(number + board.san_and_push(move))
         return words
-
-
-def _plain(san: str) -> str:
-    return san.translate(_RESPELLED)

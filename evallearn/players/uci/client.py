@@ -26,8 +26,9 @@ _SLOWEST_NODES_PER_SECOND = 5000
 class UciPlayer(Player):
     """A program that speaks UCI. Threads, pondering and its own book are off unless in `options`.
 
-    command: the program and its arguments, quoted as for a shell.
-    timeout: the seconds that it may take beyond its limit, before it counts as hung.
+    Args:
+        command: The program and its arguments, quoted as for a shell.
+        timeout: The seconds that it may take beyond its limit, before it counts as hung.
     """
 
     command: str

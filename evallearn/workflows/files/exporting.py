@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evallearn.datasets import GameBatch
+from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import InputError, unknown_name
 from evallearn.features.matrix import extract_rows
@@ -96,7 +96,25 @@ def export(
     if means_the_runs_model or (path.suffix.lower() == ".json" and not path.is_dir()):
         return _export_weights(_load_weights(path), out, format, unit)
     games = open_source(source, game)
-    return _export_data(games, out, format, quiet_only, features, label, progress)
+    game, batches = games.game, _batches(games, progress)
+    if format in POSITION_FORMATS:
+        count, left_out = write_positions(position_tables(game, batches, quiet_only), out, format)
+        return ExportResult(out, format, count, "positions", left_out)
+    if format == "matrix":
+        model = Model.zeros(game, features)
+        count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
+        return ExportResult(out, format, count, "positions", left_out)
+    if format in WEIGHT_FORMATS:
+        raise InputError(f"{format} is a format for a model, and {path} holds games")
+    if (fitting := require_notation(game).name) != format:
+        raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
+    return ExportResult(out, format, write_games(game, _checked(game, batches), out), "games")
+
+
+def _checked(game: Game, batches: Iterator[GameBatch]) -> Iterator[GameRecord]:
+    for batch in batches:
+        replay(game, batch)  # it refuses an illegal move
+        yield from batch
 
 
 def _load_weights(path: Path) -> Model | TunedWeights:
@@ -116,31 +134,6 @@ def _export_weights(
     return ExportResult(out, format, weights.weight_count, "weights")
 
 
-def _export_data(
-    source: Source, out: Path, format: str, quiet_only: bool, features: FeatureChoice | None,
-    label: str, progress: bool,
-) -> ExportResult:  # fmt: skip
-    game, batches = source.game, _batches(source, progress)
-    if format in POSITION_FORMATS:
-        count, left_out = write_positions(position_tables(game, batches, quiet_only), out, format)
-        return ExportResult(out, format, count, "positions", left_out)
-    if format == "matrix":
-        model = Model.zeros(game, features)
-        count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
-        return ExportResult(out, format, count, "positions", left_out)
-    if format in WEIGHT_FORMATS:
-        raise InputError(f"{format} is a format for a model, and {source.path} holds games")
-    if (fitting := require_notation(game).name) != format:
-        raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
-
-    def checked() -> Iterator[Any]:
-        for batch in batches:
-            replay(game, batch)  # it refuses an illegal move
-            yield from batch
-
-    return ExportResult(out, format, write_games(game, checked(), out), "games")
-
-
 def _batches(source: Source, shown: bool) -> Iterator[GameBatch]:
     with progress_bar(shown, None, " positions", "export", unit_scale=True) as bar:
         for batch in source.batches():
@@ -155,7 +148,7 @@ def _write_matrix(
     """One .npz that `scipy.sparse.load_npz` reads, with `y`, `groups` and `names` beside it."""
     from scipy.sparse import vstack
 
-    game, is_tapered = model.game, bool(model.game.full_phase)
+    game = model.game
     keep_forcing = any(each.needs_forcing_rows for each in model.features)
     matrices, targets, groups, games_before, left_out = [], [], [], 0, 0
     for batch in batches:
@@ -163,8 +156,8 @@ def _write_matrix(
         chosen = np.flatnonzero(replayed.quiet(batch, keep_forcing) | (not quiet_only))
         labels = labelling.labels(game, batch, replayed.boards, chosen, StopFlag())
         known = np.isfinite(labels)
-        matrix = extract_rows(game, model.features, replayed.boards, chosen[known]).tapered()
-        matrices.append((matrix if is_tapered else matrix[:, ::2]).astype(np.float32))
+        matrix = extract_rows(game, model.features, replayed.boards, chosen[known]).matrix()
+        matrices.append(matrix.astype(np.float32))
         targets.append(labels[known].astype(np.float32))
         owners = np.searchsorted(batch.position_offsets, chosen[known], side="right") - 1
         groups.append(owners + games_before)
@@ -172,7 +165,6 @@ def _write_matrix(
     if not sum(map(len, targets)):
         raise InputError(f"no position has the label {labelling.label}; try another")
     whole = vstack(matrices, format="csr")
-    phases = (" (opening)", " (endgame)") if is_tapered else ("",)
     packed = io.BytesIO()
     np.savez_compressed(
         packed,
@@ -183,7 +175,7 @@ def _write_matrix(
         indptr=whole.indptr.astype(np.int32 if whole.nnz < 2**31 else np.int64),
         y=np.concatenate(targets),
         groups=np.concatenate(groups),
-        names=[name + phase for name in model.weight_names() for phase in phases],
+        names=model.column_names(),
     )
     with output_stream(out) as stream:
         stream.write(packed.getbuffer())

@@ -113,7 +113,7 @@ def label(
 
     with ExitStack() as stack:
         for _ in range(count):
-            idle.put(stack.enter_context(closing(Teacher(data.game, player, limit, tables, stop))))
+            idle.put(Teacher(data.game, player, limit, tables, stop, stack))
         stack.enter_context(output_folder(folder, "dataset", settings, force=force, resume=resume))
         bar = stack.enter_context(progress_bar(progress, positions, "position", "label"))
         for batch in stack.enter_context(closing(resumed_games(folder, games, labelled))):

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from evallearn.datasets import NO_SCORE, GameBatch, GameRecord
@@ -18,26 +18,23 @@ from evallearn.search.scores import MATE
 
 
 class Teacher:
-    """Asks the table, and where that cannot say, the player. Either may be absent."""
+    """Asks the table, and where that cannot say, the player. Either may be absent.
+
+    The table and the player are closed with `opened`.
+    """
 
     def __init__(
         self, game: Game, player: Player | None, limit: Limit, tables: TableSource | None,
-        stop: StopFlag,
+        stop: StopFlag, opened: ExitStack,
     ) -> None:  # fmt: skip
         self._game, self._limit, self._stop, self._random = game, limit, stop, Random()
         self._table = self._seat = None
         self._counts: Counter[str] = Counter()
         self._failure = ""
-        with ExitStack() as opened:
-            if tables is not None:
-                self._table = opened.enter_context(endgame_table(game, tables))
-            if player is not None:
-                self._seat = player.seat(game, limit, stop, self._random)
-                opened.callback(self._seat.close)
-            self._closing = opened.pop_all()
-
-    def close(self) -> None:
-        self._closing.close()
+        if tables is not None:
+            self._table = opened.enter_context(endgame_table(game, tables))
+        if player is not None:
+            self._seat = opened.enter_context(closing(player.seat(game, limit, stop, self._random)))
 
     def label(self, batch: GameBatch, seed: int) -> tuple[GameBatch, Counter[str], str]:
         """The new games; how many positions were scored, exact and unscored; a failure's cause."""

@@ -52,11 +52,12 @@ def refuse_overwrite(path: Path, force: bool) -> None:
         raise InputError(f"cannot write {path}: {parent} is not a writable folder")
 
 
-# Collections joined from several files mix UTF-8 with Windows-1252, even in results such as ½-½.
-codecs.register_error(
-    "evallearn.windows-1252",
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
-)
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    """Joined collections mix it with UTF-8, even in results such as ½-½."""
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("evallearn.windows-1252", _as_windows_1252)
 
 
 def decoded(blocks: Iterator[bytes]) -> Iterator[str]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
-from evallearn.errors import InputError, unknown_name
+from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
 from evallearn.formats.games import write_games
@@ -83,7 +83,7 @@ def export(
     if format not in _OTHER_FORMATS and format not in (
         known := [x.name for x in notations().values()]
     ):
-        raise unknown_name("format", format, [*known, *_OTHER_FORMATS])
+        raise unknown_name(argument("format"), format, [*known, *_OTHER_FORMATS])
     refuse_overwrite(out, force)
     if not isinstance(source, Model | TunedWeights | Source) and is_model_name(source):
         source = open_model(source, game)

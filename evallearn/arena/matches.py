@@ -65,7 +65,7 @@ class MatchJob:
 
 @dataclass(frozen=True)
 class MatchResult:
-    """A match as player A saw it. Pairs of values are A's and B's."""
+    """A match as player A saw it. Where a field has two values, they are A's and B's."""
 
     players: tuple[str, str]
     limit: Limit
@@ -176,12 +176,25 @@ def match(
     resume: bool = False,
     progress: bool = False,
 ) -> MatchResult:
-    """Play A against B, by default for 100 pairs at 2 ms a move.
+    """Play A against B, in pairs of games with the colours swapped.
 
-    It stops early when `sprt` decides (it may then take up to 4,000 pairs), or after the first
-    pair that ends beyond `seconds`. With `out`, the games are kept there as a dataset as they
-    are played, and the match can be resumed. `save_games` names a PGN or PDN file to write at the
-    end. With `scheduler`, the Dask cluster at that address plays the games.
+    Args:
+        a: A player, a model, or text such as "material" or "m.json,depth=4". So is `b`.
+        pairs: The most pairs to play: by default 100, or 4,000 with `sprt`.
+        limit: For a player with no limit of its own; by default 2 ms a move.
+        sprt: Stop as soon as this test decides.
+        openings: A file of openings, or the openings themselves.
+        adjudicate: End a game once both sides find it decided.
+        seconds: Stop after the first pair that ends beyond this time.
+        out: A folder that keeps the games as a dataset, from which the match can be resumed.
+        save_games: A PGN or PDN file to write at the end.
+        scheduler: The address of a Dask cluster that plays the games.
+
+    Returns:
+        The games and their statistics, as A saw them.
+
+    Raises:
+        InputError: An argument cannot be used, or output exists without `force` or `resume`.
     """
     began = time.monotonic()
     game = get_game(game)

@@ -67,7 +67,13 @@ def _likeliest_at_normalized_elo(observed: Floats, elo: float) -> Floats:
 
 @dataclass(frozen=True)
 class Sprt:
-    """H0: the gain is `elo0`. H1: it is `elo1`. Both error rates are 0.05."""
+    """A sequential test of H0, that the gain is `elo0`, against H1, that it is `elo1`.
+
+    Both error rates are 0.05. `model` is the unit of the bounds: "logistic" or "normalized" Elo.
+
+    Raises:
+        InputError: The model is unknown, or the bounds are out of order or out of range.
+    """
 
     elo0: float
     elo1: float

@@ -54,12 +54,13 @@ class MatchStats:
         )
 
     def sentence(self, first: str = "A", second: str = "B") -> str:
+        """Say which of two named players is stronger, if that is known."""
         if self.conclusion == "not yet known":
             return f"Whether {first} is stronger or weaker than {second} is not yet known."
         return f"{first} is {self.conclusion} than {second}."
 
     def to_json(self) -> dict[str, Any]:
-        """An unbounded end of the interval is null."""
+        """The figures as plain data. An unbounded end of the interval is None."""
         fields = {k: v for k, v in asdict(self).items() if v is not None or k == "nelo"}
         unbounded = {k: None for k in ("elo_low", "elo_high") if math.isinf(fields[k])}
         return fields | unbounded | {"pairs": self.pairs, "conclusion": self.conclusion}
@@ -103,7 +104,15 @@ def _sign_test(counts: Sequence[int]) -> float:
 
 
 def match_stats(pentanomial: Sequence[int], sprt: Sprt | None = None) -> MatchStats:
-    """Elo, its interval, normalized Elo and the likelihood of superiority; and the test, if any."""
+    """Work out Elo, its interval, normalized Elo and the likelihood of superiority.
+
+    Args:
+        pentanomial: How many pairs of games scored 0, 1/2, 1, 3/2 and 2.
+        sprt: A sequential test to apply to those counts.
+
+    Raises:
+        InputError: The counts are not five whole numbers, or one is negative.
+    """
     counts = tuple(pentanomial)
     if len(counts) != 5 or not all(
         isinstance(x, Integral) and 0 <= x <= _MAX_PAIRS for x in counts

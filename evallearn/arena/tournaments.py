@@ -33,7 +33,7 @@ MAX_PLAYERS = 256
 
 @dataclass(frozen=True)
 class Rating:
-    """The interval is 95%. An end that the games cannot bound is infinite."""
+    """One player's Elo and its 95% interval. An end that the games cannot bound is infinite."""
 
     player: str
     elo: float
@@ -52,15 +52,17 @@ class Rating:
         return (self.wins + self.draws / 2) / self.games
 
     def to_json(self) -> dict[str, Any]:
-        """An unbounded end of the interval is null."""
+        """The rating as plain data. An unbounded end of the interval is None."""
         unbounded = {end: None for end in ("elo_low", "elo_high") if math.isinf(vars(self)[end])}
         return asdict(self) | unbounded | {"games": self.games, "score": self.score}
 
 
 @dataclass(frozen=True)
 class TournamentResult:
-    ratings: list[Rating]  # the best first
-    matches: list[MatchResult] = field(repr=False)  # one for each pairing
+    """The ratings, best first, and the match of each pairing."""
+
+    ratings: list[Rating]
+    matches: list[MatchResult] = field(repr=False)
 
     @property
     def games(self) -> GameBatch:
@@ -102,11 +104,18 @@ def tournament(
     resume: bool = False,
     progress: bool = False,
 ) -> TournamentResult:
-    """Play `pairs` colour-swapped pairs between every two players, by default at 2 ms a move.
+    """Play a match between every two players, and rate them. Other arguments are as in `match`.
 
-    In a gauntlet, the first player alone meets the others. The ratings have a mean of 0, or are
-    relative to the player named `anchor`. With `out`, the games are kept there as a dataset;
-    with `save_games`, they are written to that file as PGN or PDN.
+    Args:
+        gauntlet: Only the first player meets the others.
+        pairs: Colour-swapped pairs of games for each pairing.
+        anchor: The name of the player who is rated 0. Without it, the ratings have a mean of 0.
+
+    Returns:
+        The ratings, and each pairing's match.
+
+    Raises:
+        InputError: An argument cannot be used, or output exists without `force` or `resume`.
     """
     game = get_game(game)
     require_range("pairs", pairs, 1, MAX_PAIRS)

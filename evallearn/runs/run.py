@@ -49,9 +49,8 @@ class Run:
             numbers += [generation.get(key) or 0 for key in _ERRORS]
         if not all(isinstance(number, int | float) for number in numbers):
             raise TypeError("a figure is not a number")
-        for key in _VERDICT_KEYS if self.verdict else ():
-            if key not in (self.verdict or ()):
-                raise KeyError(key)
+        if self.verdict and (absent := [x for x in _VERDICT_KEYS if x not in self.verdict]):
+            raise KeyError(absent[0])
 
     def model(self, generation: int | None = None) -> Model:
         """Read the latest model, or the one fitted after a generation. The first is 0."""

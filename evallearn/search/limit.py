@@ -12,14 +12,28 @@ _MAX_SECONDS = 10**7
 
 @dataclass(frozen=True)
 class Limit:
-    """The search stops at the first of those given. With none, it runs until it is stopped."""
+    """How much a player may think about a move.
 
-    depth: int | None = None  # plies
+    The search stops at the first limit that it reaches. With none, it runs until it is stopped.
+
+    Attributes:
+        depth: Plies.
+        nodes: Positions searched.
+        movetime: Milliseconds.
+        clock: Seconds for the whole game, or those that are left of it.
+        increment: Seconds added to the clock after each move.
+        moves_to_go: Moves until the clock is next refilled.
+
+    Raises:
+        InputError: A value is out of range, or a count is not a whole number.
+    """
+
+    depth: int | None = None
     nodes: int | None = None
-    movetime: float | None = None  # milliseconds
-    clock: float | None = None  # seconds for the whole game, or those that are left of it
-    increment: float = 0.0  # seconds added to the clock after each move
-    moves_to_go: int | None = None  # until the clock is next refilled
+    movetime: float | None = None
+    clock: float | None = None
+    increment: float = 0.0
+    moves_to_go: int | None = None
 
     def __post_init__(self) -> None:
         for name, low, high in (

@@ -28,6 +28,8 @@ DEFAULT_LIMIT = Limit(nodes=1000)
 
 @dataclass(frozen=True)
 class SelfPlayResult:
+    """What `self_play` stored. Datasets with the same games have the same digest."""
+
     path: Path
     games: int
     positions: int
@@ -61,11 +63,26 @@ def self_play(
     resume: bool = False,
     progress: bool = False,
 ) -> SelfPlayResult:
-    """Play `games` games into the dataset folder `out`, by default at 1,000 nodes a move.
+    """Play a player against itself, and store the games in the dataset folder `out`.
 
-    Games begin with `random_plies` random moves: by default the game's own number, or none after
-    `openings`. Under a depth or node limit, the games depend on `seed` and not on `jobs`, nor on
-    whether they are played here or by the Dask cluster at the address `scheduler`.
+    Under a depth or node limit the games depend on `seed`, and not on `jobs` or `scheduler`.
+
+    Args:
+        player: A player, a model, or text such as "default" or "m.json,depth=4".
+        limit: By default 1,000 nodes a move.
+        openings: A file of openings, or the openings themselves.
+        random_plies: Random moves at the start: by default the game's own number, or none after
+            `openings`.
+        exploration: The share of later moves made at random: by default 0.05, or 0 with dice.
+        adjudicate: End most games once they are decided.
+        max_plies: A game this long is drawn.
+        scheduler: The address of a Dask cluster that plays the games.
+
+    Returns:
+        The dataset's path, counts and digest.
+
+    Raises:
+        InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
     """
     game = get_game(game)
     require_range("games", games, 1, MAX_GAMES)

@@ -40,6 +40,8 @@ def value_text(value: float, unit: str = "utility") -> str:
 
 @dataclass(frozen=True)
 class Drawing:
+    """The tree that a search visited, ready to be shown as text or as SVG."""
+
     root: Visit
     side_names: tuple[str, str]
     unit: str

@@ -24,6 +24,8 @@ _Best = tuple[int, int | None]  # MAX's value, and the move that reaches it
 
 @dataclass(frozen=True)
 class Found:
+    """The value and best move that a compiled search found, and how many nodes it took."""
+
     value: int  # MAX's, on the scale of `model_score`
     move: int | None
     nodes: int

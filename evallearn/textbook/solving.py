@@ -118,12 +118,20 @@ def compare(
     divide_cutoff: int = DIVIDE_CUTOFF,
     progress: bool = False,
 ) -> list[Solution]:
-    """Search a game's position, or a tree, by each algorithm; "all" is all that apply.
+    """Search a game's position, or a tree, by each of several algorithms.
 
-    depth: decisions to look ahead, after which `model` scores. With none, to the end of the game.
-    movetime: milliseconds for "deepening", the one algorithm that has a clock.
-    levels: plies kept for drawing; by default all of a tree, and two of a game.
-    jobs, depth_cutoff, divide_cutoff: as in `ParallelSearch`.
+    Args:
+        algorithms: Their names, or "all" for all that apply.
+        depth: Decisions to look ahead, after which `model` scores. By default, to the game's end.
+        movetime: Milliseconds for "deepening", the one algorithm that has a clock.
+        levels: Plies kept for drawing: by default all of a tree, and two of a game.
+        jobs: As in `ParallelSearch`. So are `depth_cutoff` and `divide_cutoff`.
+
+    Returns:
+        One solution for each algorithm.
+
+    Raises:
+        InputError: An algorithm is unknown or does not apply, or the search is too large.
     """
     Limit(depth=depth, movetime=movetime)
     if isinstance(game, Tree):

@@ -1,20 +1,13 @@
-"""Users' features and games, and the tools that test them."""
+"""Writing features, and testing and explaining them."""
 
-from evallearn.games import register_game
-from evallearn.games.conformance import check_game
-from evallearn.models.explanation import Explanation, explain
+from evallearn.features import Feature, Terms, feature, list_features
+from evallearn.features.plugins import load_plugin
+from evallearn.models.explanation import Entry, Explanation, Term, explain
 from evallearn.reports import write_report
-from evallearn.workflows.workbench.ablation import AblateResult, ablate
+from evallearn.workflows.workbench.ablation import AblateResult, FeatureWorth, ablate
 from evallearn.workflows.workbench.trial import TryResult, try_features
 
 __all__ = [
-    "AblateResult",
-    "Explanation",
-    "TryResult",
-    "ablate",
-    "check_game",
-    "explain",
-    "register_game",
-    "try_features",
-    "write_report",
-]
+    "AblateResult", "Entry", "Explanation", "Feature", "FeatureWorth", "Term", "Terms", "TryResult",
+    "ablate", "explain", "feature", "list_features", "load_plugin", "try_features", "write_report",
+]  # fmt: skip

@@ -1,29 +1,15 @@
 """The table of commands."""
 
+import importlib
 from typing import Annotated
 
 import typer
 
-from evallearn import __version__
-from evallearn.cli import (
-    engines,
-    files,
-    inspecting,
-    learning,
-    matches,
-    selfplay,
-    solving,
-    training,
-    workbench,
-)
+from evallearn import _AREAS, __version__
+from evallearn.cli.running import new_app, run
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+_MODULES = [importlib.import_module(f"evallearn.cli.{area}") for area in _AREAS]
+app = new_app(command for module in _MODULES for command in module.COMMANDS)
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,16 +27,6 @@ def _evallearn(
     """Learn evaluation functions for board games. Start with: evallearn learn chess --out run"""
 
 
-for module in (
-    learning,
-    selfplay,
-    training,
-    matches,
-    workbench,
-    inspecting,
-    files,
-    engines,
-    solving,
-):
-    for command in module.COMMANDS:
-        app.command(command.__name__.rstrip("_"))(command)  # `try_` is the command `try`
+def main(arguments: list[str] | None = None) -> None:
+    """Run one command, and exit with its status."""
+    run(app, arguments, "evallearn")

@@ -1,12 +1,13 @@
-"""The commands that bring files in and take them out."""
+"""The commands that bring files in, take them out and describe them."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from evallearn.cli import options as o
-from evallearn.cli.output import emit
+from evallearn.cli.output import emit, table
 
 
 def import_(
@@ -91,4 +92,23 @@ def export(
     emit(as_json, result.to_json(), [line])
 
 
-COMMANDS = [import_, export]
+def info(
+    path: Annotated[Path, Argument(help="A dataset, a run, a model file or default.")],
+    game: o.ModelGame = None,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Describe a dataset, a model or a run."""
+    from evallearn.workflows.files.info import info
+
+    found = info(path, game=game)
+    shown = found | {"verdict": (found.get("verdict") or {}).get("sentence")}
+    rows = [
+        (name, value if isinstance(value, str) else json.dumps(value))
+        for name, value in shown.items()
+        if value is not None
+    ]
+    emit(as_json, found, table(rows))
+
+
+COMMANDS = [import_, export, info]

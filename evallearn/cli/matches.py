@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from typer import Argument, Option
 
 from evallearn.cli import options as o
-from evallearn.cli.output import emit, match_lines, stats_rows, table
+from evallearn.cli.output import FORFEITS_SHOWN, emit, given, match_lines, stats_rows, table
 from evallearn.errors import InputError
 
 if TYPE_CHECKING:
     from evallearn.arena import Sprt
+    from evallearn.arena.tournaments import TournamentResult
 
 Number = TypeVar("Number", int, float)
+Adjudicate = Annotated[bool, Option(help="End a game once both sides find it decided.")]
+SaveGames = Annotated[Path | None, Option(metavar="FILE", help="Write the games as PGN or PDN.")]
 
 
 def parse_numbers(text: str, kind: type[Number], count: int, usage: str) -> list[Number]:
@@ -48,13 +51,11 @@ def match(
     sprt: o.SprtBounds = None,
     elo_model: o.EloModel = "logistic",
     openings: o.Openings = None,
-    adjudicate: Annotated[bool, Option(help="End a game once both sides find it decided.")] = False,
+    adjudicate: Adjudicate = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the games as a dataset, to resume from.")
     ] = None,
-    save_games: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the games as PGN, or as PDN in checkers.")
-    ] = None,
+    save_games: SaveGames = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -95,4 +96,63 @@ def stats(
     emit(as_json, result.to_json(), [*table(stats_rows(result)), result.sentence()])
 
 
-COMMANDS = [match, stats]
+def _rating_lines(result: "TournamentResult") -> list[str]:
+    rows = [("", "player", "Elo", "95%", "score", "won", "drawn", "lost")]
+    for rank, rating in enumerate(result.ratings, 1):
+        rows.append((
+            str(rank), rating.player, f"{rating.elo:+z.0f}",
+            f"{rating.elo_low:+z.0f} to {rating.elo_high:+z.0f}", f"{rating.score:.1%}",
+            f"{rating.wins:,}", f"{rating.draws:,}", f"{rating.losses:,}",
+        ))  # fmt: skip
+    forfeits = result.forfeits
+    lines = table(rows) + [f"forfeit: {cause}" for cause in forfeits[:FORFEITS_SHOWN]]
+    if len(forfeits) > FORFEITS_SHOWN:
+        lines.append(f"{len(forfeits)} forfeits in all")
+    return lines
+
+
+def tournament(
+    game: o.GameName,
+    players: Annotated[list[str], Argument(metavar="PLAYER...", help=o.PLAYER_HELP)],
+    gauntlet: Annotated[
+        bool, Option("--gauntlet", help="Only the first player meets the others.")
+    ] = False,
+    pairs: Annotated[
+        int | None, Option(help="Colour-swapped pairs for each pairing.  [default: 50]")
+    ] = None,
+    depth: o.Depth = None,
+    nodes: o.Nodes = None,
+    movetime: o.Movetime = None,
+    clock: o.Clock = None,
+    openings: o.Openings = None,
+    adjudicate: Adjudicate = False,
+    anchor: Annotated[
+        str | None, Option(metavar="NAME", help="Rate this player 0.  [default: the mean is 0]")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Keep the games as a dataset.")] = None,
+    save_games: SaveGames = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    force: o.Force = False,
+    resume: o.Resume = False,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Rate several players, by a round robin or a gauntlet.
+
+    The default limit is 2 ms a move.
+    """
+    from evallearn.arena.tournaments import tournament
+    from evallearn.search.limit import Limit
+
+    result = tournament(
+        game, players, gauntlet=gauntlet, limit=Limit.parse(depth, nodes, movetime, clock),
+        openings=openings, adjudicate=adjudicate, anchor=anchor, out=out, save_games=save_games,
+        seed=seed, jobs=jobs, scheduler=scheduler, force=force, resume=resume, progress=True,
+        **given(pairs=pairs),
+    )  # fmt: skip
+    emit(as_json, result.to_json(), _rating_lines(result))
+
+
+COMMANDS = [match, stats, tournament]

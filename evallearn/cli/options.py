@@ -12,12 +12,12 @@ PLAYER_HELP = (
 )
 
 
-def _load_plugins(paths: list[Path] | None) -> list[Path] | None:
+def _load_plugins(paths: list[Path] | None) -> list[Path]:
     for path in paths or []:
         from evallearn.features.plugins import load_plugin
 
         load_plugin(path)
-    return paths
+    return paths or []
 
 
 GameName = Annotated[

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from evallearn.arena import MatchResult, MatchStats
 
-_FORFEITS_SHOWN = 10
+FORFEITS_SHOWN = 10
 
 
 def emit(as_json: bool, document: Mapping[str, Any], lines: Iterable[str]) -> None:
@@ -58,8 +58,8 @@ def match_lines(result: "MatchResult") -> list[str]:
         ("games", games),
         *stats_rows(result.stats),
         ("ms a move", "{:.2f} and {:.2f}".format(*result.ms_per_move)),
-        *(("forfeit", cause) for cause in result.forfeits[:_FORFEITS_SHOWN]),
+        *(("forfeit", cause) for cause in result.forfeits[:FORFEITS_SHOWN]),
     ]
-    if len(result.forfeits) > _FORFEITS_SHOWN:
+    if len(result.forfeits) > FORFEITS_SHOWN:
         rows.append(("forfeits", f"{len(result.forfeits)} in all"))
     return [*table(rows), result.sentence]

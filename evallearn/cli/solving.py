@@ -86,7 +86,8 @@ def solve(
     for each, document in zip(solutions, documents, strict=True):
         if draw and (each.drawing or len(solutions) == 1):
             document["tree"] = each.text()
-            lines += [*[each.algorithm] * (len(solutions) > 1), _printable(document["tree"]), ""]
+            heading = [each.algorithm] if len(solutions) > 1 else []
+            lines += [*heading, _printable(document["tree"]), ""]
     lines += _comparison(solutions)
     summary = documents[0] | {"algorithms": documents}
     if svg is not None:

@@ -153,4 +153,17 @@ def report(
     emit(as_json, {"path": str(out)}, [str(out)])
 
 
-COMMANDS = [try_, ablate, explain, report]
+def features(game: o.GameName, plugins: o.Plugins = None, as_json: o.Json = False) -> None:
+    """List a game's features."""
+    from evallearn.features import list_features
+
+    found = list_features(game)
+    listed = [
+        {"name": x.name, "size": x.size, "sets": list(x.sets), "description": x.description}
+        for x in found
+    ]
+    rows = [(x.name, f"{x.size:,}", ",".join(x.sets), x.description) for x in found]
+    emit(as_json, {"features": listed}, table([("feature", "entries", "sets", "meaning"), *rows]))
+
+
+COMMANDS = [try_, ablate, explain, report, features]

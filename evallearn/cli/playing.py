@@ -1,0 +1,70 @@
+"""The commands that ask a player for moves."""
+
+from typing import Annotated
+
+from typer import Option
+
+from evallearn.cli import options as o
+from evallearn.cli.output import emit, table
+from evallearn.cli.running import tolerate_bad_bytes
+
+
+def analyse(
+    game: o.GameName,
+    position: o.PositionText = None,
+    player: o.PlayerText = "default",
+    depth: o.Depth = None,
+    nodes: o.Nodes = None,
+    movetime: o.Movetime = None,
+    clock: o.Clock = None,
+    seed: o.Seed = 0,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Search one position.
+
+    The score is for the side to move. The default limit is one second.
+    """
+    from evallearn.players.analysis import analyse
+    from evallearn.search.limit import Limit
+
+    limit = Limit.parse(depth, nodes, movetime, clock)
+    result = analyse(game, position, player=player, limit=limit, seed=seed)
+    score = "none" if result.score is None else f"{result.score:+}"
+    if result.mate is not None:
+        score = f"{'wins' if result.mate > 0 else 'loses'} in {abs(result.mate)} plies"
+    effort = f"depth {result.depth}, {result.nodes:,} nodes in {result.seconds:.3f} s"
+    rows = [
+        ("position", result.position),
+        ("move", result.move),
+        ("score", score),
+        ("line", " ".join(result.pv)),
+        ("search", effort),
+    ]
+    emit(as_json, result.to_json(), table(rows))
+
+
+def play(
+    game: o.GameName,
+    player: o.PlayerText = "default",
+    side: Annotated[str, Option(help="Yours: first, second, or a name such as black.")] = "first",
+    position: o.PositionText = None,
+    depth: o.Depth = None,
+    nodes: o.Nodes = None,
+    movetime: o.Movetime = None,
+    seed: Annotated[int | None, Option(help="Fix the dice and other random choices.")] = None,
+    plugins: o.Plugins = None,
+) -> None:
+    """Play a game in the terminal, with hints and take-backs.
+
+    The default limit is half a second a move.
+    """
+    from evallearn.players.terminal import play
+    from evallearn.search.limit import Limit
+
+    tolerate_bad_bytes()
+    limit = Limit.parse(depth, nodes, movetime)
+    play(game, player, side=side, position=position, limit=limit, seed=seed)
+
+
+COMMANDS = [analyse, play]

@@ -1,0 +1,65 @@
+"""Running a command: its messages, warnings and exit status."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from typer import Typer
+
+from evallearn.errors import ARGUMENT_SPELLING, InputError
+
+FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_FLAGS = {"start": "from", "td_lambda": "lambda"}  # where the two names differ
+_HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+def _as_flag(name: str, value: object) -> str:
+    flag = f"--{_FLAGS.get(name, name).replace('_', '-')}"
+    return flag if value is None or value is True else f"{flag} {value}"
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def _fail(message: object, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def tolerate_bad_bytes() -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+
+
+def new_app(commands: Iterable[Callable[..., None]]) -> Typer:
+    app = Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
+        rich_markup_mode=None, context_settings=_HELP,
+    )  # fmt: skip
+    for command in commands:  # `try_` is the command `try`
+        app.command(command.__name__.rstrip("_"), context_settings=_HELP)(command)
+    return app
+
+
+def run(app: Typer, arguments: list[str] | None, program: str) -> None:
+    """Run one command, and exit with its status."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is shared out by --jobs
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        spelling = ARGUMENT_SPELLING.set(_as_flag)
+        try:
+            app(arguments, prog_name=program)
+        except InputError as error:
+            _fail(error, BAD_INPUT)
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+        except OSError as error:
+            _fail(error, FAILURE)
+        except MemoryError:
+            _fail("out of memory", FAILURE)
+        finally:
+            ARGUMENT_SPELLING.reset(spelling)

@@ -1,0 +1,36 @@
+"""Rules for the package's source that no linter checks."""
+
+import ast
+import re
+
+from tests.conftest import ROOT
+
+
+def module_name(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+
+
+TREES = {module_name(x): ast.parse(x.read_bytes()) for x in (ROOT / "evallearn").rglob("*.py")}
+
+
+def running_nodes(node):
+    """Every node but docstrings, and what only a type checker reads."""
+    yield node
+    children = ast.iter_child_nodes(node)
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+        children = node.orelse
+    for child in children:
+        if not (isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)):
+            yield from running_nodes(child)
+
+
+def test_no_message_outside_the_command_line_names_a_flag():
+    """`errors.argument` spells an argument as its caller would."""
+    named = [
+        f"{name}: {node.value}"
+        for name, tree in TREES.items()
+        if not name.startswith("evallearn.cli")
+        for node in running_nodes(tree)
+        if isinstance(node, ast.Constant) and re.search(r"(?<![\w-])--[a-z]", str(node.value))
+    ]
+    assert named == []

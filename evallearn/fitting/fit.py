@@ -79,10 +79,6 @@ class Parameters:
     owners: Sequence[str] = ()  # each entry's feature
     ties: Sequence[Tie] = ()
 
-    @property
-    def weight_count(self) -> int:
-        return self.form.used(self.weights).size
-
     def problem(self, blocks: Sequence[Block], settings: FitSettings) -> Problem:
         start = self.weights / self.form.scale
         ridge = np.full(len(start), self.pulled) * float(settings.ridge)

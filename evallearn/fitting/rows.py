@@ -83,6 +83,3 @@ class FeatureRows:
         matrix.eliminate_zeros()
         matrix.sort_indices()
         return matrix
-
-    def tapered(self) -> Any:
-        return replace(self, form=Form()).matrix()

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from evallearn.datasets import Dataset, GameBatch, GameRecord
-from evallearn.features.declaration import feature_offsets
 from evallearn.fitting.blocks import Block
 from evallearn.fitting.errors import StandardErrors
 from evallearn.fitting.fit import FitSettings, Parameters
@@ -92,8 +91,8 @@ def piece_value_errors(
     from scipy.sparse import csr_array, hstack
 
     material = tuple(each for each in model.features if each.textbook is not None)
-    offsets = dict(zip(model.features, feature_offsets(model.features), strict=False))
-    columns = [offsets[each] + entry for each in material for entry in range(each.size)]
+    sizes = [each.size for each in model.features]
+    columns = np.repeat([each in material for each in model.features], sizes).nonzero()[0].tolist()
     if not columns or not blocks:
         return {}
 

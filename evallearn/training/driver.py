@@ -4,7 +4,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -13,17 +13,14 @@ from evallearn.errors import DataWarning, InputError
 from evallearn.fitting.blocks import Split
 from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
 from evallearn.fitting.form import Floats
+from evallearn.formats.tuned import TunedWeights
+from evallearn.models import Model
 from evallearn.training.uncertainty import Uncertainty
 
 _ROWS_PER_WEIGHT = 5
 
 
-class _Weights(Protocol):
-    @property
-    def weight_count(self) -> int: ...
-
-
-W = TypeVar("W", bound=_Weights)
+W = TypeVar("W", bound=Model | TunedWeights)
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ def run_fit(
         uncertainty = Uncertainty.measure(found, rows.fitted, settings, None, rows.shared_numbers)
     for problem in problems:
         warnings.warn(problem, DataWarning, stacklevel=3)
-    return found.weights, TrainResult(
-        found, rows.fitted.rows, rows.held_out.rows, train_mse or 0.0, holdout_mse, seconds,
+    return found.weights, TrainResult[Any](
+        None, rows.fitted.rows, rows.held_out.rows, train_mse or 0.0, holdout_mse, seconds,
         problems, uncertainty,
     )  # fmt: skip

@@ -69,9 +69,9 @@ class Health:
         means = self._products / max(self.rows, 1)
         covariance = means[1:, 1:] - np.outer(means[0, 1:], means[0, 1:])
         variances = np.diag(covariance)
-        return (
-            float(covariance[0, 1] / np.sqrt(variances.prod())) if variances.min() > 1e-9 else None
-        )
+        if variances.min() <= 1e-9:
+            return None
+        return float(covariance[0, 1] / np.sqrt(variances.prod()))
 
     def summary(self) -> dict[str, Any]:
         return {

@@ -11,7 +11,6 @@ from evallearn.games.backgammon import (
     squares,
 )
 
-DEFAULT = ("default",)
 STAGES = ("contact", "race")
 TURNS = ("waiting", "on roll")
 POINTS = tuple(str(point) for point in range(1, BAR))
@@ -40,13 +39,13 @@ def pips(board: BackgammonBoard, side: int) -> int:
     return board.pips(side)
 
 
-@feature("backgammon", STAGES, sets=DEFAULT)
+@feature("backgammon", STAGES, sets="default")
 def tempo(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """Being on roll."""
     terms.add(stage(board), on_roll(board, side))
 
 
-@feature("backgammon", POINTS, _STACKS, sets=DEFAULT)
+@feature("backgammon", POINTS, _STACKS, sets="default")
 def points(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The checkers on each point, while there is contact."""
     if board.has_contact():
@@ -56,7 +55,7 @@ def points(board: BackgammonBoard, side: int, terms: Terms) -> None:
             terms.add(5 * (point - 1) + 4, max(checkers - 4, 0))
 
 
-@feature("backgammon", TURNS, ("one", "two", "more"), HOME_POINTS, sets=DEFAULT)
+@feature("backgammon", TURNS, ("one", "two", "more"), HOME_POINTS, sets="default")
 def bar(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """Checkers on the bar, by the number of points that are closed to them."""
     if board.on_bar(side):
@@ -64,7 +63,7 @@ def bar(board: BackgammonBoard, side: int, terms: Terms) -> None:
         terms.add(7 * row + home_points(board, 1 - side))
 
 
-@feature("backgammon", STAGES, CHECKERS + 1, sets=DEFAULT)
+@feature("backgammon", STAGES, CHECKERS + 1, sets="default")
 def borne_off(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """How many checkers are off."""
     terms.add((CHECKERS + 1) * stage(board) + board.borne_off(side))

@@ -4,7 +4,6 @@ import numpy as np
 
 from evallearn.features import Terms, feature
 from evallearn.features.backgammon.basics import (
-    DEFAULT,
     HOME_POINTS,
     POINTS,
     TURNS,
@@ -46,7 +45,7 @@ def _in_the_way(board: BackgammonBoard, side: int) -> int:
     return ALL_POINTS & -bit(opposite(board.rearmost(1 - side)) + 1)
 
 
-@feature("backgammon", TURNS, ("in its home", "outside"), HOME_POINTS, sets=DEFAULT)
+@feature("backgammon", TURNS, ("in its home", "outside"), HOME_POINTS, sets="default")
 def blots(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """Lone checkers that an enemy has yet to pass, by the strength of the enemy's home."""
     exposed = board.blots(side) & _in_the_way(board, side)
@@ -78,7 +77,7 @@ def double_landings(held: int, barred: int, open_points: int, die: int) -> int:
     return landings
 
 
-@feature("backgammon", TURNS, ("hit", "pips hit", "two blots"), HOME_POINTS, sets=DEFAULT)
+@feature("backgammon", TURNS, ("hit", "pips hit", "two blots"), HOME_POINTS, sets="default")
 def shots(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The chance of a hit, the pips (in 24s) that it takes, and the chance to reach two blots.
 
@@ -107,7 +106,9 @@ def shots(board: BackgammonBoard, side: int, terms: Terms) -> None:
     terms.add(index + 14, twice / 36)
 
 
-@feature("backgammon", _BACK_CHECKERS, tuple(f"{length} long" for length in range(7)), sets=DEFAULT)
+@feature(
+    "backgammon", _BACK_CHECKERS, tuple(f"{length} long" for length in range(7)), sets="default"
+)
 def primes(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The longest row of made points in the enemy's way, by the enemy checkers that are back."""
     if board.has_contact():
@@ -130,7 +131,7 @@ def _count_blocked_rolls() -> "np.ndarray":
 _BLOCKED_ROLLS = Table("backgammon.blocked", _count_blocked_rolls(), np.int8)
 
 
-@feature("backgammon", TURNS, ("rearmost", "each checker", "squared"), HOME_POINTS, sets=DEFAULT)
+@feature("backgammon", TURNS, ("rearmost", "each checker", "squared"), HOME_POINTS, sets="default")
 def containment(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The share of rolls with which an enemy checker in the side's half cannot get past it."""
     trapped = opposite_points(board.held(1 - side)) & point_range(0, 12)
@@ -147,7 +148,7 @@ def containment(board: BackgammonBoard, side: int, terms: Terms) -> None:
 
 
 @feature(
-    "backgammon", ("none", "18", "19", "20", "21", "22", "23", "24"), HOME_POINTS, sets=DEFAULT
+    "backgammon", ("none", "18", "19", "20", "21", "22", "23", "24"), HOME_POINTS, sets="default"
 )
 def anchors(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The most advanced anchor of a side with checkers back, by the enemy's home."""
@@ -156,14 +157,14 @@ def anchors(board: BackgammonBoard, side: int, terms: Terms) -> None:
         terms.add(7 * (first(made) - 17 if made else 0) + home_points(board, 1 - side))
 
 
-@feature("backgammon", _REAR_POINTS, _REAR_POINTS, sets=DEFAULT)
+@feature("backgammon", _REAR_POINTS, _REAR_POINTS, sets="default")
 def rearguards(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The last checker of the side on roll, by the enemy's last, while there is contact."""
     if board.turn == side and board.has_contact():
         terms.add((BAR + 1) * board.rearmost(side) + board.rearmost(1 - side))
 
 
-@feature("backgammon", ("enemy out", "enemy back", "enemy barred"), 256, sets=DEFAULT)
+@feature("backgammon", ("enemy out", "enemy back", "enemy barred"), 256, sets="default")
 def home_pattern(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """Which of the points 1 to 8 are made, as a binary number, while there is contact."""
     if board.has_contact():

@@ -3,7 +3,7 @@
 import math
 
 from evallearn.features import Terms, feature
-from evallearn.features.backgammon.basics import DEFAULT, on_roll
+from evallearn.features.backgammon.basics import on_roll
 from evallearn.features.backgammon.contact import back_checkers
 from evallearn.games.backgammon import (
     ALL_POINTS,
@@ -60,7 +60,7 @@ def _gammon_chance(board: BackgammonBoard, side: int) -> float:
     return 0.5 + 0.5 * _edge(lead, own + other)
 
 
-@feature("backgammon", ("winning", "winning cubed", "gammon", "backgammon", "pips"), sets=DEFAULT)
+@feature("backgammon", ("winning", "winning cubed", "gammon", "backgammon", "pips"), sets="default")
 def race(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """Once contact is over: the chances of each kind of win, and a correction to `pips`."""
     if board.has_contact():
@@ -76,7 +76,7 @@ def race(board: BackgammonBoard, side: int, terms: Terms) -> None:
     terms.add(4, board.pips(side))
 
 
-@feature("backgammon", (*(str(point) for point in range(1, 7)), "outside"), sets=DEFAULT)
+@feature("backgammon", (*(str(point) for point in range(1, 7)), "outside"), sets="default")
 def bearing_in(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """In a race, the checkers on each home point and outside, counted more the closer it is."""
     if not board.has_contact() and board.turn != NOBODY:
@@ -90,7 +90,7 @@ def bearing_in(board: BackgammonBoard, side: int, terms: Terms) -> None:
     "backgammon",
     ("winning", "gammon", "pips", "pips squared"),
     tuple(f"overlap {_OVERLAP_STEP * step + 1}+" for step in range(_OVERLAPS)),
-    sets=DEFAULT,
+    sets="default",
 )
 def contact_race(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The race while there is contact, by how far the last checkers have to go to pass."""

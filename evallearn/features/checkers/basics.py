@@ -15,8 +15,6 @@ from evallearn.games.checkers import (
     squares,
 )
 
-DEFAULT = ("default",)
-EXTENDED = ("default",)
 PIECES = ("man", "king")
 
 
@@ -32,7 +30,7 @@ def kings(board: CheckersBoard, side: int) -> int:
     return count(board.kings(side))
 
 
-@feature("checkers", PIECES, SQUARE_NAMES, sets=DEFAULT)
+@feature("checkers", PIECES, SQUARE_NAMES, sets="default")
 def piece_square(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Each piece on its square, as Black sees the board; it is turned round for White."""
     for square in squares(board.men(side)):
@@ -41,7 +39,7 @@ def piece_square(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(32 + relative_square(side, square))
 
 
-@feature("checkers", PIECES, sets=DEFAULT)
+@feature("checkers", PIECES, sets="default")
 def mobility(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The empty squares that men, and that kings, can step to."""
     terms.add(0, count(forward(side, board.men(side)) & board.empty()))
@@ -53,20 +51,20 @@ _BACK_RANKS = tuple(
 )
 
 
-@feature("checkers", _BACK_RANKS, sets=DEFAULT)
+@feature("checkers", _BACK_RANKS, sets="default")
 def back_rank(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Which of its four back squares a side's men still hold."""
     terms.add(relative_squares(side, board.men(side)) & 15)
 
 
-@feature("checkers", PIECES, sets=DEFAULT)
+@feature("checkers", PIECES, sets="default")
 def centre(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Men and kings on the eight central squares."""
     terms.add(0, count(board.men(side) & CENTRE))
     terms.add(1, count(board.kings(side) & CENTRE))
 
 
-@feature("checkers", ("3 to go", "2 to go", "1 to go"), sets=DEFAULT)
+@feature("checkers", ("3 to go", "2 to go", "1 to go"), sets="default")
 def runaway_men(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Men with a way to crown, within three steps, that no enemy piece stands on or guards."""
     enemy = 1 - side
@@ -78,7 +76,7 @@ def runaway_men(board: CheckersBoard, side: int, terms: Terms) -> None:
         way = behind & board.empty() & ~guarded
 
 
-@feature("checkers", sets=DEFAULT)
+@feature("checkers", sets="default")
 def tempo(board: CheckersBoard, side: int) -> bool:
     """Having the move."""
     return board.side == side

@@ -4,7 +4,6 @@ Each side sees the board from its own end, so a table serves a region and its op
 """
 
 from evallearn.features import Terms, feature
-from evallearn.features.checkers.basics import EXTENDED
 from evallearn.games.checkers import CheckersBoard, relative_square, relative_squares, squares
 from evallearn.native import Table
 
@@ -27,7 +26,7 @@ def _arrangement(own: int, enemy: int) -> int:
     return _TERNARY[own] + 2 * _TERNARY[enemy]
 
 
-@feature("checkers", _BLOCK_NAMES, _ARRANGEMENTS, sets=EXTENDED)
+@feature("checkers", _BLOCK_NAMES, _ARRANGEMENTS, sets="default")
 def block_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men in each of nine overlapping blocks of four rows by four columns."""
     own = relative_squares(side, board.men(side))
@@ -37,7 +36,7 @@ def block_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(index * _ARRANGEMENTS + _arrangement(_block(own, corner), _block(enemy, corner)))
 
 
-@feature("checkers", ("rows 1-2", "rows 2-3", "rows 3-4"), _ARRANGEMENTS, sets=EXTENDED)
+@feature("checkers", ("rows 1-2", "rows 2-3", "rows 3-4"), _ARRANGEMENTS, sets="default")
 def row_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men in each band of two rows, in a side's own half."""
     own = relative_squares(side, board.men(side))
@@ -46,7 +45,7 @@ def row_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(row * _ARRANGEMENTS + _arrangement(own >> 4 * row & 255, enemy >> 4 * row & 255))
 
 
-@feature("checkers", 32, ("own man", "own king", "enemy man", "enemy king"), 32, sets=EXTENDED)
+@feature("checkers", 32, ("own man", "own king", "enemy man", "enemy king"), 32, sets="default")
 def king_pairs(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Each king's square, together with that of every other piece."""
     for king in squares(board.kings(side)):

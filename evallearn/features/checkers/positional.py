@@ -1,7 +1,6 @@
 """Terms in the manner of Arthur Samuel's checkers player, and for the endgame."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.checkers.basics import EXTENDED
 from evallearn.games.checkers import (
     CheckersBoard,
     bit,
@@ -29,7 +28,7 @@ def _safe_steps(board: CheckersBoard, side: int, direction: int) -> int:
     return targets & ~jumped
 
 
-@feature("checkers", TURNS, 12, 2, sets=EXTENDED)
+@feature("checkers", TURNS, 12, 2, sets="default")
 def safe_mobility(board: CheckersBoard, side: int, terms: Terms) -> None:
     """How many steps do not offer a capture (Samuel's undenied mobility), by whose turn it is and
     by whether the side has a king."""
@@ -38,7 +37,7 @@ def safe_mobility(board: CheckersBoard, side: int, terms: Terms) -> None:
     terms.add(2 * (12 * (board.side == side) + min(safe, 11)) + (board.kings(side) != 0))
 
 
-@feature("checkers", ("one", "several"), sets=EXTENDED)
+@feature("checkers", ("one", "several"), sets="default")
 def threats(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The pieces that threaten to capture."""
     jumpers = count(board.jumpers(side))
@@ -46,7 +45,7 @@ def threats(board: CheckersBoard, side: int, terms: Terms) -> None:
     terms.add(1, jumpers > 1)
 
 
-@feature("checkers", ("trapped", "one way out"), sets=EXTENDED)
+@feature("checkers", ("trapped", "one way out"), sets="default")
 def cramped_kings(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Kings with no safe step, or only one."""
     if board.kings(side):
@@ -58,7 +57,7 @@ def cramped_kings(board: CheckersBoard, side: int, terms: Terms) -> None:
             terms.add(1, ways == 1)
 
 
-@feature("checkers", ("exposed men", "unsupported men", "holes", "the move"), sets=EXTENDED)
+@feature("checkers", ("exposed men", "unsupported men", "holes", "the move"), sets="default")
 def formation(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Samuel's exposure, pole and hole terms, and having the opposition with even material."""
     own, empty = board.all_pieces(side), board.empty()
@@ -72,7 +71,7 @@ def formation(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(3, count(board.occupied() & _EVEN_ROWS) & 1)
 
 
-@feature("checkers", 13, 4, 13, 4, sets=EXTENDED)
+@feature("checkers", 13, 4, 13, 4, sets="default")
 def material_table(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Own pieces and kings against the enemy's, so that trades pay when ahead."""
     own = 4 * min(count(board.all_pieces(side)), 12) + min(count(board.kings(side)), 3)
@@ -81,7 +80,7 @@ def material_table(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(52 * own + enemy)
 
 
-@feature("checkers", 13, 13, sets=EXTENDED)
+@feature("checkers", 13, 13, sets="default")
 def advancement(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The rows that a side's men have advanced, in total, by each side's number of men."""
     men = relative_squares(side, board.men(side))
@@ -89,7 +88,7 @@ def advancement(board: CheckersBoard, side: int, terms: Terms) -> None:
     terms.add(13 * min(count(men), 12) + min(count(board.men(1 - side)), 12), rows)
 
 
-@feature("checkers", ("behind", "level", "ahead"), 8, sets=EXTENDED)
+@feature("checkers", ("behind", "level", "ahead"), 8, sets="default")
 def king_pursuit(board: CheckersBoard, side: int, terms: Terms) -> None:
     """With few pieces left, each king by its distance from the nearest enemy."""
     if board.phase > _FEW_PIECES:

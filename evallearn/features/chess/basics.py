@@ -15,8 +15,6 @@ from evallearn.games.chess import (
     squares,
 )
 
-DEFAULT = ("default",)
-EXTENDED = ("default",)
 OFFICERS = PIECE_NAMES[KNIGHT:KING]
 
 
@@ -24,7 +22,7 @@ OFFICERS = PIECE_NAMES[KNIGHT:KING]
     "chess",
     PIECE_NAMES[:KING],
     uses_scratch=False,
-    sets=DEFAULT,
+    sets="default",
     textbook=(100, 300, 300, 500, 900),
 )
 def material(board: ChessBoard, side: int, terms: Terms) -> None:
@@ -33,14 +31,14 @@ def material(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(kind, count(board.pieces(side, kind)))
 
 
-@feature("chess", PIECE_NAMES, SQUARE_NAMES, uses_scratch=False, sets=DEFAULT)
+@feature("chess", PIECE_NAMES, SQUARE_NAMES, uses_scratch=False, sets="default")
 def piece_square(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece on its square, as White sees the board; Black's ranks are flipped."""
     for square in squares(board.all_pieces(side)):
         terms.add(64 * board.kind_at(square) + relative_square(side, square))
 
 
-@feature("chess", uses_scratch=False, sets=DEFAULT)
+@feature("chess", uses_scratch=False, sets="default")
 def tempo(board: ChessBoard, side: int) -> bool:
     """Having the move."""
     return board.side == side
@@ -52,14 +50,16 @@ def in_check(board: ChessBoard, side: int) -> bool:
     return board.in_check(side)
 
 
-@feature("chess", uses_scratch=False, sets=DEFAULT)
+@feature("chess", uses_scratch=False, sets="default")
 def bishop_pair(board: ChessBoard, side: int) -> bool:
     """Having bishops on both colours."""
     bishops = board.pieces(side, BISHOP)
     return bishops & DARK_SQUARES != 0 and bishops & ~DARK_SQUARES != 0
 
 
-@feature("chess", OFFICERS, ("own pawns", "enemy pawns", "twin"), uses_scratch=False, sets=EXTENDED)
+@feature(
+    "chess", OFFICERS, ("own pawns", "enemy pawns", "twin"), uses_scratch=False, sets="default"
+)
 def imbalance(board: ChessBoard, side: int, terms: Terms) -> None:
     """How a piece's worth changes with each pawn beyond five, and with a second of its kind."""
     own_pawns = count(board.pieces(side, PAWN)) - 5

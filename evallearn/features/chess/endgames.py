@@ -1,7 +1,6 @@
 """Endings that material misjudges, as added terms so that the model stays linear."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import EXTENDED
 from evallearn.games.chess import (
     BISHOP,
     DARK_SQUARES,
@@ -63,7 +62,7 @@ def _cornered_rook_pawn(board: ChessBoard, side: int, points: int) -> bool:
     return bishops & colour == 0 and distance(board.king(1 - side), corner) <= 1
 
 
-@feature("chess", _DRAWISH, uses_scratch=False, sets=EXTENDED)
+@feature("chess", _DRAWISH, uses_scratch=False, sets="default")
 def drawish(board: ChessBoard, side: int, terms: Terms) -> None:
     """For the side that is ahead, its lead in each kind of ending that is hard or easy to win."""
     if board.phase > _ENDGAME_PHASE:
@@ -97,7 +96,7 @@ def drawish(board: ChessBoard, side: int, terms: Terms) -> None:
 _MATING = ("winning", "king from the centre", "kings apart", "king toward the bishop's corners")
 
 
-@feature("chess", _MATING, uses_scratch=False, sets=EXTENDED)
+@feature("chess", _MATING, uses_scratch=False, sets="default")
 def bare_king(board: ChessBoard, side: int, terms: Terms) -> None:
     """With a rook's worth of pieces more than an enemy with no pawns: the drive to mate."""
     if board.pieces(1 - side, PAWN) or _piece_points(board, 1 - side) > 5:

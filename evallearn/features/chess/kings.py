@@ -1,7 +1,7 @@
 """The kings' safety, and the pieces' places relative to them."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import DEFAULT, EXTENDED, OFFICERS
+from evallearn.features.chess.basics import OFFICERS
 from evallearn.games.chess import (
     KING,
     KNIGHT,
@@ -32,14 +32,14 @@ from evallearn.games.chess import (
 _CASTLED_SQUARES = 0b11000111  # a1, b1, c1, g1 and h1
 
 
-@feature("chess", uses_scratch=False, sets=DEFAULT)
+@feature("chess", uses_scratch=False, sets="default")
 def castled(board: ChessBoard, side: int) -> bool:
     """The king is on a1, b1, c1, g1 or h1 with no right to castle left, however it got there."""
     on_wing = contains(_CASTLED_SQUARES, relative_square(side, board.king(side))) != 0
     return on_wing and board.castling & relative_rank_mask(side, 0) == 0
 
 
-@feature("chess", uses_scratch=False, sets=EXTENDED)
+@feature("chess", uses_scratch=False, sets="default")
 def castling_rights(board: ChessBoard, side: int) -> int:
     """On how many wings the king may still castle."""
     return count(board.castling & relative_rank_mask(side, 0))
@@ -51,7 +51,7 @@ def _king_zone(board: ChessBoard, side: int) -> int:
     return around | forward(side, around)
 
 
-@feature("chess", ("shield pawns", *(f"{name} attacks" for name in OFFICERS)), sets=DEFAULT)
+@feature("chess", ("shield pawns", *(f"{name} attacks" for name in OFFICERS)), sets="default")
 def king_safety(board: ChessBoard, side: int, terms: Terms) -> None:
     """Own pawns near the king, and the squares near it that each enemy kind attacks."""
     zone = _king_zone(board, side)
@@ -70,7 +70,7 @@ _SAFE_CHECK, _UNSAFE_CHECK, _WEAK, _FLIGHTS, _PRESSURE = 0, 4, 8, 14, 18
 _ROW_LENGTH = len(_ATTACK_TERMS)
 
 
-@feature("chess", ("no queen", "queen"), _ATTACK_TERMS, sets=EXTENDED)
+@feature("chess", ("no queen", "queen"), _ATTACK_TERMS, sets="default")
 def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
     """The attack on the enemy king: checks, weak squares, flights, and a table of the pressure,
     which lets danger grow faster than the number of attackers."""
@@ -115,7 +115,7 @@ def _nearest_rank(side: int, pawns: int) -> int:
     ("shelter", "shelter on the king's file", "storm", "blocked storm"),
     ("a/h", "b/g", "c/f", "d/e"),
     ("none", *(f"rank {rank}" for rank in range(2, 8))),
-    depends_on="pawns_and_kings", uses_scratch=False, sets=EXTENDED,
+    depends_on="pawns_and_kings", uses_scratch=False, sets="default",
 )  # fmt: skip
 def king_shelter(board: ChessBoard, side: int, terms: Terms) -> None:
     """The nearest own and enemy pawn on each of the three files in front of the king."""
@@ -141,7 +141,7 @@ def _offset(side: int, square: int, king: int) -> int:
     return 8 * (ahead + 7) + abs(file_of(square) - file_of(king))
 
 
-@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets=EXTENDED)
+@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets="default")
 def king_relative(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its offset from either king."""
     for square in squares(board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])):
@@ -152,7 +152,7 @@ def king_relative(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", _KINGS, _RANKS_AHEAD, _FILES_APART,
-    depends_on="pawns_and_kings", uses_scratch=False, sets=EXTENDED,
+    depends_on="pawns_and_kings", uses_scratch=False, sets="default",
 )  # fmt: skip
 def king_relative_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each pawn by its offset from either king."""

@@ -1,7 +1,6 @@
 """Pawn structure and passed pawns."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import DEFAULT, EXTENDED
 from evallearn.games.chess import (
     KING,
     PAWN,
@@ -38,7 +37,7 @@ def _rank_index(side: int, square: int) -> int:
     return relative_rank(side, square) - 1
 
 
-@feature("chess", _WEAKNESSES + _CHAINS, depends_on="pawns", uses_scratch=False, sets=DEFAULT)
+@feature("chess", _WEAKNESSES + _CHAINS, depends_on="pawns", uses_scratch=False, sets="default")
 def pawn_structure(board: ChessBoard, side: int, terms: Terms) -> None:
     """Doubled, isolated and backward pawns; by rank, those defended by a pawn or beside one."""
     own, enemy = board.pieces(side, PAWN), board.pieces(1 - side, PAWN)
@@ -62,7 +61,7 @@ def pawn_structure(board: ChessBoard, side: int, terms: Terms) -> None:
 _PASSER_KINDS = ("passed", "connected", "on the edge", "candidate")
 
 
-@feature("chess", _PASSER_KINDS, RANKS, depends_on="pawns", uses_scratch=False, sets=DEFAULT)
+@feature("chess", _PASSER_KINDS, RANKS, depends_on="pawns", uses_scratch=False, sets="default")
 def passed_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
     """Passed pawns by rank, and the connected pawns on open files that may become passed."""
     own, passed = board.pieces(side, PAWN), board.passed_pawns(side)
@@ -79,7 +78,7 @@ def passed_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", ("own king", "enemy king"), RANKS, 8,
-    depends_on="pawns_and_kings", uses_scratch=False, sets=EXTENDED,
+    depends_on="pawns_and_kings", uses_scratch=False, sets="default",
 )  # fmt: skip
 def passer_king_distance(board: ChessBoard, side: int, terms: Terms) -> None:
     """How far each king is from the square in front of a passed pawn."""
@@ -92,7 +91,7 @@ def passer_king_distance(board: ChessBoard, side: int, terms: Terms) -> None:
 _PATHS = ("blockaded", "safe step", "free path", "escorted", "rook behind", "outruns the king")
 
 
-@feature("chess", _PATHS, RANKS, sets=EXTENDED)
+@feature("chess", _PATHS, RANKS, sets="default")
 def passer_path(board: ChessBoard, side: int, terms: Terms) -> None:
     """What helps or stops a passed pawn, by rank."""
     enemies = board.all_pieces(1 - side)

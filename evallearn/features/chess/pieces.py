@@ -1,7 +1,7 @@
 """Where the pieces can go, where they stand, and what they threaten."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import DEFAULT, EXTENDED, OFFICERS
+from evallearn.features.chess.basics import OFFICERS
 from evallearn.games.chess import (
     BISHOP,
     CENTRE,
@@ -34,7 +34,7 @@ def _officers(board: ChessBoard, side: int) -> int:
     return board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])
 
 
-@feature("chess", OFFICERS, sets=DEFAULT)
+@feature("chess", OFFICERS, sets="default")
 def mobility(board: ChessBoard, side: int, terms: Terms) -> None:
     """The squares that each kind of piece attacks, less those of its own pieces."""
     for square in squares(_officers(board, side)):
@@ -42,7 +42,7 @@ def mobility(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(board.kind_at(square) - KNIGHT, count(reach))
 
 
-@feature("chess", OFFICERS, _MOST_MOVES + 1, sets=EXTENDED)
+@feature("chess", OFFICERS, _MOST_MOVES + 1, sets="default")
 def mobility_table(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its number of useful squares: safe from pawns, and not its own king's or a
     blocked pawn's."""
@@ -57,7 +57,7 @@ def _files_of(pawns: int) -> int:
     return fill_forward(1, fill_forward(0, pawns))
 
 
-@feature("chess", ("open", "half open"), uses_scratch=False, sets=DEFAULT)
+@feature("chess", ("open", "half open"), uses_scratch=False, sets="default")
 def rook_files(board: ChessBoard, side: int, terms: Terms) -> None:
     """Rooks on files with no pawn, and on files with only enemy pawns."""
     rooks = board.pieces(side, ROOK) & ~_files_of(board.pieces(side, PAWN))
@@ -69,7 +69,7 @@ def rook_files(board: ChessBoard, side: int, terms: Terms) -> None:
 _POSTS = ("on an outpost", "can reach an outpost", "behind a pawn")
 
 
-@feature("chess", ("knight", "bishop"), _POSTS, sets=EXTENDED)
+@feature("chess", ("knight", "bishop"), _POSTS, sets="default")
 def outposts(board: ChessBoard, side: int, terms: Terms) -> None:
     """Minor pieces on advanced squares that a pawn defends and no enemy pawn can attack."""
     advanced = (
@@ -88,7 +88,7 @@ def outposts(board: ChessBoard, side: int, terms: Terms) -> None:
 _BISHOP_TERMS = ("own pawns", "blocked own pawns", "enemy pawns", "long diagonal")
 
 
-@feature("chess", _BISHOP_TERMS, sets=EXTENDED)
+@feature("chess", _BISHOP_TERMS, sets="default")
 def bishop_colour(board: ChessBoard, side: int, terms: Terms) -> None:
     """The pawns on each bishop's colour, and whether it sees two central squares."""
     pawns = board.pieces(side, PAWN)
@@ -103,7 +103,7 @@ def bishop_colour(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", ("waiting", "to move"), PIECE_NAMES, ("on loose", "on guarded"), PIECE_NAMES[:KING],
-    sets=EXTENDED,
+    sets="default",
 )  # fmt: skip
 def threats(board: ChessBoard, side: int, terms: Terms) -> None:
     """Attacked enemy pieces, by the turn, the cheapest attacker, the defence and the victim."""
@@ -130,7 +130,7 @@ _PRESSURES = (
 )
 
 
-@feature("chess", _PRESSURES, sets=EXTENDED)
+@feature("chess", _PRESSURES, sets="default")
 def pressure(board: ChessBoard, side: int, terms: Terms) -> None:
     """Threats that are one safe move away, contested squares, and room behind the pawns."""
     enemy, empty, pawns = 1 - side, ~board.occupied(), board.pieces(side, PAWN)

@@ -39,7 +39,6 @@ class LearnSettings:
     seed: int
 
     def __post_init__(self) -> None:
-        FitSettings(self.method, self.ridge)
         Labelling(self.label)
 
 

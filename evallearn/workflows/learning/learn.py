@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from evallearn.arena import MatchResult, match
-from evallearn.datasets import Dataset
 from evallearn.display import html_table
 from evallearn.errors import InputError, require_range
 from evallearn.features.registry import FeatureChoice
-from evallearn.games import Game, Position, get_game
+from evallearn.games import Game, get_game
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model
@@ -133,7 +132,8 @@ def learn(
         counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
         counts["generations"] = len(history)
         effort = {"seconds": round(learner.seconds_spent), "jobs": job_count(jobs)}
-        positions = _sample_positions(Run(out).games(len(history) - 1))
+        games = itertools.islice(Run(out).games(len(history) - 1), _SAMPLED_POSITIONS)
+        positions = some_positions(game, itertools.cycle(games), _SAMPLED_POSITIONS)
         ties = find_ties(learner.model, game.read_many(list(map(str, positions))))
         model = as_stored(centre_tables(learner.model, ties))
         model = replace(model, provenance={"made_by": "learn", **origin, **counts, **effort})
@@ -186,9 +186,3 @@ def _status(learner: Learner) -> str:
         for label, weights in zip(each.labels(), used(model.weights_of(each.name)), strict=True)
     ]
     return f"generation {len(learner.history)}, {games:,} games, {' '.join(material)}".strip(", ")
-
-
-def _sample_positions(dataset: Dataset) -> list[Position]:
-    """Positions from the dataset's first games: one from each, unless the games are few."""
-    games = itertools.cycle(itertools.islice(dataset, _SAMPLED_POSITIONS))
-    return some_positions(dataset.game, games, _SAMPLED_POSITIONS)

@@ -25,6 +25,10 @@ def test_the_reference_is_current():
     assert is_current, "run scripts/make_reference"
 
 
+def test_every_public_name_has_a_docstring():
+    assert [name for name, node in DEFINED.items() if not ast.get_docstring(node)] == []
+
+
 def test_the_package_offers_just_the_names_of_the_areas():
     areas = [importlib.import_module(f"evallearn.api.{area}") for area in evallearn._AREAS]
     listed = {name: getattr(area, name) for area in areas for name in area.__all__}

@@ -1,6 +1,7 @@
 """Rules for the package's source that no linter checks."""
 
 import ast
+import graphlib
 import re
 
 from tests.conftest import ROOT
@@ -22,6 +23,23 @@ def running_nodes(node):
     for child in children:
         if not (isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)):
             yield from running_nodes(child)
+
+
+def imports(tree):
+    for node in running_nodes(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, "imports are absolute"
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                yield submodule if submodule in TREES else node.module
+
+
+def test_there_is_no_import_circle_even_through_functions():
+    graph = {name: set(imports(tree)) for name, tree in TREES.items()}
+    assert "evallearn.workflows.learning.learn" in graph["evallearn.cli.learning"]
+    graphlib.TopologicalSorter(graph).prepare()  # its error lists a circle's modules
 
 
 def test_no_message_outside_the_command_line_names_a_flag():

@@ -2,7 +2,7 @@
 
 from evallearn.datasets import Dataset, GameBatch, GameRecord
 from evallearn.datasets.dataset import DatasetSummary
-from evallearn.runs.table import Opening
+from evallearn.runs.runner import Opening
 from evallearn.selfplay import SelfPlayResult, self_play
 
 __all__ = [

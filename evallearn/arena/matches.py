@@ -25,8 +25,8 @@ from evallearn.players import Player, PlayerLike, as_player
 from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder
 from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
+from evallearn.runs.runner import Conditions, GameRunner, Opening
 from evallearn.runs.series import open_workers, stored_series
-from evallearn.runs.table import Conditions, GameRunner, Opening
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike, refuse_overwrite
 

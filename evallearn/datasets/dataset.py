@@ -19,6 +19,8 @@ DATASET_VERSION = 1
 
 @dataclass(frozen=True)
 class DatasetSummary:
+    """A dataset's counts, and a digest that ignores the order of its games."""
+
     games: int
     positions: int
     digest: str

@@ -11,8 +11,8 @@ from typing import Any
 from evallearn.features.terms import Record, Terms
 from evallearn.games import Board, Game
 from evallearn.native import Kernel, Pointer, inline
-from evallearn.native.kernels import is_built_in
 from evallearn.native.primitives import address_of, local
+from evallearn.native.source import is_built_in
 
 Axis = int | tuple[str, ...]
 

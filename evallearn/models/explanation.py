@@ -30,6 +30,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Term:
+    """What one feature adds to a score."""
+
     feature: str
     sides: tuple[float, float]  # each side's own points
     total: float  # the first player's minus the second's

@@ -21,7 +21,6 @@ from numba.core.typing import signature
 from numba.extending import lower_builtin, overload
 
 from evallearn.native import machine
-from evallearn.native.kernels import FAULTS, Kernel, is_built_in
 from evallearn.native.lowering import (
     PRIMITIVES,
     WORD,
@@ -30,21 +29,22 @@ from evallearn.native.lowering import (
     numba_type,
 )
 from evallearn.native.memory import Struct, StructMeta
+from evallearn.native.source import FAULTS, KernelSource, is_built_in
 
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}  # Numba's own business
 _INLINING_THRESHOLD = 500
 
 _known: set[Any] = set()
 _our_names: set[str] = set()
-_translations: dict[Kernel[Any], tuple[str, set[Kernel[Any]]]] = {}
+_translations: dict[KernelSource[Any], tuple[str, set[KernelSource[Any]]]] = {}
 
 
-def compile_kernel(entry: Kernel[Any]) -> bytes:
+def compile_kernel(entry: KernelSource[Any]) -> bytes:
     """An object file with `entry` and every kernel that it calls. Raises Numba's errors."""
     with global_compiler_lock, _translation_only(), warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
         module = llvm.parse_assembly("")
-        linked: set[Kernel[Any]] = set()
+        linked: set[KernelSource[Any]] = set()
         waiting = [entry]
         while waiting:
             kernel = waiting.pop()
@@ -65,7 +65,7 @@ def compile_kernel(entry: Kernel[Any]) -> bytes:
         return bytes(target.emit_object(module))
 
 
-def _require_self_contained(entry: Kernel[Any], module: Any) -> None:
+def _require_self_contained(entry: KernelSource[Any], module: Any) -> None:
     """Cached code is loaded without Numba, so a call into Numba's run time would crash it."""
     for value in (*module.functions, *module.global_variables):
         if value.is_declaration and value.name.startswith(("NRT_", "numba_", "Py")):
@@ -135,23 +135,23 @@ def _has_loop(function: Any) -> bool:
     return any("BACKWARD" in step.opname for step in dis.get_instructions(function))
 
 
-def _symbol(kernel: Kernel[Any]) -> str:
+def _symbol(kernel: KernelSource[Any]) -> str:
     return f"{kernel.name}.{kernel.number}"
 
 
-def _signature(kernel: Kernel[Any]) -> Any:
+def _signature(kernel: KernelSource[Any]) -> Any:
     shapes = (kernel.result, *kernel.parameters)
     return signature(*(numba_type(shape, kernel.is_checked) for shape in shapes))
 
 
-def _declaration(context: Any, module: Any, kernel: Kernel[Any]) -> Any:
+def _declaration(context: Any, module: Any, kernel: KernelSource[Any]) -> Any:
     call = _signature(kernel)
     result, *parameters = map(context.get_value_type, (call.return_type, *call.args))
     shape = ir.FunctionType(result, parameters)
     return cgutils.get_or_insert_function(module, shape, _symbol(kernel))
 
 
-def _translate(kernel: Kernel[Any]) -> tuple[str, set[Kernel[Any]]]:
+def _translate(kernel: KernelSource[Any]) -> tuple[str, set[KernelSource[Any]]]:
     """The kernel as LLVM assembly, and the kernels that it may call."""
     if kernel not in _translations:
         _introduce(kernel)
@@ -164,12 +164,14 @@ def _translate(kernel: Kernel[Any]) -> tuple[str, set[Kernel[Any]]]:
         module = llvm.parse_assembly(str(_c_wrapper(kernel, compiled)))
         module.link_in(llvm.parse_assembly(compiled.library.get_llvm_str()))
         needed = {function.name for function in module.functions if function.is_declaration}
-        callees = {each for each in _known if isinstance(each, Kernel) and _symbol(each) in needed}
+        callees = {
+            each for each in _known if isinstance(each, KernelSource) and _symbol(each) in needed
+        }
         _translations[kernel] = str(module), callees
     return _translations[kernel]
 
 
-def _c_wrapper(kernel: Kernel[Any], compiled: Any) -> Any:
+def _c_wrapper(kernel: KernelSource[Any], compiled: Any) -> Any:
     """A C function around Numba's calling convention, which records an exception in FAULTS."""
     context, described = compiled.target_context, compiled.fndesc
     module = context.create_module(_symbol(kernel))
@@ -193,14 +195,14 @@ def _c_wrapper(kernel: Kernel[Any], compiled: Any) -> Any:
 
 
 def _introduce(value: Any) -> None:
-    if not isinstance(value, Kernel | StructMeta | FunctionType):
+    if not isinstance(value, KernelSource | StructMeta | FunctionType):
         return
     if value in _known or value in PRIMITIVES or value is Struct:
         return
     if isinstance(value, FunctionType) and (value.__module__ or "").split(".")[0] in _LIBRARIES:
         return
     _known.add(value)
-    if isinstance(value, Kernel):
+    if isinstance(value, KernelSource):
         _introduce_kernel(value)
     elif isinstance(value, StructMeta):
         _introduce_struct(value)
@@ -210,7 +212,7 @@ def _introduce(value: Any) -> None:
         _introduce_body(value)
 
 
-def _introduce_kernel(kernel: Kernel[Any]) -> None:
+def _introduce_kernel(kernel: KernelSource[Any]) -> None:
     def emit(context: Any, builder: Any, call: Any, values: Any) -> Any:
         return builder.call(_declaration(context, builder.module, kernel), values)
 

@@ -2,22 +2,19 @@
 
 import ctypes
 import functools
-import inspect
 import sys
 import threading
-from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from evallearn.errors import InputError
 from evallearn.native import cache
-from evallearn.native.memory import Shape, Table
+from evallearn.native.memory import Shape
+from evallearn.native.source import FAULTS, KernelSource
 
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-# A kernel that raises cannot unwind through its compiled callers. It returns 0, and leaves here
-# a running count of failures and its own number.
-FAULTS = Table("faults", [0, 0])
 _fault_words = (ctypes.c_int64 * 2).from_address(FAULTS.values.ctypes.data)
 _compile_lock = threading.RLock()
 
@@ -26,47 +23,14 @@ class KernelError(RuntimeError):
     """This package's compiled code raised an exception. A user's raises `InputError` instead."""
 
 
-def is_built_in(function: Callable[..., Any]) -> bool:
-    return (function.__module__ or "").startswith("evallearn.")
-
-
-class Kernel(Generic[R]):
+class Kernel(KernelSource[R]):
     """A function with the C calling convention. Calling it from Python releases the GIL.
 
-    `origin` is the function that people would call this code's source, where `function` is only
-    a wrapper around it; `narrowed` replaces struct classes in the wrapper's annotations. Code from
-    outside this package has its array indices checked, and is never cached. Kernels may call each
-    other, and themselves.
+    Code from outside this package has its array indices checked, and is never cached. Kernels may
+    call each other, and themselves.
     """
 
-    _users_kernels: ClassVar[list["Kernel[Any]"]] = []
-
-    def __init__(
-        self,
-        function: Callable[..., R],
-        origin: Callable[..., Any] | None = None,
-        narrowed: Mapping[type, type] | None = None,
-    ) -> None:
-        self.function = function
-        self.origin = origin or function
-        self.name = f"{self.origin.__module__}.{self.origin.__name__}"
-        if origin is not None:
-            self.name += f".{function.__name__}"
-        self.is_checked = not is_built_in(self.origin)
-        self.number = 0
-        if self.is_checked:
-            self._users_kernels.append(self)
-            self.number = len(self._users_kernels)
-        annotations = inspect.get_annotations(function, eval_str=True)
-        names = function.__code__.co_varnames[: function.__code__.co_argcount]
-        missing = [name for name in names if name not in annotations]
-        if missing:
-            raise TypeError(f"{self.name}: annotate {', '.join(missing)} to compile it")
-        kinds = [annotations[name] for name in names]
-        self.parameters = [Shape.of((narrowed or {}).get(kind, kind)) for kind in kinds]
-        self.result = Shape.of(annotations.get("return", int))
-        self._address = 0
-        self.__doc__ = function.__doc__
+    _address = 0
 
     @property
     def address(self) -> int:

@@ -13,7 +13,7 @@ from evallearn.models import Model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer
-from evallearn.runs.table import Opening
+from evallearn.runs.runner import Opening
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike, read_text, shipped_path
 

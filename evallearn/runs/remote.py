@@ -14,8 +14,8 @@ from distributed import WorkerPlugin, get_worker
 from evallearn.datasets import GameBatch
 from evallearn.errors import InputError
 from evallearn.features.plugins import install_user_code
-from evallearn.runs.table import StoppedError
-from evallearn.runs.workers import Played, Tables
+from evallearn.runs.runner import StoppedError
+from evallearn.runs.workers import Played, RunnerPool
 
 PLUGIN_PREFIX = "evallearn-job-"  # then the id of the client whose job it is
 
@@ -40,30 +40,30 @@ def mismatch(who: str, theirs: str, ours: str) -> InputError:
 
 
 class JobPlugin(WorkerPlugin):  # type: ignore[misc]
-    """Carries a job to each worker once, and owns its tables there."""
+    """Carries a job to each worker once, and owns its runners there."""
 
     def __init__(self, wanted_release: str, code: bytes, job: bytes) -> None:
         self._wanted_release, self._code, self._job = wanted_release, code, job
-        self._tables: Tables | None = None
+        self._pool: RunnerPool | None = None
         self._is_withdrawn = False
 
     def setup(self, worker: Any) -> None:
         self._address = worker.address
 
-    def tables(self) -> Tables:
+    def pool(self) -> RunnerPool:
         """Opened by the first task: compiling in `setup` would stall the worker's heartbeat."""
         with _unpacking:
             if self._is_withdrawn:
                 raise StoppedError
             if release() != self._wanted_release:  # it joined after the client had looked
                 raise mismatch(f"the worker {self._address}", release(), self._wanted_release)
-            if self._tables is None:
+            if self._pool is None:
                 try:
                     install_user_code(pickle.loads(self._code))
-                    self._tables = Tables(pickle.loads(self._job))
+                    self._pool = RunnerPool(pickle.loads(self._job))
                 except (InputError, ImportError) as error:
                     raise InputError(f"on the worker {self._address}: {error}") from None
-            return self._tables
+            return self._pool
 
     def teardown(self, worker: Any) -> None:
         self._is_withdrawn = True
@@ -71,9 +71,9 @@ class JobPlugin(WorkerPlugin):  # type: ignore[misc]
 
     def _close(self) -> None:
         with _unpacking:
-            tables = self._tables
-        if tables is not None:
-            tables.close()
+            pool = self._pool
+        if pool is not None:
+            pool.close()
 
 
 def play(name: str, numbers: range) -> Played:
@@ -81,7 +81,7 @@ def play(name: str, numbers: range) -> Played:
     plugin = get_worker().plugins.get(name)
     if isinstance(plugin, JobPlugin):
         with suppress(StoppedError):
-            return plugin.tables().play(numbers)
+            return plugin.pool().play(numbers)
     return GameBatch.of([]), 0.0
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from evallearn.datasets import GameBatch
 from evallearn.errors import DataWarning
 from evallearn.native.threads import job_count
-from evallearn.runs.workers import Job, Tables, Workers
+from evallearn.runs.workers import Job, RunnerPool, Workers
 
 _SAVE_SECONDS = 2  # about the most finished work that a crash can cost
 _SMALLEST_SHARD = 1 << 17  # positions. A smaller one is written again, with more games in it
@@ -66,8 +66,8 @@ def open_workers(job: Job, jobs: int | None, scheduler: str | None = None) -> It
     """
     count = job_count(jobs)
     if scheduler is None:
-        with closing(Tables(job)) as tables:
-            yield Workers.local(tables, count)
+        with closing(RunnerPool(job)) as pool:
+            yield Workers.local(pool, count)
     else:
         from evallearn.runs.cluster import cluster_workers
 

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from evallearn.datasets import GameBatch
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
-from evallearn.runs.table import GameRunner, StoppedError
+from evallearn.runs.runner import GameRunner, StoppedError
 
 Played = tuple[GameBatch, float]  # one task's games, and the seconds that they took
 
@@ -29,7 +29,7 @@ class Job(Protocol):
         """These games. Under a depth or node limit, each depends on its number alone."""
 
 
-class Tables:
+class RunnerPool:
     """A job's runners in this process: as many as there are games going on at once."""
 
     def __init__(self, job: Job) -> None:
@@ -79,11 +79,11 @@ class Workers:
         self._games, self._seconds = 0, 0.0
 
     @staticmethod
-    def local(tables: Tables, count: int) -> "Workers":
+    def local(pool: RunnerPool, count: int) -> "Workers":
         def task(numbers: range) -> Played | Exception:
             # Were it raised here, joblib would drop the finished games that come before it.
             try:
-                return tables.play(numbers)
+                return pool.play(numbers)
             except Exception as error:
                 return error
 

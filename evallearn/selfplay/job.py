@@ -9,7 +9,7 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.table import Conditions, GameRunner, Opening
+from evallearn.runs.runner import Conditions, GameRunner, Opening
 from evallearn.search.limit import Limit
 
 DEFAULT_EXPLORATION = 0.05

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from evallearn import Model, get_game, list_features, piece_values
 from evallearn.features.matrix import extract_rows
-from evallearn.native.kernels import is_built_in
+from evallearn.native.source import is_built_in
 from tests.support import random_game, random_model
 
 games = st.sampled_from(["chess", "checkers"])

@@ -12,7 +12,7 @@ from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.players.endgames import TableSource, endgame_table
 from evallearn.players.player import ForfeitError
-from evallearn.runs.table import StoppedError
+from evallearn.runs.runner import StoppedError
 from evallearn.search.limit import Limit
 from evallearn.search.scores import MATE
 

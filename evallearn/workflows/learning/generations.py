@@ -17,8 +17,8 @@ from evallearn.players import Player, RandomPlayer, SearchPlayer
 from evallearn.run_folder import RunFolder
 from evallearn.runs.folder import output_folder
 from evallearn.runs.run import Run
+from evallearn.runs.runner import Conditions
 from evallearn.runs.series import play_series
-from evallearn.runs.table import Conditions
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import read_text, write_text

@@ -43,6 +43,8 @@ _SAMPLED_POSITIONS = 200
 
 @dataclass(frozen=True)
 class LearnResult:
+    """A finished run: its model, how much it played, and the closing match."""
+
     model: Model
     path: Path  # of the model's file
     generations: int

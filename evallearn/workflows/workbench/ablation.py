@@ -41,6 +41,8 @@ _HEADER = ("feature", "entries", "holdout loss without", "ns a position", "Elo w
 
 @dataclass(frozen=True)
 class FeatureWorth:
+    """What a model loses without one feature, and what the feature costs."""
+
     name: str
     size: int
     holdout_loss: float  # 0.02 means that the holdout's squared error is 2% higher without it
@@ -67,6 +69,8 @@ class FeatureWorth:
 
 @dataclass(frozen=True)
 class AblateResult:
+    """What each feature is worth, and the rows on which that was measured."""
+
     features: list[FeatureWorth]  # the one that the holdout misses most comes first
     games: int
     rows: int

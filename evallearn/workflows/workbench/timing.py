@@ -1,6 +1,5 @@
 """What features cost. Each time is the least of several, in this thread's CPU time."""
 
-import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 
@@ -10,6 +9,7 @@ from evallearn.features import Feature
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
 from evallearn.models import Model
 from evallearn.models.evaluator import score_boards
+from evallearn.native.clock import SECOND, THREAD_CPU, python_now
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer
@@ -33,9 +33,9 @@ def search_seconds(models: Sequence[Model], rounds: int = 3) -> list[float]:
         for turn, row, column in np.ndindex(rounds, *least.shape):
             column = (column + turn) % len(models)  # whoever goes first warms the caches
             seats[column].new_game()
-            began = time.thread_time()
+            began = python_now(THREAD_CPU) / SECOND
             seats[column].choose(positions[row], _SEARCH_LIMIT)
-            least[row, column] = min(least[row, column], time.thread_time() - began)
+            least[row, column] = min(least[row, column], python_now(THREAD_CPU) / SECOND - began)
     return [max(seconds, 1e-9) for seconds in least.sum(axis=0).tolist()]
 
 
@@ -51,9 +51,9 @@ def feature_nanoseconds(model: Model, rounds: int = 5) -> dict[Feature, float]:
         for _ in range(rounds):
             evaluator = alone.bind()  # with empty caches
             evaluator.prepare_address = 0
-            began = time.thread_time()
+            began = python_now(THREAD_CPU) / SECOND
             score_boards(evaluator, boards, game.board_type.itemsize, len(boards), scores)
-            least = min(least, time.thread_time() - began)
+            least = min(least, python_now(THREAD_CPU) / SECOND - began)
         return least
 
     overhead = seconds(Model(game, (), np.zeros((0, 2))))

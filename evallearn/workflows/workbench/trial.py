@@ -52,6 +52,8 @@ _WEIGHTS_SHOWN = 8
 
 @dataclass(frozen=True)
 class TryResult:
+    """The verdict on some new features, and the model that has them."""
+
     features: tuple[Feature, ...]
     model: Model  # the base with the new features fitted
     control: Model  # what it played: the base, or the base refitted

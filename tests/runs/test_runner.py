@@ -12,7 +12,7 @@ from evallearn import InputError, Limit, get_game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Choice, Player, as_player
 from evallearn.players.player import ForfeitError, Seat
-from evallearn.runs.table import Conditions, GameRunner, Opening, StoppedError
+from evallearn.runs.runner import Conditions, GameRunner, Opening, StoppedError
 
 CHESS = get_game("chess")
 START, QUICK = Opening(CHESS.start), Limit(nodes=50)
@@ -88,7 +88,7 @@ def test_a_player_that_cannot_begin_forfeits_with_either_colour(swapped):
 
 def test_a_clock_runs_down_gains_its_increment_and_loses_the_game(monkeypatch):
     now, shown = [0], []
-    monkeypatch.setattr("evallearn.runs.table.python_now", lambda _: now[0])
+    monkeypatch.setattr("evallearn.runs.runner.python_now", lambda _: now[0])
     mover = claiming(None)
 
     def think_three_seconds(position, limit):

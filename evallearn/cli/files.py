@@ -27,6 +27,10 @@ def import_(
     score_unit: Annotated[
         str | None, Option(help="centipawns or pawns, for labelled positions.  [default: detected]")
     ] = None,
+    columns: Annotated[
+        str | None,
+        Option(metavar="ROLE=NAME,...", help="A table's position, result and score columns."),
+    ] = None,
     strict: Annotated[bool, Option("--strict", help="Stop at the first bad record.")] = False,
     force: o.Force = False,
     resume: o.Resume = False,
@@ -38,7 +42,7 @@ def import_(
 
     result = import_files(
         game, files, out, view=view, score_view=score_view, score_unit=score_unit, strict=strict,
-        force=force, resume=resume, progress=True,
+        columns=columns, force=force, resume=resume, progress=True,
     )  # fmt: skip
     lines = [f"{path}: {detected}" for path, detected in result.formats.items()]
     counts = f"{result.records:,} records, {result.skipped:,} skipped"
@@ -75,6 +79,14 @@ def export(
         str, Option(help="For the matrix: outcome, td, score or a blend.")
     ] = "outcome",
     unit: Annotated[int, Option(help="Multiply weights by this before rounding them.")] = 1,
+    like: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A C, C++ or Rust file whose names and shapes are kept."),
+    ] = None,
+    tests: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write test positions here, with their scores by feature."),
+    ] = None,
     force: o.Force = False,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
@@ -84,7 +96,7 @@ def export(
 
     result = export(
         source, out, format, game=game, quiet_only=quiet_only, features=features, label=label,
-        unit=unit, force=force, progress=True,
+        unit=unit, like=like, tests=tests, force=force, progress=True,
     )  # fmt: skip
     line = f"{result.path}: {result.count:,} {result.items} as {result.format}"
     if result.left_out:

@@ -55,7 +55,7 @@ class LabelledReader(Reader):
 
     def __init__(self, file: TextFile, game: Game, reading: Reading, head: str) -> None:
         super().__init__(file, game, reading)
-        self._rows = RowFile(file, game, head)
+        self._rows = RowFile(file, game, head, reading.columns)
         self._values: dict[Any, _Values] = {}
         self._causes: dict[Any, str] = {}
         self._counters: dict[Any, str] = {}

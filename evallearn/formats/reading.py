@@ -1,7 +1,7 @@
 """What the readers of games and of labelled positions have in common."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class Reading:
     view: str | None = None
     score_view: str | None = None
     score_unit: int | None = None  # points
+    columns: Mapping[str, str] = field(default_factory=dict)  # names, by role
 
 
 class Reader:

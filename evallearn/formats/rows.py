@@ -7,19 +7,15 @@ from dataclasses import dataclass
 from itertools import compress
 
 from evallearn.errors import InputError
+from evallearn.formats.columns import USUAL_NAMES, column_key, column_names, missing_column
 from evallearn.formats.notation import find_notation
 from evallearn.formats.spellings import Label
 from evallearn.formats.text import TextFile
 from evallearn.games import Game
 from evallearn.games.hooks import Notation
 
-POSITION_COLUMNS = ("fen", "position", "epd", "fens")
+POSITION_COLUMNS = USUAL_NAMES["position"]
 
-_COLUMNS = {
-    "position": POSITION_COLUMNS,
-    "result": ("result", "outcome", "wdl", "gameresult", "results", "winner", "label"),
-    "score": ("score", "evaluation", "eval", "cp", "centipawns", "scorecp", "evalcp"),
-}
 _HEADER_WITHIN = 100  # lines
 _NOTHING = re.compile(r'[\s,;|"]*+(?:$|#|//)')  # a blank line, an empty row or a comment
 _POSITION_LIKE = re.compile(r"/\w*+/\w*+/|:[BW]K?[0-9]")
@@ -54,7 +50,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def find_columns(names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> dict[str, int]:
     """The column of each role that has one. Case, spaces and punctuation do not matter."""
     exact = [name.strip().lower() for name in names]
-    keys = [re.sub(r"[\W_]", "", name) for name in exact]
+    keys = [column_key(name) for name in exact]
     return {
         role: (exact if present[0] in exact else keys).index(present[0])
         for role, known in roles.items()
@@ -62,7 +58,7 @@ def find_columns(names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> di
     }
 
 
-def find_header(head: str, roles: Mapping[str, Sequence[str]] = _COLUMNS) -> Header | None:
+def find_header(head: str, roles: Mapping[str, Sequence[str]] = USUAL_NAMES) -> Header | None:
     """The line above the data that names the most roles, the first role among them."""
     found, needed = None, next(iter(roles))
     for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
@@ -79,8 +75,13 @@ def find_header(head: str, roles: Mapping[str, Sequence[str]] = _COLUMNS) -> Hea
 class RowFile:
     """A table with a header, or else lines that each begin with a position."""
 
-    def __init__(self, file: TextFile, game: Game, head: str) -> None:
-        self._file, self.header = file, find_header(head)
+    def __init__(
+        self, file: TextFile, game: Game, head: str, named: Mapping[str, str] = {}
+    ) -> None:
+        self._file, self.header = file, find_header(head, column_names(named))
+        for role, name in named.items():
+            if self.header is None or role not in self.header.columns:
+                raise missing_column(file.path, name, self.header.names if self.header else [])
         position = (find_notation(game) or Notation).position_pattern
         self._line = re.compile(rf'^[ \t]*+(?:"?({position})"?)?(.*)', re.MULTILINE)
         self._first_line = self.header.line + 1 if self.header else self._after_titles(head)
@@ -123,7 +124,7 @@ class RowFile:
 
 def _split_table(header: Header, number: int, lines: list[str]) -> Rows:
     width, delimiter = len(header.names), header.delimiter
-    at, result_at, score_at = (header.columns.get(role, width) for role in _COLUMNS)
+    at, result_at, score_at = (header.columns.get(role, width) for role in USUAL_NAMES)
     numbers, positions, labels, problems = [], [], [], []
     known: dict[tuple[str, str], Label] = {}
     for line_number, line in enumerate(lines, number):

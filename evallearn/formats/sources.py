@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evallearn.datasets import Dataset, GameBatch, GameRecord
 from evallearn.errors import DataWarning, InputError, argument, unknown_name
+from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
 from evallearn.formats.notation import find_notation, notations
@@ -76,6 +77,7 @@ class FileSource:
         view: str | None = None,
         score_view: str | None = None,
         score_unit: str | None = None,
+        columns: Columns | None = None,
     ) -> None:
         self.path = Path(path)
         self.file, head, self.game = open_text(self.path, game)
@@ -83,7 +85,7 @@ class FileSource:
         if score_unit is not None and score_unit not in SCORE_UNITS:
             raise unknown_name("score unit", score_unit, SCORE_UNITS)
         views = parse_view(self.game, view), parse_view(self.game, score_view)
-        reading = Reading(*views, SCORE_UNITS.get(score_unit or ""))
+        reading = Reading(*views, SCORE_UNITS.get(score_unit or ""), parse_columns(columns))
         self._reader: Reader
         if holds_games(self.file, head, self.game):
             self._reader = GamesReader(self.file, self.game, reading)
@@ -147,10 +149,13 @@ class FileSource:
 Source = Dataset | FileSource
 
 
-def open_source(path: PathLike | Source, game: Game | str | None = None) -> Source:
+def open_source(
+    path: PathLike | Source, game: Game | str | None = None, *, columns: Columns | None = None
+) -> Source:
     """A dataset or run folder, or a file of any format that `import` reads.
 
-    Without `game`, a file's game is detected.
+    Without `game`, a file's game is detected. `columns` names a table's columns, as
+    "score=NAME,result=NAME,position=NAME" or a mapping.
 
     Returns:
         A source, which yields a `GameRecord` for each game or labelled position.
@@ -161,7 +166,7 @@ def open_source(path: PathLike | Source, game: Game | str | None = None) -> Sour
     if isinstance(path, Dataset | FileSource):
         source = path
     else:
-        source = Dataset(path) if Path(path).is_dir() else FileSource(path, game)
+        source = Dataset(path) if Path(path).is_dir() else FileSource(path, game, columns=columns)
     if game is not None and source.game_name != get_game(game).name:
         raise InputError(f"{source.path} holds {source.game_name}, not {get_game(game).name}")
     return source

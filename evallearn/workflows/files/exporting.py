@@ -1,7 +1,6 @@
 """`export`: games, positions, feature matrices and weights, for other programs."""
 
 import io
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,26 +14,23 @@ from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
 from evallearn.formats.games import write_games
-from evallearn.formats.models import write_model_weights
 from evallearn.formats.notation import notations, require_notation
 from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
 from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
-from evallearn.formats.weights import WEIGHT_FORMATS, write_weights
+from evallearn.formats.weights import WEIGHT_FORMATS
 from evallearn.games import Game
 from evallearn.models import Model
-from evallearn.models.opening import is_model_name, open_model
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
-from evallearn.run_folder import RunFolder
-from evallearn.storage import PathLike, read_text, refuse_overwrite
+from evallearn.storage import PathLike, refuse_overwrite
 from evallearn.training.labels import Labelling
+from evallearn.workflows.files.exporting_weights import WeightExport, export_weights, find_weights
 
 _OTHER_FORMATS = tuple(dict.fromkeys([*POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
 
 _ALIASES = {"h": "c", "rs": "rust", "npz": "matrix"}  # by suffix
-_WEIGHTS_FILE = re.compile(r'"format"\s*:\s*"evallearn-weights"')
 
 
 @dataclass(frozen=True)
@@ -61,6 +57,8 @@ def export(
     features: FeatureChoice | None = None,
     label: str = "outcome",
     unit: int = 1,
+    like: PathLike | None = None,
+    tests: PathLike | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> ExportResult:
@@ -70,6 +68,8 @@ def export(
     a "matrix" of `features` with a `label`. A model goes out as "c", "rust" or "csv", with each
     weight multiplied by `unit` and rounded. By default, the suffix of `out` names the format.
     `source` may be a name such as `default`, which is chess's unless `game` is given.
+    `like` is a C, C++ or Rust file whose names and shapes the weights keep, and `tests` is a file
+    to write test positions to, with their scores by feature.
 
     Returns:
         The file's path and format, and how much was written.
@@ -85,16 +85,17 @@ def export(
     ):
         raise unknown_name(argument("format"), format, [*known, *_OTHER_FORMATS])
     refuse_overwrite(out, force)
-    if not isinstance(source, Model | TunedWeights | Source) and is_model_name(source):
-        source = open_model(source, game)
-    if isinstance(source, Model | TunedWeights):
-        return _export_weights(source, out, format, unit)
-    path = source.path if isinstance(source, Source) else Path(source)
-    if path.exists() and out.exists() and out.samefile(path):
+    named = source.path if isinstance(source, Source) else source
+    path = None if isinstance(named, Model | TunedWeights) else Path(named)
+    if path and path.exists() and out.exists() and out.samefile(path):
         raise InputError(f"{out} is the source itself; give another name")
-    means_the_runs_model = format in ("c", "rust") and RunFolder(path).model_file.is_file()
-    if means_the_runs_model or (path.suffix.lower() == ".json" and not path.is_dir()):
-        return _export_weights(_load_weights(path), out, format, unit)
+    if (weights := find_weights(named, format, game)) is not None:
+        like, tests = (None if each is None else Path(each) for each in (like, tests))
+        count = export_weights(weights, WeightExport(out, format, unit, like, tests, force))
+        return ExportResult(out, format, count, "weights")
+    if like or tests:
+        raise InputError(f"{argument('like' if like else 'tests')} is for a model, not for games")
+    assert not isinstance(source, Model | TunedWeights)
     games = open_source(source, game)
     game, batches = games.game, _batches(games, progress)
     if format in POSITION_FORMATS:
@@ -115,23 +116,6 @@ def _checked(game: Game, batches: Iterator[GameBatch]) -> Iterator[GameRecord]:
     for batch in batches:
         replay(game, batch)  # it refuses an illegal move
         yield from batch
-
-
-def _load_weights(path: Path) -> Model | TunedWeights:
-    is_tuned = not path.is_dir() and _WEIGHTS_FILE.search(read_text(path))
-    return TunedWeights.load(path) if is_tuned else Model.load(path)
-
-
-def _export_weights(
-    weights: Model | TunedWeights, out: Path, format: str, unit: int
-) -> ExportResult:
-    if format not in WEIGHT_FORMATS:
-        raise InputError(f"a model goes out as {', '.join(WEIGHT_FORMATS)}, and not as {format}")
-    if isinstance(weights, Model):
-        write_model_weights(weights, out, format, unit)
-    else:
-        write_weights(weights.tables(), out, format, notes=weights.notes(), unit=unit)
-    return ExportResult(out, format, weights.weight_count, "weights")
 
 
 def _batches(source: Source, shown: bool) -> Iterator[GameBatch]:

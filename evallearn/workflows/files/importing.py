@@ -15,6 +15,7 @@ import numpy as np
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import DataWarning, InputError
+from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.reading import Chunk, Problem
 from evallearn.formats.sources import FileSource
 from evallearn.formats.text import fingerprint
@@ -144,6 +145,7 @@ def import_files(
     view: str | None = None,
     score_view: str | None = None,
     score_unit: str | None = None,
+    columns: Columns | None = None,
     strict: bool = False,
     force: bool = False,
     resume: bool = False,
@@ -153,6 +155,7 @@ def import_files(
 
     `view` says whose the labels are: a side's name, or "mover". `score_view` says it for scores
     alone, and `score_unit` is "centipawns" or "pawns"; by default each follows from the format.
+    `columns` names a table's columns, as "score=NAME,result=NAME,position=NAME" or a mapping.
     A bad record is skipped with a `DataWarning`.
 
     Returns:
@@ -166,9 +169,11 @@ def import_files(
     if not paths:
         raise InputError("give at least one file")
     labels = {"view": view, "score_view": score_view, "score_unit": score_unit}
-    sources = [FileSource(path, game, **labels) for path in paths]
+    sources = [FileSource(path, game, **labels, columns=columns) for path in paths]
     contents = [f"{each.path.name} {fingerprint(each.path)}" for each in sources]
-    settings = {"game": game.name, "files": contents, **labels}
+    settings: dict[str, Any] = {"game": game.name, "files": contents, **labels}
+    if columns:
+        settings["columns"] = parse_columns(columns)
     if not resume:
         _require_a_game(sources, strict)
     size = sum(each.file.size for each in sources)

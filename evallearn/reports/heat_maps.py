@@ -29,18 +29,17 @@ class HeatMap:
     rows: list[list[Cell]]
 
 
-def heat_maps(model: Model) -> dict[str, list[HeatMap]]:
-    """The maps of each feature whose last axis names squares of `Game.grid`."""
+def table_maps(model: Model, feature: Feature) -> list[HeatMap]:
+    """A feature's maps, if its last axis names squares of `Game.grid`."""
     squares = {name for row in model.game.grid for name in row if name}
-    return {
-        each.name: list(_maps(model, each))
-        for each in model.features
-        if each.axes
-        and not isinstance(each.axes[-1], int)
-        and set(each.axes[-1]) <= squares
-        and 2 * each.shape[-1] >= len(squares)
-        and each.size <= _MOST_TABLES * each.shape[-1]
-    }
+    is_on_board = (
+        feature.axes
+        and not isinstance(feature.axes[-1], int)
+        and set(feature.axes[-1]) <= squares
+        and 2 * feature.shape[-1] >= len(squares)
+        and feature.size <= _MOST_TABLES * feature.shape[-1]
+    )
+    return list(_maps(model, feature)) if is_on_board else []
 
 
 def _maps(model: Model, feature: Feature) -> Iterator[HeatMap]:

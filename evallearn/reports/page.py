@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,11 @@ from evallearn.models.opening import is_model_name, open_model
 from evallearn.models.piece_values import piece_values
 from evallearn.native.threads import job_count
 from evallearn.reports import plots
-from evallearn.reports.heat_maps import heat_maps
+from evallearn.reports.plots import Plot
 from evallearn.reports.progression import LIMIT, elo_by_generation
+from evallearn.reports.rendering import render
 from evallearn.reports.survey import Survey, piece_value_errors, some_positions, survey
+from evallearn.reports.weights import feature_views
 from evallearn.run_folder import RunFolder
 from evallearn.runs.run import Run
 from evallearn.search.limit import Limit
@@ -25,15 +26,7 @@ from evallearn.storage import PathLike, write_text
 
 DEFAULT_SECONDS = 3.0
 
-_TEMPLATE = Path(__file__).with_name("page.html")
 _SAMPLE_STEP = 401  # positions apart, where piece values come from random games
-
-
-@dataclass(frozen=True)
-class _Plot:
-    title: str
-    image: str
-    caption: str
 
 
 def write_report(
@@ -72,29 +65,22 @@ def write_report(
         totals = {"games": f"{summary.games:,}", "positions": f"{summary.positions:,}"}
     if model:
         totals |= {"features": str(len(model.features)), "weights": f"{model.weight_count:,}"}
-    page = _render(
+    page = render(
+        "page.html",
         name=path.resolve().name,
         game=model.game.name if model else source and source.game_name,
         kind="run" if run else "model" if model else "dataset",
         verdict=_verdict(run.verdict) if run and run.verdict else None,
         totals=totals,
         plots=drawn,
-        heat_maps=heat_maps(model) if model else {},
-        first_side=model and model.game.side_names[0],
+        model=model,
+        views=feature_views(model, model.features) if model else [],
         health=seen and _health_rows(seen),
         problems=seen.problems if seen else [],
-        features=model.features if model else (),
         settings=_plain(model.provenance if model else source and source.settings),
     )
     write_text(Path(out), page)
     return Path(out)
-
-
-def _render(**values: Any) -> str:
-    import jinja2
-
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    return environment.from_string(_TEMPLATE.read_text(encoding="utf-8")).render(values)
 
 
 def _plain(settings: Any, prefix: str = "") -> dict[str, str]:
@@ -126,7 +112,7 @@ def _verdict(found: dict[str, Any]) -> dict[str, str]:
     }
 
 
-def _run_plots(run: Run, seconds: float, seed: int, jobs: int) -> list[_Plot]:
+def _run_plots(run: Run, seconds: float, seed: int, jobs: int) -> list[Plot]:
     drawn = []
     matches = elo_by_generation(run, seconds, seed, jobs)
     if matches:
@@ -134,7 +120,7 @@ def _run_plots(run: Run, seconds: float, seed: int, jobs: int) -> list[_Plot]:
         caption = f"{2 * pairs:,} games in all, at {LIMIT} a move, with 95% intervals."
         if any(not sum(each.pentanomial[1:]) for each in matches.values()):
             caption += " A triangle is the upper bound of a generation that lost every game."
-        drawn.append(_Plot("Elo by generation", plots.elo_plot(matches, len(run.history)), caption))
+        drawn.append(Plot("Elo by generation", plots.elo_plot(matches, len(run.history)), caption))
     if run.history:
         caption = (
             "On each generation's new games. The labels change as play improves, so the gap "
@@ -144,18 +130,18 @@ def _run_plots(run: Run, seconds: float, seed: int, jobs: int) -> list[_Plot]:
             [math.nan if x.get(key) is None else x[key] for x in run.history]
             for key in ("holdout_mse", "train_mse")
         )
-        drawn.append(_Plot("Loss", plots.loss_plot(holdout, fitted), caption))
+        drawn.append(Plot("Loss", plots.loss_plot(holdout, fitted), caption))
     return drawn
 
 
-def _model_plots(model: Model, seen: Survey | None, run: Run | None) -> list[_Plot]:
+def _model_plots(model: Model, seen: Survey | None, run: Run | None) -> list[Plot]:
     drawn, errors = [], {}
     if seen and seen.calibration:
         caption = (
             f"On {len(seen.games):,} games, which the model may have been fitted to. "
             "A line steeper than the diagonal means that it is too cautious."
         )
-        drawn.append(_Plot("Calibration", plots.calibration_plot(seen.calibration), caption))
+        drawn.append(Plot("Calibration", plots.calibration_plot(seen.calibration), caption))
     if seen and len(seen.games):
         positions = some_positions(model.game, seen.games)
         errors = piece_value_errors(model, seen.blocks, positions)
@@ -169,7 +155,7 @@ def _model_plots(model: Model, seen: Survey | None, run: Run | None) -> list[_Pl
         caption = "The mean score lost when a piece is lifted off, with every feature counted."
         if errors:
             caption += " Bars are 95% intervals, clustered by game, with the other weights fixed."
-        drawn.append(_Plot("Piece values", plots.piece_value_plot(values, errors), caption))
+        drawn.append(Plot("Piece values", plots.piece_value_plot(values, errors), caption))
     return drawn
 
 

@@ -4,6 +4,7 @@ import base64
 import io
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,14 @@ from numpy.typing import NDArray
 
 from evallearn.arena import MatchStats
 
-_BLUE, _ORANGE, _GREY = "#1f62a8", "#c8611a", "#8a8f98"
+BLUE, ORANGE, GREY = "#1f62a8", "#c8611a", "#8a8f98"
 _STYLE: Any = {
     "font.size": 10,
     "text.parse_math": False,  # a $ in a user's name stays a $
     "svg.hashsalt": "evallearn",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.edgecolor": _GREY,
+    "axes.edgecolor": GREY,
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e9ebee",
@@ -27,7 +28,20 @@ _STYLE: Any = {
 _Z = 1.96
 
 
-def _image(draw: Callable[[Any], None], x_label: str, y_label: str, left: float = 0.17) -> str:
+@dataclass(frozen=True)
+class Plot:
+    """What the `plot` macro of parts.html shows."""
+
+    title: str
+    image: str
+    caption: str
+
+
+def image(draw: Callable[[Any], None], x_label: str, y_label: str, left: float = 0.17) -> str:
+    """The address, for an <img>, of what `draw` draws on a matplotlib axes.
+
+    `left` is the share of the width that is kept for the labels of the y axis.
+    """
     import matplotlib
     from matplotlib.figure import Figure
 
@@ -50,41 +64,41 @@ def elo_plot(matches: Mapping[int, MatchStats], last: int) -> str:
     def draw(axes: Any) -> None:
         known = {number: x for number, x in matches.items() if sum(x.pentanomial[1:])}
         elos = [x.elo for x in known.values()]
-        axes.plot([*known, last], [*elos, 0], "o-", color=_BLUE, markersize=4)
+        axes.plot([*known, last], [*elos, 0], "o-", color=BLUE, markersize=4)
         for number, stats in matches.items():
             if number not in known:
-                axes.plot(number, stats.elo_high, "v", color=_BLUE, fillstyle="none")
+                axes.plot(number, stats.elo_high, "v", color=BLUE, fillstyle="none")
         bottom = min([*elos, *(x.elo_high for x in matches.values()), 0]) - 150
         top = max([*elos, 0]) + 150
         for number, stats in known.items():
             ends = max(stats.elo_low, bottom), min(stats.elo_high, top)
-            axes.vlines(number, *ends, color=_BLUE, alpha=0.4, linewidth=2)
+            axes.vlines(number, *ends, color=BLUE, alpha=0.4, linewidth=2)
         axes.set_ylim(bottom, top)
         _count_generations(axes)
 
-    return _image(draw, "generation", "Elo against the final model")
+    return image(draw, "generation", "Elo against the final model")
 
 
 def loss_plot(holdout: Sequence[float], fitted: Sequence[float]) -> str:
     def draw(axes: Any) -> None:
         numbers = range(1, len(holdout) + 1)
-        axes.plot(numbers, holdout, ".-", color=_BLUE, label="before the fit (held out)")
-        axes.plot(numbers, fitted, ".-", color=_ORANGE, label="after the fit")
+        axes.plot(numbers, holdout, ".-", color=BLUE, label="before the fit (held out)")
+        axes.plot(numbers, fitted, ".-", color=ORANGE, label="after the fit")
         axes.set_ylim(bottom=0)
         axes.legend()
         _count_generations(axes)
 
-    return _image(draw, "generation", "mean squared error")
+    return image(draw, "generation", "mean squared error")
 
 
 def calibration_plot(curves: Mapping[str, NDArray[np.float64]]) -> str:
     def draw(axes: Any) -> None:
-        axes.plot([0, 1], [0, 1], "--", color=_GREY, linewidth=1)
-        for (name, curve), colour in zip(curves.items(), (_BLUE, _ORANGE), strict=False):
+        axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1)
+        for (name, curve), colour in zip(curves.items(), (BLUE, ORANGE), strict=False):
             axes.plot(*curve, "o-", color=colour, markersize=4, label=name)
         axes.legend()
 
-    return _image(draw, "predicted score", "mean actual score")
+    return image(draw, "predicted score", "mean actual score")
 
 
 def piece_value_plot(values: Mapping[str, float], errors: Mapping[str, float]) -> str:
@@ -100,4 +114,4 @@ def piece_value_plot(values: Mapping[str, float], errors: Mapping[str, float]) -
         axes.margins(x=0.28)
         axes.grid(visible=False, axis="y")
 
-    return _image(draw, "points", "")
+    return image(draw, "points", "")

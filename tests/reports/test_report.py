@@ -10,14 +10,14 @@ import pytest
 
 from evallearn import Dataset, InputError, Model, Uncertainty, learn, write_report
 from evallearn.fitting.fit import FitSettings
-from evallearn.reports.heat_maps import heat_maps
+from evallearn.reports.heat_maps import table_maps
 from evallearn.reports.survey import piece_value_errors, some_positions, survey
 from evallearn.training.fit import model_parameters
 from tests.support import program
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
 
-SECTIONS = ["Elo by generation", "Loss", "Calibration", "Piece values", "Squares", "Data health"]
+SECTIONS = ["Elo by generation", "Loss", "Calibration", "Piece values", "Weights", "Data health"]
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_models_and_datasets_get_what_applies_and_names_stay_text(run, tmp_path,
     out = tmp_path / "page.html"
     assert cli("report", tmp_path / "a&b.json", "--out", out, "--json").json == {"path": str(out)}
     text = out.read_text(encoding="utf-8")
-    assert sections(text) == ["Piece values", "Squares"]
+    assert sections(text) == ["Piece values", "Weights"]
     assert "<script" not in text and html.escape(hostile) in text and "a&amp;b.json" in text
 
     dataset = run / "generations" / "0000"
@@ -74,7 +74,7 @@ def test_a_heat_map_puts_each_weight_on_its_square():
     model = Model.zeros("chess", "piece_square")
     weights = np.ones(model.weights.shape)
     weights[model.weight_names().index("piece_square: knight f3"), 1] = 65
-    maps = {x.title: x.rows for x in heat_maps(replace(model, weights=weights))["piece_square"]}
+    maps = {x.title: x.rows for x in table_maps(replace(model, weights=weights), *model.features)}
     assert maps["knight, endgame"][5][5].text == "63" and maps["knight, endgame"][0][0].text == "-1"
     assert maps["knight, opening"][5][5].text == "0"
 

@@ -1,0 +1,26 @@
+"""Filling in a page. Each template extends base.html, and may import parts.html."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+
+def render(template: str, **values: Any) -> str:
+    """Fill in one of this folder's templates. Every value is escaped, so names stay text."""
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return environment.get_template(template).render(values)
+
+
+def interval_text(low: float | None, high: float | None, digits: int = 0) -> str:
+    """Such as "95% interval: +3 to +12". An end that is None or infinite is unbounded."""
+    ends = (
+        "unbounded" if end is None or math.isinf(end) else f"{end:+z.{digits}f}"
+        for end in (low, high)
+    )
+    return f"95% interval: {' to '.join(ends)}"

@@ -12,9 +12,10 @@ from evallearn.native.primitives import local
 from evallearn.search import ordering
 from evallearn.search.quiescence import enter_child, quiesce
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, final_score
-from evallearn.search.state import REDUCTION_SIDE, UNKNOWN, Frame, Searcher
+from evallearn.search.state import MOVE_BUCKETS, REDUCTION_SIDE, UNKNOWN, Frame, Searcher
 from evallearn.search.table import EXACT, LOWER, NO_MOVE, UPPER, bound_settles, short_move
 
+ASPIRATION_DEPTH = 4  # below this the root's window is full, so each of its moves gets a score
 _NULL_MOVE_DEPTH = 3
 _NULL_MOVE_LEAD_PER_PLY = 200
 _REDUCTION_DEPTH = 3
@@ -217,9 +218,18 @@ def _next_move(node: _Node, index: int) -> int:
     if node.noisy_end != _ALL_RANKED:
         if _may_prune(node) and _quiet_moves_are_pointless(node, index + 1):
             moves.count = node.noisy_end
-        ordering.rank_quiet_moves(searcher.history, node.board, node.frame, node.noisy_end)
+        if node.frame.ply == 0 and _ranks_by_last_scores(searcher):
+            ordering.rank_by_last_scores(searcher, moves, node.noisy_end)
+        else:
+            ordering.rank_quiet_moves(searcher.history, node.board, node.frame, node.noisy_end)
         node.noisy_end = _ALL_RANKED
     return ordering.pick_best(moves, index, moves.count) if index < moves.count else NO_MOVE
+
+
+def _ranks_by_last_scores(searcher: Searcher) -> bool:
+    """At small depths, the last depth's scores say more of the root's moves than history does."""
+    depths = 1 < searcher.root_depth <= ASPIRATION_DEPTH
+    return depths and searcher.margins.root_ranking != 0 and not searcher.exact
 
 
 def _singular_extension(node: _Node) -> int:
@@ -260,12 +270,24 @@ def _reduced_depth(node: _Node) -> int:
     return max(node.depth - _planned_reduction(node), 0)
 
 
+def _is_late(node: _Node, move_number: int) -> bool:
+    """Whether so many moves have been tried that the quiet ones left may be skipped.
+
+    When all those tried fall well below the static score, there is a threat, and its answer may be
+    anywhere in the list. Skipping it would make every threat look like a gain.
+    """
+    margins, depth = node.searcher.margins, node.depth
+    enough = (margins.late_move_base + depth * depth) >> (1 - node.improving)
+    if node.on_principal_line or depth > margins.late_move_depth or move_number <= enough:
+        return False
+    return node.best + margins.late_move_threat >= node.frame.static_score
+
+
 def _quiet_moves_are_pointless(node: _Node, move_number: int) -> bool:
     """Whether it is too late in the list, or too far below alpha, for a quiet move to matter."""
-    margins, depth, reduced = node.searcher.margins, node.depth, _reduced_depth(node)
-    enough = (margins.late_move_base + depth * depth) >> (1 - node.improving)
-    if depth <= margins.late_move_depth and move_number > enough:
+    if _is_late(node, move_number):
         return True
+    margins, reduced = node.searcher.margins, _reduced_depth(node)
     hope = node.frame.static_score + margins.futility_base + margins.futility * reduced
     return reduced < margins.futility_depth and not node.board.forcing and hope <= node.alpha
 
@@ -349,6 +371,8 @@ def _search_move(node: _Node, move: int, extension: int) -> int:
 def _note_score(node: _Node, move: int, score: int, nodes_spent: int) -> None:
     searcher, frame = node.searcher, node.frame
     node.best = max(node.best, score)
+    if frame.ply == 0:
+        searcher.root_scores[move & (MOVE_BUCKETS - 1)] = score
     if score <= node.alpha:
         return
     node.alpha, node.best_move = score, move

@@ -7,9 +7,9 @@ import numpy as np
 from evallearn.games.board import Board, MoveList, move_code
 from evallearn.models import Model
 from evallearn.native import kernel
-from evallearn.native.primitives import call, clear_bytes
+from evallearn.native.primitives import call
 from evallearn.search.agent import UNLIMITED
-from evallearn.search.alphabeta import search
+from evallearn.search.alphabeta import ASPIRATION_DEPTH, search
 from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.limit import Limit
 from evallearn.search.margins import margins_for
@@ -19,8 +19,6 @@ from evallearn.search.table import NO_MOVE, new_table
 
 _ROOT_FRAME = 2
 _FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 1
-_HISTORY_SIZE, _EVALUATIONS_SIZE = History.itemsize, EvaluationCache.itemsize
-_ASPIRATION_DEPTH = 4
 _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is a quicker one
 
 # With a clock: the share of the move's time after which no new depth begins, were all nodes
@@ -36,8 +34,8 @@ _NODES_PER_MILLISECOND = 3000
 @kernel
 def _forget(searcher: Searcher) -> None:
     searcher.table.clear()
-    clear_bytes(searcher.history, _HISTORY_SIZE)
-    clear_bytes(searcher.evaluations, _EVALUATIONS_SIZE)
+    searcher.history.clear()
+    searcher.evaluations.clear()
 
 
 def reset_frames(searcher: Searcher) -> Frame:
@@ -53,7 +51,7 @@ def reset_frames(searcher: Searcher) -> Frame:
 def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int) -> None:
     """Search around the last score, widening the window on the side where it fails."""
     alpha, beta, width = -INFINITE, INFINITE, searcher.margins.aspiration
-    if depth >= _ASPIRATION_DEPTH and not searcher.exact and abs(searcher.score) < DECISIVE:
+    if depth >= ASPIRATION_DEPTH and not searcher.exact and abs(searcher.score) < DECISIVE:
         width += abs(searcher.score) // 16
         alpha, beta = searcher.score - width, min(searcher.score + width, INFINITE)
         alpha = max(alpha, -INFINITE)

@@ -22,13 +22,17 @@ class EvaluationCache(Struct):
     """An entry holds a key's high bits above a score, and the low bits choose the entry."""
 
     entries: Array[int] = sized(_ENTRIES)
+    salt: int  # is part of every check, so that changing it empties the cache at no cost
+
+    def clear(self) -> None:
+        self.salt = _mixed(self.salt)
 
     def entry(self, board: Board) -> Pointer[int]:
         return elements_from(self.entries, _mixed(board.key) & (_ENTRIES - 1))
 
     def score(self, evaluator: Evaluator, board: Board) -> int:
         """The same as `evaluator.score(board)`."""
-        entry, check = self.entry(board), _mixed(board.key) & ~_SCORE_MASK
+        entry, check = self.entry(board), (_mixed(board.key) ^ self.salt) & ~_SCORE_MASK
         if entry[0] & ~_SCORE_MASK != check:
             entry[0] = check | evaluator.score(board) + MAX_SCORE
         return (entry[0] & _SCORE_MASK) - MAX_SCORE

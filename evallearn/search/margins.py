@@ -11,6 +11,7 @@ class Margins(Struct):
     """Scores are in points and depths in plies. A depth of 0 turns its technique off."""
 
     aspiration: int  # the first window's half-width
+    root_ranking: int  # 1 ranks the root's quiet moves by their last scores, at small depths
     reverse_futility_depth: int
     reverse_futility: int  # a ply: this far above beta, the static score stands
     razor_depth: int
@@ -23,6 +24,7 @@ class Margins(Struct):
     futility: int  # a ply: this far below alpha, quiet moves are skipped
     late_move_depth: int
     late_move_base: int  # quiet moves tried before the rest are skipped, plus depth squared
+    late_move_threat: int  # none is skipped while those tried fall this far below the static score
     history_pruning: int  # a ply: quiet moves with a history below minus this are skipped
     quiet_exchange: int  # a ply squared: the loss at which a quiet move is skipped
     noisy_exchange: int  # a ply: the loss at which a noisy move is skipped
@@ -40,6 +42,7 @@ class Margins(Struct):
 # A guess that prunes well in one game loses in another, so a game gets none until it asks.
 DEFAULT_MARGINS = {
     "aspiration": 20,
+    "root_ranking": 0,
     "reverse_futility_depth": 0,
     "reverse_futility": 70,
     "razor_depth": 0,
@@ -52,6 +55,7 @@ DEFAULT_MARGINS = {
     "futility": 80,
     "late_move_depth": 0,
     "late_move_base": 3,
+    "late_move_threat": 20,
     "history_pruning": 3000,
     "quiet_exchange": 25,
     "noisy_exchange": 95,
@@ -74,6 +78,6 @@ def margins_for(game: Game, overrides: Mapping[str, int]) -> Margins:
     for name, value in values.items():
         if name not in DEFAULT_MARGINS:
             raise unknown_name("search margin", name, DEFAULT_MARGINS)
-        highest = 1 if name.endswith("_extension") else _LARGEST
+        highest = 1 if name.endswith(("_extension", "_ranking")) else _LARGEST
         require_range(name, value, 1 if name in _DIVISORS else 0, highest)
     return Margins(**values)

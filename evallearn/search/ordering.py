@@ -32,6 +32,7 @@ GOOD_NOISY = 1 << 19
 KILLER = 1 << 18
 QUIET = 1 << 17  # plus or minus its history
 BAD_NOISY = 0
+_PRIORITY_PER_POINT = 32
 _MAX_GAIN, _GAIN_WEIGHT = 2047, 16
 
 
@@ -98,6 +99,15 @@ def rank_quiet_moves(history: History, board: Board, frame: Frame, start: int) -
         )
 
 
+def rank_by_last_scores(searcher: Searcher, moves: MoveList, start: int) -> None:
+    """At the root, rank each move from `start` on by the score that the last depth gave it."""
+    for index in range(start, moves.count):
+        move = moves.moves[index]
+        lead = searcher.root_scores[move & (MOVE_BUCKETS - 1)] - searcher.score
+        rank = min(max(_PRIORITY_PER_POINT * lead, -_HISTORY_LIMIT), _HISTORY_LIMIT)
+        moves.moves[index] = with_priority(move, QUIET + rank)
+
+
 def pick_best(moves: MoveList, start: int, end: int) -> int:
     """Swap the best of the moves from `start` up to `end` into the first place, and return it."""
     top = 0
@@ -122,14 +132,19 @@ def _nudge(table: Pointer[Int16], index: int, bonus: int) -> None:
     table[index] += bonus - divide(table[index] * abs(bonus), _HISTORY_LIMIT)
 
 
+def _nudge_continuation(history: History, index: int, bonus: int) -> None:
+    _nudge(history.continuation, index, bonus)
+    history.note_written(index)
+
+
 def _reward(history: History, board: Board, frame: Frame, move: int, bonus: int) -> None:
     if is_noisy(move):
         _nudge(history.noisy, _noisy_index(move), bonus)
         return
     _nudge(history.by_move, _move_index(board, move), bonus)
     if move_slot(move) != 0:
-        _nudge(history.continuation, frame.slot * SLOTS + move_slot(move), bonus)
-        _nudge(history.continuation, frame.earlier(1).slot * SLOTS + move_slot(move), bonus)
+        _nudge_continuation(history, frame.slot * SLOTS + move_slot(move), bonus)
+        _nudge_continuation(history, frame.earlier(1).slot * SLOTS + move_slot(move), bonus)
 
 
 def learn_cutoff(searcher: Searcher, board: Board, frame: Frame, searched: int, depth: int) -> None:

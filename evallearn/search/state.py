@@ -3,9 +3,9 @@
 from evallearn.fitting.form import MAX_SCORE
 from evallearn.games.board import PLAYING, SLOTS, Board, MoveList
 from evallearn.models.evaluator import Evaluator
-from evallearn.native import Array, Int16, Pointer, Struct, UInt8, UInt32, sized
+from evallearn.native import Array, Int16, Int32, Pointer, Struct, UInt8, UInt32, sized
 from evallearn.native.bits import divide
-from evallearn.native.primitives import call, shifted
+from evallearn.native.primitives import call, clear_bytes, shifted
 from evallearn.search.agent import Agent
 from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.margins import Margins
@@ -21,6 +21,7 @@ MOVE_BUCKETS = 1 << 12
 STRUCTURE_BUCKETS = 1 << 13
 CORRECTION_UNIT = 64
 REDUCTION_SIDE = 64
+_JOURNAL_LENGTH = 1 << 15
 
 
 class Frame(Struct):
@@ -59,7 +60,25 @@ class History(Struct):
     by_move: Array[Int16] = sized(2 * MOVE_BUCKETS)
     noisy: Array[Int16] = sized(8 * SLOTS)
     correction: Array[Int16] = sized(2 * STRUCTURE_BUCKETS)
+    # The continuations fill two megabytes, and a short game writes few: a journal lists those.
+    writes: int
+    journal: Array[Int32] = sized(_JOURNAL_LENGTH)
     continuation: Array[Int16] = sized(SLOTS * SLOTS)
+
+    def note_written(self, index: int) -> None:
+        self.journal[min(self.writes, _JOURNAL_LENGTH - 1)] = index
+        self.writes += 1
+
+    def clear(self) -> None:
+        if self.writes > _JOURNAL_LENGTH:
+            clear_bytes(self, _HISTORY_SIZE)
+            return
+        for write in range(self.writes):
+            self.continuation[self.journal[write]] = 0
+        clear_bytes(self, _JOURNAL_OFFSET)
+
+
+_HISTORY_SIZE, _JOURNAL_OFFSET = History.itemsize, History.fields["journal"].offset
 
 
 class Searcher(Agent):
@@ -80,6 +99,7 @@ class Searcher(Agent):
     best_move_nodes: int
     next_poll: int
     stopped: int
+    root_scores: Array[Int16] = sized(MOVE_BUCKETS)  # what the last depth gave each move
 
     def visit(self) -> bool:
         """Count a node. Returns whether the search may go on."""

@@ -99,3 +99,20 @@ def test_a_node_limit_holds_in_crowded_positions(fen):
 def test_a_senseless_limit_is_refused(limit):
     with pytest.raises(InputError, match=next(iter(limit))):
         Limit(**limit)
+
+
+def test_a_shallow_search_knows_that_a_threat_can_be_answered():
+    """Each attack on the queen is met by one of Black's many quiet moves."""
+    fen = "rnb1kbnr/ppp1pppp/8/3q4/8/8/PPPP1PPP/RNBQKBNR w KQkq - 0 3"
+    for depth in range(1, 6):
+        assert abs(analyse("chess", fen, player="material", limit=Limit(depth=depth)).score) < 200
+
+
+def test_a_new_game_forgets_all_that_short_and_long_searches_learned():
+    limit, position = Limit(nodes=3000), CHESS.position()
+    seat = SearchPlayer(Model.material("chess")).seat(CHESS, limit, StopFlag(), Random())
+    first = seat.choose(position, Limit(depth=6))
+    for nodes in (3000, 300_000):
+        seat.choose(position.play("e2e4"), Limit(nodes=nodes))
+        seat.new_game()
+        assert seat.choose(position, Limit(depth=6)) == first

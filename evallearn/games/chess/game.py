@@ -46,6 +46,7 @@ class Chess(Game):
     }
     search_margins: ClassVar[Mapping[str, int]] = {
         "aspiration": 13,
+        "root_ranking": 1,
         "reverse_futility_depth": 8,
         "reverse_futility": 32,
         "razor_depth": 3,

@@ -1,6 +1,7 @@
 """Matches, and what their results mean."""
 
-from evallearn.arena.matches import MatchResult, match
+from evallearn.arena.matches import match
+from evallearn.arena.results import MatchResult
 from evallearn.arena.sprt import Sprt
 from evallearn.arena.stats import MatchStats, match_stats
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from numbers import Integral
 from statistics import NormalDist
 from typing import Any
 
 from evallearn.arena.sprt import (
+    BOUND,
     NORMALIZED_ELO_UNIT,
     PAIR_SCORES,
     Sprt,
@@ -16,12 +17,16 @@ from evallearn.arena.sprt import (
     regularised,
 )
 from evallearn.errors import InputError
+from evallearn.fitting.form import Floats, expected_result
 
 _TAIL = 0.025
-_Z = NormalDist().inv_cdf(1 - _TAIL)
+Z_95 = NormalDist().inv_cdf(1 - _TAIL)
 _SCORE_LIMIT = 1e-3  # an estimate stays this far from 0 and 1: within ±1,200 Elo
 _FEW_PAIRS = 8
 _MAX_PAIRS = 10**10
+_UNSEEN_SPREAD = 0.5  # that of two lopsided pairs: results alike so far need not stay so
+_STEEPEST_TILT = 100  # keeps an exponential within range
+ELO_PER_SCORE = 1600 / math.log(10)  # near a level score
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,74 @@ class MatchStats:
         fields = {k: v for k, v in asdict(self).items() if v is not None or k == "nelo"}
         unbounded = {k: None for k in ("elo_low", "elo_high") if math.isinf(fields[k])}
         return fields | unbounded | {"pairs": self.pairs, "conclusion": self.conclusion}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean score from 0 to 1 and its standard error, from pairs that may score any share."""
+
+    score: float
+    error: float
+    pairs: int
+
+    @staticmethod
+    def of(pair_scores: Floats, added_variance: float = 0) -> "Estimate":
+        pairs = len(pair_scores)
+        if pairs == 0:
+            return Estimate(0.5, math.inf, 0)
+        spread = float(pair_scores.var()) * pairs + _UNSEEN_SPREAD
+        error = math.sqrt(spread / pairs**2 + added_variance)
+        return Estimate(float(pair_scores.mean()), error, pairs)
+
+    @property
+    def game_deviation(self) -> float:
+        """The spread of one game's score, were the games of a pair independent."""
+        return self.error * math.sqrt(2 * self.pairs)
+
+    def logistic_bounds(self, sprt: Sprt) -> tuple[float, float]:
+        """The test's two gains, in logistic Elo."""
+        unit = 1 if sprt.model == "logistic" else 2 * self.game_deviation
+        return sprt.elo0 * unit, sprt.elo1 * unit
+
+    def llr(self, sprt: Sprt, handicap: float = 0, handicap_error: float = 0) -> float:
+        """The log-likelihood ratio by the normal law, for the gain less `handicap` Elo."""
+        low, high = (score_of(elo + handicap) for elo in self.logistic_bounds(sprt))
+        variance = self.error**2 + (handicap_error / ELO_PER_SCORE) ** 2
+        return (high - low) * (self.score - (low + high) / 2) / variance if self.pairs else 0.0
+
+    def pairs_to_decide(self, sprt: Sprt, llr: float) -> float:
+        """How many more pairs the test can expect to need, if its ratio drifts on as it has.
+
+        This is Wald's formula: the ratio is a random walk, which ends at either bound.
+        """
+        low, high = map(score_of, self.logistic_bounds(sprt))
+        variance = ((high - low) / self.error) ** 2 / self.pairs  # of one pair's step
+        drift = llr / self.pairs
+        tilt = min(max(2 * drift / variance, -_STEEPEST_TILT), _STEEPEST_TILT)
+        if abs(tilt) < 1 / _STEEPEST_TILT:
+            return (BOUND**2 - llr**2) / variance
+        ends_high = math.expm1(-tilt * (llr + BOUND)) / math.expm1(-2 * tilt * BOUND)
+        return (BOUND * (2 * ends_high - 1) - llr) / drift
+
+    def refine(self, counted: MatchStats) -> MatchStats:
+        """The statistics of whole wins and losses, with this estimate's Elo and test instead."""
+        llr = None if counted.sprt is None else self.llr(counted.sprt)
+        tested = replace(counted, llr=llr, decision=None if llr is None else decision(llr))
+        if self.pairs < _FEW_PAIRS:
+            return tested
+        lead, margin = self.score - 0.5, Z_95 * self.error
+        return replace(
+            tested,
+            elo=_clamped_elo(self.score),
+            elo_low=elo_of(self.score - margin),
+            elo_high=elo_of(self.score + margin),
+            nelo=lead / self.game_deviation * NORMALIZED_ELO_UNIT,
+            los=NormalDist().cdf(lead / self.error),
+        )
+
+
+def score_of(elo: float) -> float:
+    return float(expected_result(elo))
 
 
 def elo_of(score: float) -> float:
@@ -127,7 +200,7 @@ def match_stats(pentanomial: Sequence[int], sprt: Sprt | None = None) -> MatchSt
         low, high = map(elo_of, _honest_interval(counts))
         elo, los = min(max(elo, low), high), _sign_test(counts)
     else:
-        low, high = _clamped_elo(mean - _Z * error), _clamped_elo(mean + _Z * error)
+        low, high = _clamped_elo(mean - Z_95 * error), _clamped_elo(mean + Z_95 * error)
         los = NormalDist().cdf((mean - 0.5) / error)
     nelo = None if is_uniform else (mean - 0.5) / (deviation * math.sqrt(2)) * NORMALIZED_ELO_UNIT
     llr = None if sprt is None else sprt.llr(counts)

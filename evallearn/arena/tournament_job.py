@@ -1,15 +1,16 @@
 """A tournament's games as one numbered series: each pairing's match in turn."""
 
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from evallearn.arena.matches import MatchJob
+from evallearn.arena.job import MatchJob
+from evallearn.arena.openings import MatchOpenings
 from evallearn.datasets import GameBatch
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.runner import Conditions, GameRunner, Opening
+from evallearn.runs.runner import Conditions, GameRunner
 from evallearn.search.limit import Limit
 
 
@@ -24,7 +25,7 @@ class TournamentJob:
     limit: Limit
     conditions: Conditions
     seed: int
-    openings: tuple[Opening, ...]
+    openings: MatchOpenings
 
     def match(self, pairing: int) -> MatchJob:
         a, b = (self.players[index] for index in self.pairings[pairing])
@@ -51,7 +52,7 @@ class TournamentJob:
             "pairs": self.pairs,
             "limit": self.limit.to_json(),
             "seed": self.seed,
-            **asdict(self.conditions),
+            **self.conditions.settings(),
         }
 
 

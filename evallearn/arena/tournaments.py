@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import warnings
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -10,18 +9,20 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from evallearn.arena.matches import DEFAULT_LIMIT, MAX_PAIRS, MatchResult, Tally
+from evallearn.arena.matches import DEFAULT_LIMIT, MAX_PAIRS, warn_of_repeats
+from evallearn.arena.openings import MatchOpenings
+from evallearn.arena.results import MatchResult, Tally
 from evallearn.arena.tournament_job import TournamentJob
 from evallearn.arena.tournament_ratings import fit_ratings
 from evallearn.datasets import GameBatch
-from evallearn.errors import DataWarning, InputError, require_range, unknown_name
+from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.formats.games import write_games
 from evallearn.formats.notation import require_notation
 from evallearn.games import Game, get_game
 from evallearn.players import Player, PlayerLike, as_player
 from evallearn.progress import progress_bar
 from evallearn.runs.folder import output_folder
-from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
+from evallearn.runs.openings import OpeningSource, describe_openings
 from evallearn.runs.runner import Conditions
 from evallearn.runs.series import open_workers, stored_series
 from evallearn.search.limit import Limit
@@ -130,7 +131,7 @@ def tournament(
     job = TournamentJob(
         game, entrants, tuple(x for x in everyone if x[0] == 0 or not gauntlet), pairs,
         limit or DEFAULT_LIMIT, Conditions(adjudicate=adjudicate), seed,
-        tuple(draw_openings(game, openings, pairs, seed)),
+        MatchOpenings.of(game, openings, pairs, seed),
     )  # fmt: skip
     if scheduler is None:
         job.check_players()
@@ -152,9 +153,8 @@ def tournament(
     matches = [tally.result(None) for tally in tallies]
     if save_games is not None:
         write_games(game, (record for match in matches for record in match.games), save_games)
-    if pairs > len(job.openings) and any(match.repeated_games for match in matches):
-        cause = f"there are only {len(job.openings)} openings, so games repeat"
-        warnings.warn(f"{cause}, and the intervals are too narrow", DataWarning, stacklevel=2)
+    if pairs > len(job.openings.listed):
+        warn_of_repeats(job.match(0), min(matches, key=lambda match: match.stats.pairs))
     anchor_index = None if anchor is None else names.index(anchor)
     return TournamentResult(_ratings(job, matches, anchor_index), matches)
 

@@ -52,6 +52,9 @@ def match(
     elo_model: o.EloModel = "logistic",
     openings: o.Openings = None,
     adjudicate: Adjudicate = False,
+    quick: Annotated[
+        bool, Option("--quick", help="Stop games once decided, and count their expected results.")
+    ] = False,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the games as a dataset, to resume from.")
     ] = None,
@@ -66,7 +69,7 @@ def match(
 ) -> None:
     """Play A against B, and say which is stronger.
 
-    The default limit is 2 ms a move.
+    The default limit is 2 ms a move, or 120 nodes with --quick.
     """
     from evallearn.arena import match
     from evallearn.search.limit import Limit
@@ -75,7 +78,7 @@ def match(
         game, a, b, pairs=pairs, limit=Limit.parse(depth, nodes, movetime, clock),
         sprt=parse_sprt(sprt, elo_model), openings=openings, adjudicate=adjudicate, out=out,
         save_games=save_games, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
-        resume=resume, progress=True,
+        quick=quick, resume=resume, progress=True,
     )  # fmt: skip
     emit(as_json, result.to_json(), match_lines(result))
 

@@ -51,11 +51,11 @@ def stats_rows(stats: "MatchStats") -> list[tuple[str, str]]:
 def match_lines(result: "MatchResult") -> list[str]:
     """The figures of a match, ending with its one plain sentence."""
     games = f"{result.wins} won, {result.draws} drawn, {result.losses} lost"
-    if result.points_per_game != (result.wins - result.losses) / len(result.games):
+    if result.points_per_game != (result.wins - result.losses) / (2 * result.stats.pairs):
         games += f"; {result.points_per_game:+.3f} points a game"
     rows = [
         ("match", f"{result.players[0]} against {result.players[1]}, {result.limit}"),
-        ("games", games),
+        ("games", games + ("; most were stopped once decided" if result.quick else "")),
         *stats_rows(result.stats),
         ("ms a move", "{:.2f} and {:.2f}".format(*result.ms_per_move)),
         *(("forfeit", cause) for cause in result.forfeits[:FORFEITS_SHOWN]),

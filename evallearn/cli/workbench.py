@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from evallearn.cli import options as o
 from evallearn.cli.matches import parse_sprt
-from evallearn.cli.output import emit, given, match_lines, table
+from evallearn.cli.output import emit, given, table
 from evallearn.storage import refuse_overwrite
 
 ModelName = Annotated[
@@ -17,12 +17,13 @@ Data = Annotated[
     Path | None, Option(metavar="DATASET", help="Fit on these games.  [default: fresh self-play]")
 ]
 Games = Annotated[
-    int | None, Option(help="Games of self-play.  [default: as many as 25% of the time allows]")
+    int | None, Option(help="Games of self-play.  [default: as many as 15% of the time allows]")
 ]
 Minutes = Annotated[float | None, Option(help="The time for everything.  [default: 5]")]
 Movetime = Annotated[
-    float | None, Option(metavar="MS", help="Milliseconds a move in matches.  [default: 0.5]")
+    float | None, Option(metavar="MS", help="Play whole games at equal time, not quick ones.")
 ]
+Nodes = Annotated[int | None, Option(help="Nodes a move in the quick games.  [default: 120]")]
 
 
 def try_(
@@ -41,13 +42,19 @@ def try_(
     ridge: Annotated[
         float | None, Option(help="The pull toward the starting weights.  [default: 30]")
     ] = None,
-    sprt: Annotated[
-        str, Option(metavar="ELO0,ELO1", help="Test these two gains sequentially.")
-    ] = "0,15",
+    elo: Annotated[
+        float | None, Option(help="The least net gain that matters.  [default: 5]")
+    ] = None,
+    sprt: o.SprtBounds = None,
     elo_model: o.EloModel = "logistic",
+    nodes: Nodes = None,
     movetime: Movetime = None,
     clock: o.Clock = None,
-    pairs: Annotated[int | None, Option(help="The most pairs to play.  [default: 4000]")] = None,
+    pairs: Annotated[int | None, Option(help="The most pairs to play.")] = None,
+    openings: o.Openings = None,
+    keep: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the models, the games and a page here.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="MODEL", help="Save the model with the new features.")
     ] = None,
@@ -55,24 +62,28 @@ def try_(
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
     force: o.Force = False,
+    resume: o.Resume = False,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Test whether new features win games at equal time."""
     from evallearn.search.limit import Limit
-    from evallearn.workflows.workbench.trial import try_features
+    from evallearn.workflows.workbench.trial import DEFAULT_ELO, try_features
 
     if out is not None:
         refuse_overwrite(out, force)
+    if sprt is None and elo_model != "logistic":
+        sprt, elo = f"0,{DEFAULT_ELO if elo is None else elo}", None
     result = try_features(
         game, ",".join(features), base=base, data=data, games=games, refit=refit, label=label,
-        limit=Limit.parse(movetime=movetime, clock=clock), pairs=pairs, seed=seed, jobs=jobs,
-        scheduler=scheduler, progress=True,
-        **given(minutes=minutes, ridge=ridge, sprt=parse_sprt(sprt, elo_model)),
+        limit=Limit.parse(None, nodes, movetime, clock), pairs=pairs, seed=seed, jobs=jobs,
+        scheduler=scheduler, elo=elo, sprt=parse_sprt(sprt, elo_model), openings=openings,
+        keep=keep, force=force and not resume, resume=resume, progress=True,
+        **given(minutes=minutes, ridge=ridge),
     )  # fmt: skip
     if out is not None:
         result.model.save(out)
-    lines = [*table(result.figures()), "", *match_lines(result.verdict)[:-1], "", result.sentence]
+    lines = [*table(result.figures()), "", result.sentence]
     emit(as_json, result.to_json() | {"model": out and str(out)}, lines)
 
 
@@ -87,6 +98,7 @@ def ablate(
     minutes: Minutes = None,
     refit: Annotated[bool, Option(help="Let the other weights make up for each one.")] = True,
     label: o.Label = "td",
+    nodes: Nodes = None,
     movetime: Movetime = None,
     clock: o.Clock = None,
     pairs: Annotated[
@@ -104,7 +116,7 @@ def ablate(
 
     result = ablate(
         model, game=game, features=features, data=data, games=games, refit=refit, label=label,
-        limit=Limit.parse(movetime=movetime, clock=clock), pairs=pairs, seed=seed, jobs=jobs,
+        limit=Limit.parse(None, nodes, movetime, clock), pairs=pairs, seed=seed, jobs=jobs,
         scheduler=scheduler, progress=True, **given(minutes=minutes),
     )  # fmt: skip
     emit(as_json, result.to_json(), [*table(result.table()), result.caption])

@@ -58,7 +58,8 @@ class StandardErrors:
         assert own is not None
         counts, contrast_errors = own[:, 3].astype(np.int64), np.full(len(contrasts), np.nan)
         side = int(min(passes.MOST_DENSE_ENTRIES, math.sqrt(problem.memory / 56)))
-        seen = replace(problem, free=np.ones(len(counts), bool))  # frozen ones can be collinear too
+        # Where there are owners to name as collinear, frozen entries can be among them.
+        seen = replace(problem, free=problem.free | bool(fitted.owners))
         common = np.sort(seen.active_entries(own[:, 3])[:side])
         entries, kept = common[problem.free[common]], np.repeat(problem.free[common], 2)
         games, collinear = 0, []

@@ -14,12 +14,17 @@ from evallearn.errors import InputError, argument
 from evallearn.run_folder import RUN_CONTENTS, RUN_VERSION
 from evallearn.storage import PARTIAL_SUFFIX, read_document, write_text
 
-_VERSIONS = {"dataset": DATASET_VERSION, "run": RUN_VERSION}
+_VERSIONS = {"dataset": DATASET_VERSION, "run": RUN_VERSION, "trial": 1}
 _LOCK = ".lock"
 _LEFTOVERS = f".*{PARTIAL_SUFFIX}"
 _SHARDS = ("games-*.parquet", "games-*.damaged")
+TRIAL_CONTENTS = ("model.json", "control.json", "games", "report.html")
 # What each kind of folder holds besides its manifest: all that `force` deletes.
-_CONTENTS = {"dataset": _SHARDS, "run": RUN_CONTENTS}
+_CONTENTS = {
+    "dataset": _SHARDS,
+    "run": RUN_CONTENTS,
+    "trial": TRIAL_CONTENTS,
+}
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -32,7 +37,7 @@ def write_manifest(folder: Path, kind: str, settings: Mapping[str, Any], **more:
 def output_folder(
     path: Path, kind: str, settings: Mapping[str, Any], *, force: bool, resume: bool
 ) -> Iterator[dict[str, Any]]:
-    """Claim a "dataset" or "run" folder, and yield its manifest.
+    """Claim a "dataset", "run" or "trial" folder, and yield its manifest.
 
     `settings` holds all that affects the result, the game included. With `resume`, a folder that
     does not exist yet is simply begun. If bad input ends the block before anything is stored, the

@@ -6,17 +6,20 @@ from evallearn.games.board import Board, MoveList, Rules, move_code
 from evallearn.native import Array, Int16, Pointer, Struct, UInt8, UInt32, kernel, sized
 from evallearn.native.clock import now
 from evallearn.native.primitives import local, shifted, view
-from evallearn.native.random import Random
+from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
 from evallearn.search.agent import UNLIMITED, Agent
 from evallearn.search.scores import for_mover
 
 # What `advance` returns. All but the first two end the game, and are stored by these names.
-STATUSES = ("waiting", "stopped", "rules", "adjudicated", "too long", "time")
-WAITING, STOPPED, BY_RULES, ADJUDICATED, TOO_LONG, ON_TIME = range(len(STATUSES))
+STATUSES = ("waiting", "stopped", "rules", "adjudicated", "too long", "time", "decided")
+WAITING, STOPPED, BY_RULES, ADJUDICATED, TOO_LONG, ON_TIME, DECIDED = range(len(STATUSES))
 _GOING_ON = -1
 
-_DECIDED_PLIES = 6  # in a row beyond the winning score
+# Both players' scores this far out, and a quick game is decided. A lower bar would end games
+# before their endgames, and hide what is known about those.
+DECIDED_SCORE = 450
+_WINNING_PLIES = 6  # in a row beyond the winning score
 _DEAD_PLIES, _DEAD_SCORE = 30, 25  # this many reversible plies, and then level scores
 _LEVEL_PLIES = 4  # in a row, so that both players have a say
 NO_CLOCK = -1  # nobody needs the moves timed; reading a clock costs as much as several nodes
@@ -29,6 +32,7 @@ class Side(Struct):
     time_spent: int
     moves_chosen: int
     nodes: int
+    last_score: int  # the first player's
 
 
 class GameState(Struct):
@@ -48,8 +52,10 @@ class GameState(Struct):
     exploration: float  # the chance of a random move; above 0, a repetition always gets one
     winning_score: int  # 0 turns adjudication off
     max_plies: int
-    decided_plies: int  # negative when the second player is winning
+    is_quick: int  # 1 ends the game once it is decided
+    winning_plies: int  # negative when the second player is winning
     level_plies: int
+    decided_ply: int  # where the game was first decided, or -1
     result: float
 
     def now(self) -> int:
@@ -68,20 +74,29 @@ class GameState(Struct):
 
 def _is_adjudicated(state: GameState, board: Board, score: int) -> bool:
     if score == NO_SCORE or state.winning_score == 0:
-        state.decided_plies, state.level_plies = 0, 0  # one player's word is not enough
+        state.winning_plies, state.level_plies = 0, 0  # one player's word is not enough
         return False
     state.level_plies = state.level_plies + 1 if abs(score) <= _DEAD_SCORE else 0
     if abs(score) < state.winning_score:
-        state.decided_plies = 0
+        state.winning_plies = 0
     elif score > 0:
-        state.decided_plies = max(state.decided_plies, 0) + 1
+        state.winning_plies = max(state.winning_plies, 0) + 1
     else:
-        state.decided_plies = min(state.decided_plies, 0) - 1
-    if abs(state.decided_plies) >= _DECIDED_PLIES and state.rules.max_utility == 1:
+        state.winning_plies = min(state.winning_plies, 0) - 1
+    if abs(state.winning_plies) >= _WINNING_PLIES and state.rules.max_utility == 1:
         state.result = 1.0 if score > 0 else 0.0
         return True
     state.result = 0.5
     return board.reversible >= _DEAD_PLIES and state.level_plies >= _LEVEL_PLIES
+
+
+def _becomes_decided(state: GameState, board: Board, score: int) -> bool:
+    """Whether both players now find the same side far ahead, for the first time."""
+    own, other = 0 if score == NO_SCORE else score, state.sides[1 - board.side].last_score
+    state.sides[board.side].last_score = own
+    if state.decided_ply >= 0 or state.rules.max_utility > 1:
+        return False  # where wins differ in size, a lead does not tell how the game will count
+    return min(own, other) >= DECIDED_SCORE or max(own, other) <= -DECIDED_SCORE
 
 
 def _accept(state: GameState, move: int, mover_score: int, elapsed: int, nodes: int) -> int:
@@ -97,8 +112,12 @@ def _accept(state: GameState, move: int, mover_score: int, elapsed: int, nodes: 
             return ON_TIME
         side.time_left += side.increment - elapsed
     score = NO_SCORE if mover_score == NO_SCORE else for_mover(board, mover_score)
+    state.scores[state.ply] = score
+    if _becomes_decided(state, board, score):
+        state.decided_ply = state.ply
+        if state.is_quick:
+            return DECIDED
     if _is_adjudicated(state, board, score):
-        state.scores[state.ply] = score
         return ADJUDICATED
     played = move
     if state.exploration > 0 and (
@@ -139,6 +158,17 @@ def _take_turn(state: GameState, moves: MoveList) -> int:
         agent.choose(board)
         return _accept(state, agent.move, agent.score, state.now() - began, agent.nodes)
     return _GOING_ON
+
+
+@kernel
+def begin_game(state: GameState, seed: int) -> None:
+    """Put the counts back to zero, and seed the game's chances."""
+    state.random.state, state.dice.state = combine(seed, 0), combine(seed, 1)
+    state.ply, state.winning_plies, state.level_plies, state.decided_ply = 0, 0, 0, -1
+    state.scores[0] = NO_SCORE
+    for index in range(2):
+        side = state.sides[index]
+        side.time_spent, side.moves_chosen, side.nodes, side.last_score = 0, 0, 0, 0
 
 
 @kernel

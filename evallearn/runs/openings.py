@@ -1,10 +1,11 @@
 """Openings for matches: distinct, balanced, and drawn without replacement."""
 
 import hashlib
+import itertools
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from itertools import islice
+from pathlib import Path
 
 from evallearn.errors import InputError
 from evallearn.formats.books import OpeningBook
@@ -57,18 +58,22 @@ def _as_opening(game: Game, item: Opening | Position | str) -> Opening:
     return Opening(start, tuple(moves))
 
 
+def _shipped_file(game: Game) -> Path:
+    return shipped_path(f"data/openings/{game.name}.txt")
+
+
+def has_shipped_openings(game: Game) -> bool:
+    return _shipped_file(game).is_file()
+
+
 def _built_in(game: Game, count: int, generator: random.Random) -> list[Opening]:
-    """The shipped set, then as many more as can be generated."""
-    path = shipped_path(f"data/openings/{game.name}.txt")
-    lines = read_text(path).splitlines() if path.is_file() else []
+    """The shipped set; or, for a game that has none, as many as can be generated."""
+    lines = read_text(_shipped_file(game)).splitlines() if has_shipped_openings(game) else []
     generator.shuffle(lines)
-    openings = [Opening(line) for line in lines[:count]]
-    if len(openings) < count:
-        taken = {opening.position(game).key for opening in openings}
-        more = generate_openings(Model.material(game), _QUICK_JUDGEMENT, generator.getrandbits(63))
-        fresh = (opening for opening in more if opening.position(game).key not in taken)
-        openings += islice(fresh, count - len(openings))
-    return openings or [Opening(game.start)]
+    if lines:
+        return [Opening(line) for line in lines[:count]]
+    generated = generate_openings(Model.material(game), _QUICK_JUDGEMENT, generator.getrandbits(63))
+    return list(itertools.islice(generated, count)) or [Opening(game.start)]
 
 
 def draw_openings(game: Game, source: OpeningSource | None, count: int, seed: int) -> list[Opening]:

@@ -1,7 +1,8 @@
 """Two players at one board: sets the game loop up, and asks the players that it cannot."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +12,17 @@ from evallearn.games import Game, Position
 from evallearn.games.board import MAX_GAME_PLIES
 from evallearn.native.clock import SECOND, THREAD_CPU, WALL, python_now
 from evallearn.native.memory import memory_address
-from evallearn.native.random import Random, combine
+from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.players.player import ForfeitError
-from evallearn.runs.loop import NO_CLOCK, STATUSES, STOPPED, WAITING, GameState, advance
-from evallearn.search.agent import STACK_ROOM, UNLIMITED, set_limit
+from evallearn.runs.loop import NO_CLOCK, STATUSES, STOPPED, WAITING, GameState, advance, begin_game
+from evallearn.search.agent import STACK_ROOM, UNLIMITED, choose_move, set_limit
 from evallearn.search.limit import Limit
-from evallearn.search.scores import MATE
+from evallearn.search.scores import MATE, for_mover
 
 _WINNING_SCORE = 1000
+_ALWAYS_STORED = ("random_plies", "exploration", "adjudicate", "max_plies")
 
 
 class StoppedError(Exception):
@@ -47,17 +49,28 @@ class Conditions:
         position that repeats.
     adjudicate: end the game once the scores say that it is decided or dead.
     max_plies: a game this long is drawn. A roll and its move count as one.
+    quick: end the game as soon as both players find it decided.
     """
 
     random_plies: int = 0
     exploration: float = 0.0
     adjudicate: bool = False
     max_plies: int = MAX_GAME_PLIES
+    quick: bool = False
 
     def __post_init__(self) -> None:
         require_range("random_plies", self.random_plies, 0, MAX_GAME_PLIES)
         require_range("exploration", self.exploration, 0, 1)
         require_range("max_plies", self.max_plies, 1, MAX_GAME_PLIES)
+
+    def settings(self) -> dict[str, Any]:
+        """For a manifest. Those that format version 1 lacks are left out at their defaults."""
+        defaults = asdict(Conditions())
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if name in _ALWAYS_STORED or value != defaults[name]
+        }
 
 
 @dataclass(frozen=True)
@@ -110,6 +123,7 @@ class GameRunner:
                 set_limit(seat.agent, own_limit)
                 seat.agent.clock = clock
         advance.load()
+        begin_game.load()
 
     def close(self) -> None:
         self._closing.close()
@@ -123,7 +137,8 @@ class GameRunner:
         """
         state, order = self._state, [(side + swapped) % len(self._seats) for side in range(2)]
         position = self._set_up(opening)
-        self._set_conditions(conditions, seed, order)
+        self._set_conditions(conditions, order)
+        begin_game(state, seed)
         index = 0  # of the seat that is being asked
         try:
             for index in range(len(self._seats)):
@@ -151,21 +166,46 @@ class GameRunner:
         )
         return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in self._sides]
 
+    def decided_scores(self) -> list[int] | None:
+        """What each side thinks of the position in which the last game was first decided.
+
+        Both scores are the first player's. The side that was not to move is asked now, afresh,
+        so that neither score depends on whose position it is. None if it was never decided.
+        """
+        ply = self._state.decided_ply
+        if ply < 0 or self._opened is None:
+            return None
+        board = self._game.board_type.in_row(self._boards, ply)
+        index, scores = self._order[1 - board.side], [int(self._scores[ply])] * 2
+        seat, opened, score = self._seats[index], self._opened[1], None
+        with suppress(ForfeitError):
+            seat.new_game()
+            if seat.agent is None:
+                position = opened.play_all(self._moves[opened.ply : ply].tolist())
+                score = seat.choose(position, self._limits[index]).score
+            else:
+                choose_move(seat.agent, board)
+                score = seat.agent.score
+        if self._stop.raised:
+            raise StoppedError
+        if score not in (None, NO_SCORE):
+            scores[1 - board.side] = for_mover(board, int(score or 0))
+        return scores
+
     def _set_up(self, opening: Opening) -> Position:
         """Check the opening and lay it out, unless the last game had the same."""
         if self._opened is None or self._opened[0] != opening:
-            self._opened = opening, opening.position(self._game)
-            self._first_board = self._game.read_many([opening.start])[0]
+            start = self._game.position(opening.start)
+            self._opened = opening, start.play_all(opening.moves)
+            self._first_board = start.board.to_row()
         self._boards[0] = self._first_board
         self._moves[: len(opening.moves)] = opening.moves
         self._state.opening_plies = len(opening.moves)
-        self._state.ply, self._scores[0] = 0, NO_SCORE
         return self._opened[1]
 
-    def _set_conditions(self, conditions: Conditions, seed: int, order: list[int]) -> None:
-        state = self._state
-        self._random.state, state.dice.state = combine(seed, 0), combine(seed, 1)
-        state.random_plies, state.decided_plies, state.level_plies = conditions.random_plies, 0, 0
+    def _set_conditions(self, conditions: Conditions, order: list[int]) -> None:
+        state, self._order = self._state, order
+        state.random_plies, state.is_quick = conditions.random_plies, conditions.quick
         state.exploration = conditions.exploration
         state.max_plies = min(conditions.max_plies * (1 + self._game.has_dice), MAX_GAME_PLIES)
         state.winning_score = _WINNING_SCORE if conditions.adjudicate else 0
@@ -174,7 +214,6 @@ class GameRunner:
             side.agent_address = 0 if agent is None else memory_address(agent)
             side.time_left = UNLIMITED if limit.clock is None else int(limit.clock * SECOND)
             side.increment = int(limit.increment * SECOND)
-            side.time_spent = side.moves_chosen = side.nodes = 0
 
     def _ask(self, position: Position, index: int) -> int:
         limit = self._limits[index]

@@ -1,7 +1,7 @@
 """A numbered series of self-play games."""
 
 import functools
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evallearn.datasets import GameBatch
@@ -76,5 +76,5 @@ class SelfPlayJob:
             "player": self.player.describe(),
             "limit": self.limit.to_json(),
             "seed": self.seed,
-            **asdict(self.conditions),
+            **self.conditions.settings(),
         }

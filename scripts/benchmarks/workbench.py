@@ -9,10 +9,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from evallearn.workflows.workbench.timing import search_seconds
+
 import evallearn
 from evallearn import Limit, Model
 from evallearn.models.opening import open_model
-from evallearn.workflows.workbench.timing import search_seconds
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = "examples/rook_on_seventh.py"

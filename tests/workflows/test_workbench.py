@@ -3,9 +3,21 @@ import math
 import numpy as np
 import pytest
 
-from evallearn import Limit, Model, Sprt, ablate, match_stats, self_play, train, try_features
-from evallearn.workflows.workbench.evidence import Supply, scaled
-from evallearn.workflows.workbench.trial import detectable_elo
+from evallearn import (
+    Dataset,
+    Limit,
+    Model,
+    Sprt,
+    ablate,
+    match_stats,
+    self_play,
+    train,
+    try_features,
+)
+from evallearn.workflows.workbench.evidence import RowSource, scaled
+from evallearn.workflows.workbench.net_gain import Interval
+from evallearn.workflows.workbench.price import TimePrice
+from evallearn.workflows.workbench.trial_result import with_error
 from tests.plugin_support import EXAMPLES, declare, forgetful  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
@@ -18,6 +30,16 @@ NOISE = """
     def noise(board, side):
         own = relative_squares(side, board.all_pieces(side))
         return combine(own, relative_squares(side, board.all_pieces(1 - side))) & 1
+"""
+SLOW = """
+    from evallearn.games.checkers import relative_squares
+    from evallearn.native.random import combine
+    @feature("checkers")
+    def slow_noise(board, side):
+        state = relative_squares(side, board.all_pieces(side))
+        for step in range(400):
+            state = combine(state, step)
+        return state & 1
 """
 
 
@@ -39,6 +61,7 @@ def test_material_is_kept_over_nothing(data):
     assert result.decision == "keep" and result.sentence.startswith("Keep men, kings")
     assert result.holdout_gain > 0.5 and result.model.weights.min() > 20
     assert result.detectable_elo <= 100
+    assert (result.elo, result.slowdown_elo) == (result.verdict.elo, 0)
     assert "holdout gain" in result._repr_html_()
 
 
@@ -65,14 +88,14 @@ def test_with_refit_the_control_gains_from_the_data_too(data, trained, tmp_path)
 
 
 def test_an_overconfident_base_is_rescaled_before_features_get_credit(data, trained):
-    evidence = Supply(data, None, 0, "td", 0, 1, None, False).gather(trained, trained)
+    evidence = RowSource(data, None, 0, "td", 0, 1, None, False).gather(trained, trained)
     assert evidence.best_scale(scaled(trained, 2)) == pytest.approx(
         evidence.best_scale(trained) / 2, abs=0.01
     )
 
 
 def test_the_gains_error_matches_a_bootstrap_over_games(data, trained):
-    evidence = Supply(data, None, 0, "td", 0, 1, None, False).gather(trained, trained)
+    evidence = RowSource(data, None, 0, "td", 0, 1, None, False).gather(trained, trained)
     control = scaled(trained, 0.8)
     before, after = map(evidence._errors_by_game, (control, trained))
     draws = np.random.default_rng(0).integers(len(before), size=(2000, len(before)))
@@ -80,11 +103,47 @@ def test_the_gains_error_matches_a_bootstrap_over_games(data, trained):
     assert evidence.gain(trained, control).error == pytest.approx(spread, rel=0.15)
 
 
-def test_the_detectable_gain_shrinks_as_the_root_of_the_games():
-    few, many = (match_stats([n, 2 * n, 4 * n, 2 * n, n], Sprt(0, 1)) for n in (10, 40))
-    error = math.sqrt(0.075 / 100) * 1600 / math.log(10)  # of the score, times Elo's slope
-    assert detectable_elo(few) == pytest.approx(2 * 1.645 * error, rel=0.02)
-    assert detectable_elo(many) == pytest.approx(detectable_elo(few) / 2, rel=0.02)
+def test_the_slowdown_is_charged_at_the_worth_of_a_doubling():
+    price = TimePrice(slowdown=1, slowdown_error=0.02, doubling_elo=100, doubling_error=4)
+    stats = match_stats([100, 200, 400, 200, 100])
+    net = Interval.net(stats, price)
+    doubt = 1.96 * math.hypot(4, 100 * 0.01 / math.log(2))
+    assert net.elo == pytest.approx(-100)
+    assert net.high - net.elo == pytest.approx(math.hypot(stats.elo_high, doubt), rel=1e-3)
+
+
+def test_a_slow_useless_feature_is_dropped_for_its_price(data, trained, tmp_path):
+    slow = declare(tmp_path, SLOW).slow_noise
+    result = try_features("checkers", slow, base=trained, data=data, pairs=60, jobs=1)
+    assert result.slowdown > 0.5 and result.slowdown_elo > 30
+    assert result.elo == pytest.approx(result.elo_at_equal_nodes - result.slowdown_elo)
+    assert result.decision == "drop" and "a gain of 5 is ruled out" in result.sentence
+
+
+def test_an_undecided_trial_says_why_and_resumes(cli, data, trained, tmp_path):
+    trained.save(tmp_path / "base.json")
+    command = ["try", "checkers", "centre", "mobility", "--base", tmp_path / "base.json"]
+    command += ["--data", data, "--elo", 0.01, "--jobs", 1, "--keep", tmp_path / "kept"]
+    first = cli(*command, "--pairs", 2, "--json").json
+    assert (first["decision"], first["stopped_by"]) == ("undecided", "pairs")
+    assert "ran out of pairs" in first["sentence"] and "--resume" in first["sentence"]
+    assert first["minutes_needed"] > 0 and set(first["feature_gains"]) == {"centre", "mobility"}
+    assert all(error > 0 for errors in first["weight_errors"].values() for error in errors)
+    assert "--resume" in cli(*command, "--pairs", 4).err
+    later = cli(*command, "--pairs", 4, "--resume", "--json").json
+    assert (later["weights"], later["slowdown"]) == (first["weights"], first["slowdown"])
+    games = list(Dataset(tmp_path / "kept" / "games"))
+    assert len(games) == 8 == 2 * later["verdict"]["pairs"]
+    assert later["sentence"][:30] in (tmp_path / "kept" / "report.html").read_text()
+    assert "ridge was" in cli(*command, "--resume", "--ridge", 1).err
+
+
+@pytest.mark.parametrize(
+    ("weight", "error", "shown"),
+    [(0.03, 0.2, "+0.030 ± 0.200"), (-12.34, 1.26, "-12.3 ± 1.3"), (250.4, None, "+250")],
+)
+def test_weights_keep_their_significant_digits(weight, error, shown):
+    assert with_error(weight, error) == shown
 
 
 def test_ablation_ranks_material_first(data, trained):
@@ -114,6 +173,10 @@ def test_the_command_plays_its_own_games_and_saves_the_model(cli, tmp_path):
         ("try checkers centre --minutes 0", "minutes"),
         ("try checkers centre --pairs 0", "pairs"),
         ("try checkers centre --sprt 5", "--sprt"),
+        ("try checkers centre --sprt 0,5 --elo 3", "--elo or --sprt"),
+        ("try checkers centre --resume", "needs --keep"),
+        ("try checkers centre --nodes 9 --movetime 1", "one of"),
+        ("try checkers centre --openings missing.pdn", "no such file"),
         ("try checkers centre --label x", "unknown label"),
         ("try checkers centre --games 1", "too few rows"),
         ("try checkers centre --games 5 --data DATA", "not both"),

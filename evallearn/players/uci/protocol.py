@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evallearn.errors import InputError
-from evallearn.features.evaluator import MAX_SCORE
+from evallearn.fitting.form import MAX_SCORE
 from evallearn.games import Game, Position
 from evallearn.search.limit import MAX_DEPTH, Limit
 from evallearn.search.scores import DECISIVE, MATE, plies_to_mate

@@ -1,13 +1,14 @@
 """`ablate`: what each of a model's features is worth."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from evallearn.arena import MatchResult, match
-from evallearn.arena.matches import DEFAULT_SPRT_PAIRS, MAX_PAIRS
+from evallearn.arena import MatchResult
+from evallearn.arena.matches import MAX_PAIRS, QUICK_LIMIT
 from evallearn.datasets import Dataset
 from evallearn.display import html_table
 from evallearn.errors import InputError, require_range, unknown_name
@@ -16,6 +17,7 @@ from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.fitting.fit import FitSettings
 from evallearn.games import Game
 from evallearn.models import Model
+from evallearn.models.cost import feature_nanoseconds
 from evallearn.models.opening import open_model
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
@@ -24,19 +26,25 @@ from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model
 from evallearn.workflows.workbench.evidence import (
+    DEFAULT_MINUTES,
+    LEAST_MATCH_SHARE,
+    PRICE_SHARE,
     SELF_PLAY_SHARE,
-    Supply,
-    require_equal_time,
+    RowSource,
+    rehearse,
     scaled,
 )
-from evallearn.workflows.workbench.timing import feature_nanoseconds
+from evallearn.workflows.workbench.net_gain import GainTest, NetGain
 
-DEFAULT_MINUTES = 5.0
-
-_LEAST_MATCH_SHARE = 0.3  # of the time given
-_MOST_PAIRS_A_SECOND = 100  # bounds the openings that a match prepares
 _REFIT_STEPS = 8  # each refit starts close to its answer
-_HEADER = ("feature", "entries", "holdout loss without", "ns a position", "Elo with it", "pairs")
+_HEADER = (
+    "feature",
+    "entries",
+    "holdout loss without",
+    "ns a position",
+    "net Elo with it",
+    "pairs",
+)
 
 
 @dataclass(frozen=True)
@@ -48,22 +56,23 @@ class FeatureWorth:
     holdout_loss: float  # 0.02 means that the holdout's squared error is 2% higher without it
     holdout_loss_error: float  # its standard error, clustered by game
     nanoseconds: float  # for one position
-    verdict: MatchResult  # of the model with it against the model without, at equal time
+    gain: NetGain  # of the model with it against the model without
+
+    @property
+    def verdict(self) -> MatchResult:
+        return self.gain.match
 
     def to_json(self) -> dict[str, Any]:
-        verdict = self.verdict.to_json()
-        elo = {key: verdict[key] for key in ("elo", "elo_low", "elo_high")}
-        return vars(self) | elo | {"verdict": verdict}
+        return {name: x for name, x in vars(self).items() if name != "gain"} | self.gain.to_json()
 
     def cells(self) -> tuple[str, ...]:
-        stats = self.verdict.stats
         return (
             self.name,
             f"{self.size:,}",
             f"{self.holdout_loss:+.2%} ± {self.holdout_loss_error:.2%}",
             f"{self.nanoseconds:.0f}",
-            f"{stats.elo:+.0f} ({stats.elo_low:+.0f} to {stats.elo_high:+.0f})",
-            f"{stats.pairs:,}",
+            str(self.gain.interval),
+            f"{self.verdict.stats.pairs:,}",
         )
 
 
@@ -81,8 +90,13 @@ class AblateResult:
         others = "refitted" if self.refit else "left as they were"
         return (
             f"Each feature was taken out, and the others {others}, on {self.rows:,} rows of "
-            f"{self.games:,} games. Elo is at equal time, with its 95% interval."
-        )
+            f"{self.games:,} games. Elo is net of each feature's time, with its 95% interval. "
+            + " ".join(
+                f"{x.name}: {x.verdict.irregularities}"
+                for x in self.features
+                if x.verdict.irregularities
+            )
+        ).rstrip()
 
     def table(self) -> list[tuple[str, ...]]:
         return [_HEADER, *(each.cells() for each in self.features)]
@@ -116,16 +130,20 @@ def ablate(
     With `refit`, the other weights may make up for it, and the control is the whole model refitted
     on the same rows. The matches share what is left of `minutes`, unless `pairs` is given.
     """
-    whole, threads, limit = open_model(model, game), job_count(jobs), require_equal_time(limit)
+    whole, threads = open_model(model, game), job_count(jobs)
     require_range("minutes", minutes, 0.01)
-    require_range("pairs", 1 if pairs is None else pairs, 1, MAX_PAIRS)
+    test = GainTest(
+        limit or QUICK_LIMIT, None, MAX_PAIRS if pairs is None else pairs, None, seed, threads,
+        scheduler,
+    )  # fmt: skip
     chosen, seconds = _chosen(whole, features), 60 * minutes
-    supply = Supply(
+    source = RowSource(
         data, games, SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
     )
+    rehearse(whole)
     costs = feature_nanoseconds(whole)
     deadline = time.monotonic() + seconds
-    evidence = supply.gather(whole, whole)
+    evidence = source.gather(whole, whole)
     scale = evidence.best_scale(whole)
 
     def lacking(*removed: Feature) -> Model:
@@ -144,19 +162,22 @@ def ablate(
             reduced[each] = lacking(each)
             bar.update()
     gains = {each: evidence.gain(reduced[each], control) for each in chosen}
-    share = max(deadline - time.monotonic(), _LEAST_MATCH_SHARE * seconds) / len(chosen)
-    most_pairs = pairs or min(round(share * _MOST_PAIRS_A_SECOND) + 1, DEFAULT_SPRT_PAIRS)
+    contests = [
+        (scaled(control, 1 / scale), _without(scaled(reduced[each], 1 / scale), each))
+        for each in chosen
+    ]
+    prices = test.prices(contests, PRICE_SHARE * seconds)
+    share = max(deadline - time.monotonic(), LEAST_MATCH_SHARE * seconds) / len(chosen)
     worths = []
     with progress_bar(progress, len(chosen), "feature", "matches") as bar:
-        for each in chosen:
-            verdict = match(
-                whole.game, SearchPlayer(scaled(control, 1 / scale), name=f"with {each.name}"),
-                SearchPlayer(_without(scaled(reduced[each], 1 / scale), each), name="without"),
-                pairs=most_pairs, limit=limit, adjudicate=True,
-                seconds=None if pairs else share, seed=seed, jobs=threads, scheduler=scheduler,
-            )  # fmt: skip
+        for each, (having, without), price in zip(chosen, contests, prices, strict=True):
+            players = (
+                SearchPlayer(having, name=f"with {each.name}"),
+                SearchPlayer(without, name="without"),
+            )
+            gain = test.run(players, price, math.inf if pairs else share)
             loss, error = -gains[each].share, gains[each].error
-            worths.append(FeatureWorth(each.name, each.size, loss, error, costs[each], verdict))
+            worths.append(FeatureWorth(each.name, each.size, loss, error, costs[each], gain))
             bar.update()
     worths.sort(key=lambda worth: -worth.holdout_loss)
     return AblateResult(worths, evidence.games, evidence.rows, refit)

@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
 from evallearn.fitting.blocks import Block
+from evallearn.fitting.fit import FitSettings
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.reports.survey import latest_batches
+from evallearn.runs.runner import Conditions
 from evallearn.runs.series import play_series
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
@@ -26,19 +28,21 @@ from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
 
-EQUAL_TIME = Limit(movetime=0.5)  # many short games tell more than a few long ones
-SELF_PLAY_SHARE = 0.25  # of the time given
+DEFAULT_MINUTES = 5.0
+SELF_PLAY_SHARE, PRICE_SHARE = 0.15, 0.08  # of the time given
+LEAST_MATCH_SHARE = 0.3  # even where the rest has overrun
 
 _SELF_PLAY_LIMIT = Limit(nodes=200)
 _TD_LAMBDA = 0.92  # longer than in training: the base's own scores know nothing of a new feature
 _HOLDOUT = 0.2
 _MOST_POSITIONS = 3_000_000
 _FEWEST_GAMES, _MOST_GAMES = 100, 10**6
+_REHEARSAL_PLIES = 4
 _SCALES = (0.25, 2.0)
 
 
 @dataclass(frozen=True)
-class Supply:
+class RowSource:
     """Where rows come from: `data`; or self-play, for so many `games` or else for `seconds`."""
 
     data: Dataset | PathLike | None
@@ -152,11 +156,14 @@ class Evidence:
         return np.concatenate(sums)
 
 
+def rehearse(model: Model) -> None:
+    """Vet and compile what a trial of this model needs before its clock starts."""
+    FitSettings(model.link).load_solver()
+    conditions = Conditions(max_plies=_REHEARSAL_PLIES)
+    job = SelfPlayJob(model.game, SearchPlayer(model), Limit(depth=1), conditions, 0)
+    maker = RowMaker(model.game, model.features, Labelling("td"))
+    list(make_blocks(maker, play_series(job, 1, 1, None, 1), 1))
+
+
 def scaled(model: Model, factor: float) -> Model:
     return with_weights(model, model.weights * factor)
-
-
-def require_equal_time(limit: Limit | None) -> Limit:
-    if limit is not None and (not limit.is_timed or limit.depth or limit.nodes):
-        raise InputError("a feature is judged at equal time: give a move time or a clock")
-    return limit or EQUAL_TIME

@@ -16,9 +16,20 @@ PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
 
 
+def _require_regular(path: Path) -> None:
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a pipe or a device; give the name of a regular file")
+
+
 @contextmanager
 def atomic_path(path: Path, *, durable: bool = True) -> Iterator[Path]:
-    """Yield a temporary path to write. It replaces `path` only if the block succeeds."""
+    """Yield a temporary path to write. It replaces `path` only if the block succeeds.
+
+    A symbolic link stays, and its target is replaced. A pipe or a device is refused.
+    """
+    _require_regular(path)
+    if path.is_symlink():
+        path = Path(os.path.realpath(path))
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
     try:
@@ -45,6 +56,7 @@ def refuse_overwrite(path: Path, force: bool) -> None:
     """Check, before long work, that the file `path` may be written."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")
+    _require_regular(path)
     if path.exists() and not force:
         raise InputError(f"{path} already exists; pass {argument('force', True)} to replace it")
     parent = next(folder for folder in path.absolute().parents if folder.exists())

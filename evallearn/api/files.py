@@ -1,7 +1,7 @@
 """Other programs' files, and what is raised when input is bad."""
 
 from evallearn.errors import DataWarning, InputError
-from evallearn.formats.games import write_games
+from evallearn.formats.game_writing import write_games
 from evallearn.formats.reading import Problem
 from evallearn.formats.sources import FileSource, open_source
 from evallearn.workflows.files.exporting import ExportResult, export

@@ -12,7 +12,7 @@ from evallearn.arena.openings import MatchOpenings
 from evallearn.arena.results import MatchResult, Tally
 from evallearn.arena.sprt import Sprt, decision
 from evallearn.errors import DataWarning, InputError, argument, require_range
-from evallearn.formats.games import write_games
+from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import require_notation
 from evallearn.games import Game, get_game
 from evallearn.players import PlayerLike, as_player

@@ -16,7 +16,7 @@ from evallearn.arena.tournament_job import TournamentJob
 from evallearn.arena.tournament_ratings import fit_ratings
 from evallearn.datasets import GameBatch
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.formats.games import write_games
+from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import require_notation
 from evallearn.games import Game, get_game
 from evallearn.players import Player, PlayerLike, as_player

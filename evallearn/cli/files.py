@@ -25,7 +25,7 @@ def import_(
         str | None, Option(metavar="VIEW", help="The same, for the scores alone.")
     ] = None,
     score_unit: Annotated[
-        str | None, Option(help="centipawns or pawns, for labelled positions.  [default: detected]")
+        str | None, Option(help="centipawns or pawns.  [default: detected]")
     ] = None,
     columns: Annotated[
         str | None,
@@ -47,6 +47,7 @@ def import_(
     lines = [f"{path}: {detected}" for path, detected in result.formats.items()]
     counts = f"{result.records:,} records, {result.skipped:,} skipped"
     lines.append(f"{out}: {counts}, {result.positions:,} positions in {result.seconds:.1f} s")
+    lines.append(f"read {result.scores:,} scores and {result.results:,} results")
     if result.mean_result is not None:
         lines.append(
             f"mean result {result.mean_result:.3f} for {result.dataset.game.side_names[0]}"

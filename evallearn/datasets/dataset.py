@@ -32,6 +32,15 @@ def _warn(message: str) -> None:
     warnings.warn(message, DataWarning, stacklevel=3)
 
 
+def _stored_games(folder: Path) -> int:
+    from evallearn.datasets.shards import recorded_games
+
+    try:
+        return recorded_games(read_document(folder / "dataset.json", "dataset", DATASET_VERSION))
+    except InputError:  # a generation's shards can be read without its manifest
+        return 0
+
+
 class Dataset:
     """The games in a dataset folder, or in all the generations of a run folder.
 
@@ -47,14 +56,17 @@ class Dataset:
         self.path = Path(path)
         if (self.path / "dataset.json").is_file():
             manifest = read_document(self.path / "dataset.json", "dataset", DATASET_VERSION)
-            self.shards = sorted(self.path.glob(SHARD_PATTERN))
+            folders = [self.path]
         elif (run := RunFolder(path)).exists():
             manifest, folders = run.manifest(), run.generation_folders()
-            self.shards = sorted(shard for each in folders for shard in each.glob(SHARD_PATTERN))
         elif self.path.exists():
             raise InputError(f"{self.path} is not a dataset: a dataset folder has a dataset.json")
         else:
             raise InputError(f"{self.path} does not exist")
+        self._folders = folders
+        # Before the shards are listed, so that one which is being written does not seem lost.
+        self._stored_games = {folder: _stored_games(folder) for folder in folders}
+        self.shards = sorted(shard for each in folders for shard in each.glob(SHARD_PATTERN))
         self.settings = manifest.get("settings")
         if not isinstance(self.settings, dict) or not isinstance(self.settings.get("game"), str):
             raise InputError(f"{self.path} is damaged: its manifest names no game")
@@ -83,9 +95,20 @@ class Dataset:
             else:
                 ends[shard.parent] = None if first is None else first + len(batch)
                 yield batch
-        end, planned = ends.get(self.path, 0), self._planned_games
-        if end is not None and isinstance(planned, int) and end < planned:
-            _warn(f"{self.path} is unfinished: it lacks games {end:,} to {planned - 1:,}")
+        for folder in self._folders:
+            if (end := ends.get(folder, 0)) is not None:
+                self._check_end(folder, end)
+
+    def _check_end(self, folder: Path, end: int) -> None:
+        """Warn if the folder should have more games than the `end` that were found."""
+        planned = self._planned_games if folder == self.path else None
+        stored = self._stored_games[folder]
+        if isinstance(planned, int) and end < planned:
+            _warn(f"{folder} is unfinished: it lacks games {end:,} to {planned - 1:,}")
+        elif end < stored:
+            _warn(f"{folder} has lost a shard: it lacks games {end:,} to {stored - 1:,}")
+        elif not end and (folder == self.path or folder != self._folders[-1]):
+            _warn(f"{folder} has no shard: it lacks all of its games")
 
     def __iter__(self) -> Iterator[GameRecord]:
         for batch in self.batches():

@@ -1,5 +1,6 @@
 """One Parquet file of games. See docs/formats.md."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 
 from evallearn.datasets.batch import GameBatch
 from evallearn.errors import InputError
-from evallearn.storage import atomic_path
+from evallearn.storage import atomic_path, read_text, write_text
 
 SHARD_PATTERN = "games-*.parquet"
 _SHARD_NAME = re.compile(r"games-([0-9]{10})\.parquet")
@@ -63,6 +64,22 @@ def write_shard(folder: Path, first: int, batch: GameBatch) -> None:
     table = pa.table(columns, schema=_SCHEMA)
     with atomic_path(folder / f"games-{first:010}.parquet") as partial:
         pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
+    _record_end(folder / "dataset.json", first + len(batch))
+
+
+def recorded_games(manifest: dict[str, Any]) -> int:
+    """How many games a dataset's manifest says were stored. An import keeps its own count."""
+    progress = manifest.get("import")
+    count = progress.get("games") if isinstance(progress, dict) else manifest.get("stored_games")
+    return count if isinstance(count, int) else 0
+
+
+def _record_end(path: Path, end: int) -> None:
+    """A gap between shards shows in their names, but the loss of the last would not."""
+    if path.is_file():
+        manifest = json.loads(read_text(path))
+        if "import" not in manifest and recorded_games(manifest) < end:
+            write_text(path, json.dumps(manifest | {"stored_games": end}, indent=1) + "\n")
 
 
 def read_shard(path: Path) -> GameBatch:

@@ -11,9 +11,9 @@ from pathlib import Path
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText
-from evallearn.formats.notation import binary_book_type, find_notation
+from evallearn.formats.notation import binary_book_type, find_notation, position_problems
 from evallearn.formats.reading import GamesReader, Problem, Reading, game_problem
-from evallearn.formats.rows import RowFile
+from evallearn.formats.records import open_rows
 from evallearn.formats.sources import holds_games, open_text
 from evallearn.formats.text import TextFile, fingerprint
 from evallearn.formats.values import game_result
@@ -95,8 +95,8 @@ class OpeningBook:
 def _position_texts(game: Game, file: TextFile, head: str) -> list[str]:
     """Whatever follows a position on its line is ignored. A bad position is refused."""
     texts: list[str] = []
-    for rows in RowFile(file, game, head).blocks():
-        bad = game.position_problems(rows.positions)
+    for rows in open_rows(file, game, head, {}).blocks():
+        bad = position_problems(game, rows.positions)
         if problems := [*rows.problems, *((rows.lines[n], bad[n]) for n in bad)]:
             raise InputError(str(Problem(str(file.path), *min(problems))))
         texts += rows.positions

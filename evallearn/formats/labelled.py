@@ -1,4 +1,4 @@
-"""Labelled positions. Each becomes a game with no moves, which training takes as quiet.
+"""Labelled positions. Each becomes a game with no moves.
 
 Speed comes from two things: positions are checked in bulk, and a label is parsed only the first
 time that its text is seen.
@@ -13,21 +13,23 @@ import numpy as np
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.errors import InputError, argument
+from evallearn.formats.columns import advice_on_unread
+from evallearn.formats.notation import position_problems
 from evallearn.formats.reading import Chunk, Problem, Reader, Reading
-from evallearn.formats.rows import RowFile, Rows
+from evallearn.formats.records import open_rows
+from evallearn.formats.rows import Rows
 from evallearn.formats.spellings import SPELLINGS, UNLABELLED, Label, Spelling, likeliest_spelling
 from evallearn.formats.text import TextFile
-from evallearn.formats.values import PAWN, game_result, read_number, read_score
+from evallearn.formats.values import PAWN, UNKNOWN, game_result, negated_if, read_number, read_score
 from evallearn.formats.views import FIRST, MOVER, MaterialCheck, describe_view, is_turned
 from evallearn.games import Board, Game
 
 _SAMPLE = 1000  # lines that decide the spelling and the units
 _DOUBTFUL = 15  # scores against material, before they are doubted
+_FEWEST_SCORES = 10  # before they are said to look like results
 _REMEMBERED = 1 << 15  # distinct labels
 _WORDS = {"win": 1.0, "won": 1.0, "draw": 0.5, "drawn": 0.5, "loss": 0.0, "lost": 0.0, "lose": 0.0}
-_UNKNOWN = ("", "*", "?", "-", "na", "n/a", "nan", "null", "none")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]?[.,][0-9]{3}")
-_TABLE = Spelling("", "")
 
 # A label's results and then its scores, each with the first and with the second player to move.
 _Values = tuple[float, float, int, int]
@@ -55,16 +57,12 @@ class LabelledReader(Reader):
 
     def __init__(self, file: TextFile, game: Game, reading: Reading, head: str) -> None:
         super().__init__(file, game, reading)
-        self._rows = RowFile(file, game, head, reading.columns)
+        self._rows = open_rows(file, game, head, reading.columns)
         self._values: dict[Any, _Values] = {}
         self._causes: dict[Any, str] = {}
         self._counters: dict[Any, str] = {}
-        first = next((rows for rows in self._rows.blocks() if rows.positions), None)
-        if first is None:
-            raise InputError(f"{file.path} has no positions")
-        sample = Rows(
-            first.lines[:_SAMPLE], first.positions[:_SAMPLE], first.tails[:_SAMPLE], [], 0
-        )
+        self._endings: dict[Any, str] = {}
+        sample = self._sample()
         self._spelling = self._choose_spelling(sample)
         labels = [found[1] for tail in sample.tails if (found := self._label(tail))]
         results, scores = (
@@ -73,15 +71,56 @@ class LabelledReader(Reader):
         )
         self._has = {"results": bool(results), "scores": bool(scores)}
         self._range = self._spelling.result_range or _result_range(results)
+        self._check_kinds(results, scores)
         self._unit = reading.score_unit or _score_unit(scores)
         score_view = reading.score_view or reading.view or self._spelling.score_view
         self.views = {"results": reading.view or self._spelling.view, "scores": score_view or FIRST}
         if score_view is None and scores:
             self._infer_score_view(sample)
 
+    def _sample(self) -> Rows:
+        """The first records, which decide how all are read."""
+        lines: list[int] = []
+        positions: list[str] = []
+        tails: list[Any] = []
+        problem = ""
+        for rows in self._rows.blocks():
+            lines, positions = lines + rows.lines, positions + rows.positions
+            tails += rows.tails
+            if rows.problems and not problem:
+                problem = "; line {}: {}".format(*rows.problems[0])
+            if len(lines) >= _SAMPLE:
+                break
+        if not lines:
+            raise InputError(f"{self.file.path} has no positions{problem}")
+        return Rows(lines[:_SAMPLE], positions[:_SAMPLE], tails[:_SAMPLE], [], 0)
+
+    def _check_kinds(self, results: list[str], scores: list[str]) -> None:
+        """Refuse scores that would pass for results, and note the labels that are in doubt."""
+        low, high = self._range
+        numbers = [number for text in results if (number := read_number(text)) is not None]
+        outside = [number for number in numbers if not low <= number <= high]
+        are_varied = len(set(outside)) > 1 or any(x < 0 and x % 1 for x in outside)
+        if are_varied and 10 * len(outside) > len(results):
+            raise InputError(
+                f"{self.file.path}: its results include {outside[0]:g}, and look like scores. Give "
+                f"it a header such as fen,score, or pass {argument('columns', 'score=NAME')}"
+            )
+        values = {read_number(text) for text in scores}
+        if len(scores) >= _FEWEST_SCORES and {0, 1} <= values <= {0, 0.5, 1}:
+            self.doubts["kinds"] = (
+                "its scores are all 0, 0.5 or 1. If they are results, pass "
+                f"{argument('columns', 'result=NAME')}"
+            )
+        if unread := self._rows.unread:
+            if not (self._rows.is_header_known or results or scores):
+                raise InputError(f"{self.file.path}: {advice_on_unread(unread)}")
+            if self.reading.columns.keys().isdisjoint({"result", "score"}):
+                self.doubts["unread"] = advice_on_unread(unread)
+
     def _choose_spelling(self, sample: Rows) -> Spelling:
-        if header := self._rows.header:
-            return _TABLE if len(header.columns) > 1 else UNLABELLED
+        if self._rows.spelling:
+            return self._rows.spelling
         spelling = likeliest_spelling(map(str, sample.tails))
         if spelling is None:
             raise InputError(
@@ -101,15 +140,16 @@ class LabelledReader(Reader):
         view = MOVER if 2 * tallies[MOVER][1] < tallies[FIRST][1] else FIRST
         self.views["scores"], (agreed, opposed) = view, tallies[view]
         if opposed >= _DOUBTFUL and 2 * opposed > agreed:
-            self.doubt = (
+            self.doubts["scores"] = (
                 f"its scores fit material in no view ({agreed} agree and {opposed} do not), so "
                 f"train on it with {argument('label', 'outcome')}"
             )
 
     def describe(self) -> str:
-        if header := self._rows.header:
-            used = (header.names[column].strip() for column in header.columns.values())
-            parts = [f"a table with the columns {', '.join(used)}"]
+        if self._rows.description:
+            parts = [self._rows.description]
+        elif self._spelling is UNLABELLED and any(self._has.values()):
+            parts = ["EPD"]
         else:
             example = self._spelling.example
             parts = [f"lines like `{example if self._has['scores'] else _scoreless(example)}`"]
@@ -140,7 +180,7 @@ class LabelledReader(Reader):
         sides = [name.lower() for name in self.game.side_names]
         if word in sides:
             return (float(word == sides[0]),) * 2
-        result = _WORDS.get(word, math.nan if word in _UNKNOWN else game_result(text))
+        result = _WORDS.get(word, math.nan if word in UNKNOWN else game_result(text))
         if result is None:
             (low, high), number = self._range, read_number(text)
             if number is None or not low <= number <= high:
@@ -153,21 +193,26 @@ class LabelledReader(Reader):
         )
 
     def _score(self, text: str, view: str, side: int) -> int:
-        if text.lower() in _UNKNOWN:
+        if text.lower() in UNKNOWN:
             return NO_SCORE
         if self._unit == 1 and _THOUSANDS.fullmatch(text) and self.reading.score_unit is None:
             raise InputError(f"the score {text} may be in thousands or in pawns; write it plainly")
         turned = is_turned(view, side)
-        return read_score(text, self._unit, viewer_moves=side == turned) * (-1 if turned else 1)
+        return negated_if(turned, read_score(text, self._unit, viewer_moves=side == turned))
 
     def _parse(self, tail: str | Label) -> _Values:
         found = self._label(tail)
-        if found is None or (found[1] == Label() and self._spelling is not UNLABELLED):
+        if found is None or not (found[1].result or found[1].score or found[0] is UNLABELLED):
             said = "" if isinstance(tail, Label) else tail.strip()
             raise InputError(f"{said[:80]!r} is not a label" if said else "it has no label")
         spelling, label = found
         if label.counters:
             self._counters[tail] = label.counters
+        if label.ending:
+            self._endings[tail] = label.ending
+        if label.has_unread:
+            said = f"{str(tail).strip()[:80]!r} seems to hold a label that was not read"
+            self.doubts.setdefault("unread", f"{said}; EPD has `ce` for a score, `c9` for a result")
         view = self.views["scores"]
         if spelling is not self._spelling and not (self.reading.view or self.reading.score_view):
             view = spelling.score_view or FIRST
@@ -176,7 +221,7 @@ class LabelledReader(Reader):
 
     def _learn(self, tails: list[Any]) -> None:
         if len(self._values) > _REMEMBERED:
-            self._values, self._causes, self._counters = {}, {}, {}
+            self._values, self._causes, self._counters, self._endings = {}, {}, {}, {}
         for tail in tails:
             if tail not in self._values:
                 try:
@@ -198,15 +243,19 @@ class LabelledReader(Reader):
         bad: dict[int, str] = {}
         if not self._causes.keys().isdisjoint(distinct):
             bad = {n: self._causes[x] for n, x in enumerate(rows.tails) if x in self._causes}
-        bad |= self.game.position_problems(starts)
+        bad |= position_problems(self.game, starts)
+        endings = [""] * len(starts)
+        if self._endings:
+            endings = [self._endings.get(tail, "") for tail in rows.tails]
         if bad:
             starts = [start for index, start in enumerate(starts) if index not in bad]
+            endings = [ending for index, ending in enumerate(endings) if index not in bad]
             values = np.delete(values, list(bad), axis=0)
         causes = sorted([*rows.problems, *((rows.lines[n], cause) for n, cause in bad.items())])
         problems = [Problem(str(self.file.path), line, cause) for line, cause in causes]
-        return Chunk(self._batch(starts, values), rows.last_line, problems=problems)
+        return Chunk(self._batch(starts, values, endings), rows.last_line, problems=problems)
 
-    def _batch(self, starts: list[str], values: Any) -> GameBatch:
+    def _batch(self, starts: list[str], values: Any, endings: list[str]) -> GameBatch:
         total = len(starts)
         second = np.zeros(total, np.bool_)
         if not np.array_equal(values[:, ::2], values[:, 1::2], equal_nan=True):
@@ -219,7 +268,7 @@ class LabelledReader(Reader):
             explored=np.zeros(0, np.bool_),
             scores=np.where(second, values[:, 3], values[:, 2]).astype(np.int16),
             results=np.where(second, values[:, 1], values[:, 0]).astype(np.float32),
-            endings=[""] * total,
+            endings=endings,
             tags=[""] * total,
         )
 

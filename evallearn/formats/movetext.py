@@ -14,6 +14,7 @@ TAG_LINE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*"', re.MULTILINE)
 _WHOLE_TAG = re.compile(r'\[(\w+) "([^"\\]*)"\]')
 _NEXT_GAME = re.compile(r'\s*\[Event\s*"')
 _ESCAPED = re.compile(r'\\(["\\])')
+_FIRST_NUMBER = re.compile(r"1\s*+\.(?!\s*+[.…])")
 _DIGIT = re.compile("[0-9]")
 
 
@@ -28,6 +29,7 @@ class GameText:
     comments: dict[int, str] = field(default_factory=dict)
     plies: int = 0  # in the main line, kept or not
     terminator: str = ""
+    last_words: str = ""  # prose after the last move, and a comment just after the terminator
     problem: tuple[int, str] | None = None  # a line and a cause
 
     def tag(self, name: str) -> str:
@@ -41,7 +43,8 @@ def token_pattern(move: str, result: str) -> re.Pattern[str]:
     return re.compile(
         # A tag's value is escaped properly, or else taken as it stands.
         r'\[\s*+(?P<name>\w++)\s*+"(?P<tag>(?:\\.|[^"\\])*+|.{0,255}?)"\s*+\]'
-        r"|\{(?P<comment>[^}]*+)\}?|;(?P<remark>.*)|(?P<open>\()|(?P<close>\))|\$[0-9]+"
+        r"|\{(?P<comment>[^}]*+)\}?|(?:;|(?<!\[)%)(?P<remark>.*)"
+        r"|(?P<open>\()|(?P<close>\))|\$[0-9]+"
         rf"|(?P<result>(?:{result})(?![0-9])|\*)|(?P<move>{move})"
         r"|(?P<number>[0-9]++)(?:\s*[.…]+|(?!\S))|(?P<word>[^\s(){\[;$.]+)"
     )
@@ -100,6 +103,16 @@ class _Scanner:
             self.end_game()
         elif kind == "move" or (kind == "word" and _DIGIT.search(token[0])):
             self._move(self._game, token[0])  # a garbled move must fail, and not vanish
+        elif kind == "word":
+            self._game.last_words = f"{self._game.last_words} {token[0]}"[-_MAX_COMMENT:]
+        elif token["number"] == "1" and self._counts_again(self._game, token):
+            self.end_game()
+            self._game, self._in_moves = GameText(self._line), True
+
+    def _counts_again(self, game: GameText, number: re.Match[str]) -> bool:
+        """Whether this move number begins a game, after one that has no terminator."""
+        is_past_first = game.plies > 1 or (game.plies == 1 and self._after_blank)
+        return is_past_first and bool(_FIRST_NUMBER.match(number.string, number.start()))
 
     def _tag(self, name: str, value: str) -> None:
         if self._game is not None and (self._in_moves or self._begins_again(self._game, name)):
@@ -116,7 +129,7 @@ class _Scanner:
 
     def _move(self, game: GameText, text: str) -> None:
         self._in_moves = True
-        game.plies += 1
+        game.plies, game.last_words = game.plies + 1, ""
         if game.plies > MAX_GAME_PLIES:
             self._fail(f"a game may have at most {MAX_GAME_PLIES:,} plies")
         else:
@@ -127,6 +140,8 @@ class _Scanner:
         if self._game is not None and not self._depth:
             comments, ply = self._game.comments, len(self._game.moves)
             comments[ply] = f"{comments.get(ply, '')} {text}"[:_MAX_COMMENT]
+        elif self._game is None and self.finished:
+            self.finished[-1].last_words = text[:_MAX_COMMENT]
 
     def _fail(self, cause: str, line: int | None = None) -> None:
         if self._game is not None and self._game.problem is None:

@@ -1,5 +1,6 @@
 """Finding the notation and the kind of book that a game supplies."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from evallearn.errors import InputError
@@ -23,6 +24,14 @@ def require_notation(game: Game) -> Notation:
         known = ", ".join(f"{x.name.upper()} is for {name}" for name, x in notations().items())
         raise InputError(f"{game.name} has no notation for games: {known}")
     return notation
+
+
+def position_problems(game: Game, texts: Sequence[str]) -> dict[int, str]:
+    """For each text that is no position of the game, or is another variant's, why."""
+    variants = (find_notation(game) or Notation()).variant_positions(texts)
+    return game.position_problems(texts) | {
+        index: f"it is of another variant, {name!r}" for index, name in variants.items()
+    }
 
 
 def binary_book_type(game: Game, path: Path) -> type[Book] | None:

@@ -1,5 +1,6 @@
 """Games as a list of their positions: EPD, bullet text, CSV and Parquet."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -9,8 +10,10 @@ import pyarrow as pa
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
+from evallearn.errors import DataWarning
+from evallearn.formats.endings import is_forfeit
 from evallearn.formats.text import output_stream
-from evallearn.formats.values import RESULT_TEXTS
+from evallearn.formats.values import RESULT_TEXTS, epd_score
 from evallearn.games import Game
 
 POSITION_FORMATS = ("epd", "bullet", "csv", "parquet")
@@ -24,6 +27,7 @@ _SCHEMA = pa.schema(
         ("quiet", pa.bool_()),
         ("game", pa.int64()),
         ("ply", pa.int32()),
+        ("ending", pa.string()),
     ],
     metadata={"view": "result (0 to 1) and score (100 to a pawn) are the first player's"},
 )
@@ -46,39 +50,44 @@ def position_tables(
             replayed.quiet(part),
             games + games_before,
             np.arange(part.positions) - part.position_offsets[games],
+            pa.array(part.endings, pa.string()).take(games),
         ]
         table = pa.table(columns, schema=_SCHEMA)
         yield table.filter(table["quiet"]) if quiet_only else table
         games_before += len(part)
 
 
-def _result_number(result: float) -> str:
-    return str(result if result in RESULT_TEXTS else np.float32(result))
+def _labels(table: pa.Table) -> Iterator[tuple[str, float | None, int | None, int]]:
+    """Each row's FEN, result, score and side. With no ending beside it, a forfeit's result goes."""
+    columns = (table[name].to_pylist() for name in ("fen", "result", "score", "side", "ending"))
+    for text, result, score, side, ending in zip(*columns, strict=True):
+        yield text, None if is_forfeit(ending) else result, score, side
 
 
 def _epd_lines(table: pa.Table) -> Iterator[str]:
     """By the EPD standard, `ce` is for the side to move."""
-    columns = (table[name].to_pylist() for name in ("fen", "result", "score", "side"))
-    for text, result, score, side in zip(*columns, strict=True):
+    for text, result, score, side in _labels(table):
         counters = ""
         if text.count(" ") == _FEN_FIELDS - 1:
             text, clock, number = text.rsplit(" ", 2)
             counters = f" hmvc {clock}; fmvn {number};" if (clock, number) != ("0", "1") else ""
         if result is not None:
-            text += f' c9 "{RESULT_TEXTS.get(result) or _result_number(result)}";'
+            text += f' c9 "{RESULT_TEXTS.get(result) or np.float32(result)!s}";'
         if score is not None:
-            text += f" ce {-score if side == 1 else score};"
+            text += f" ce {epd_score(-score if side == 1 else score)};"
         yield f"{text}{counters}\n"
 
 
 def _bullet_lines(table: pa.Table, with_scores: bool) -> Iterator[str]:
-    """Every line has the same fields, so a position that lacks one of them is left out."""
-    columns = (table[name].to_pylist() for name in ("fen", "result", "score"))
-    for text, result, score in zip(*columns, strict=True):
-        if result is not None and not with_scores:
-            yield f"{text} | {_result_number(result)}\n"
-        elif result is not None and score is not None:
-            yield f"{text} | {score} | {_result_number(result)}\n"
+    """bullet reads three fields, of which the last is a win, a draw or a loss."""
+    for text, result, score, _ in _labels(table):
+        if result in RESULT_TEXTS and (score is not None or not with_scores):
+            yield f"{text} | {score or 0} | {result}\n"
+
+
+def warn_of_zero_scores(path: Path) -> None:
+    message = f"{path}: the format needs scores, so positions that have none are given 0"
+    warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def write_positions(tables: Iterable[pa.Table], path: Path, format: str) -> tuple[int, int]:
@@ -94,6 +103,8 @@ def write_positions(tables: Iterable[pa.Table], path: Path, format: str) -> tupl
                 lines = list(_epd_lines(table) if format == "epd" else _bullet_lines(table, scored))
                 stream.write("".join(lines).encode())
                 written, left_out = written + len(lines), left_out + len(table) - len(lines)
+            if format == "bullet" and written and not scored:
+                warn_of_zero_scores(path)
             return written, left_out
         if format == "csv":
             writer = pyarrow.csv.CSVWriter(stream, _SCHEMA)

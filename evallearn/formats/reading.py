@@ -7,6 +7,8 @@ from pathlib import Path
 
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.replay import REPLAY_POSITIONS
+from evallearn.errors import argument
+from evallearn.formats.comments import ScoreReader, bare_number_view
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText, scan_games, token_pattern
 from evallearn.formats.notation import require_notation
@@ -15,6 +17,7 @@ from evallearn.formats.views import FIRST, MOVER, describe_view
 from evallearn.games import Game
 
 _GAMES_AT_ONCE = 512
+_SAMPLED_GAMES = 32  # that decide whose bare numbers are
 
 
 @dataclass(frozen=True)
@@ -54,10 +57,10 @@ class Reader:
 
     has_moves: bool
     views: dict[str, str]  # how "results" and "scores" are being read
-    doubt = ""  # about its scores, from the first look at the file
 
     def __init__(self, file: TextFile, game: Game, reading: Reading) -> None:
         self.file, self.game, self.reading = file, game, reading
+        self.doubts: dict[str, str] = {}  # by kind; reading may add more
 
     def describe(self) -> str:
         """The format, and how its labels are read."""
@@ -73,6 +76,14 @@ def game_problem(path: Path, text: GameText, error: RecordError) -> Problem:
     return Problem(str(path), error.line, f'"{event[:80]}": {error}' if event else str(error))
 
 
+def _describe_unread(line: int, comment: str) -> str:
+    return (
+        f"comments such as {{{comment.strip()[:60]}}}, in the game at line {line}, look like "
+        f"scores and were not read. If they are plain numbers, {argument('score_view')} and "
+        f"{argument('score_unit')} say how to read them"
+    )
+
+
 class GamesReader(Reader):
     """PGN or PDN."""
 
@@ -82,11 +93,14 @@ class GamesReader(Reader):
         super().__init__(file, game, reading)
         self._notation = require_notation(game)
         self.views = {"results": reading.view or FIRST, "scores": reading.score_view or MOVER}
+        self._bare_view = bare_number_view(itertools.islice(self.texts(), _SAMPLED_GAMES))
 
     def describe(self) -> str:
         winner, scorer = (describe_view(self.game, view) for view in self.views.values())
         if self.reading.score_view is None:
             scorer += f" in {{+0.31/12}}, and for {self.game.side_names[0]} in [%eval]"
+            if self._bare_view:
+                scorer += f"; bare numbers are for {describe_view(self.game, self._bare_view)}"
         return f"{self._notation.name.upper()}; 1-0 is a win for {winner}; scores are for {scorer}"
 
     def texts(self) -> Iterator[GameText]:
@@ -95,13 +109,13 @@ class GamesReader(Reader):
 
     def chunks(self, bookmark: int = 0) -> Iterator[Chunk]:
         texts = itertools.islice(self.texts(), bookmark, None)
+        scorer = ScoreReader(self.reading.score_view, self.reading.score_unit, self._bare_view)
         while True:
             records: list[GameRecord] = []
             problems, plies = [], 0
             for text in itertools.islice(texts, _GAMES_AT_ONCE):
                 try:
-                    views = self.reading.view, self.reading.score_view
-                    records.append(read_game(self.game, text, *views))
+                    records.append(read_game(self.game, text, self.reading.view, scorer))
                 except RecordError as error:
                     problems.append(game_problem(self.file.path, text, error))
                 plies += text.plies
@@ -109,5 +123,7 @@ class GamesReader(Reader):
                     break
             if not records and not problems:
                 return
+            if scorer.unread:
+                self.doubts["unread"] = _describe_unread(*scorer.unread)
             bookmark += len(records) + len(problems)
             yield Chunk(GameBatch.of(records), bookmark, plies, problems)

@@ -1,21 +1,34 @@
 """Files with a position on each line: where the position is, and what is said about it."""
 
 import csv
+import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
 from evallearn.errors import InputError
-from evallearn.formats.columns import USUAL_NAMES, column_key, column_names, missing_column
+from evallearn.formats.columns import (
+    USUAL_NAMES,
+    column_key,
+    column_names,
+    missing_column,
+    unread_labels,
+)
+from evallearn.formats.endings import is_forfeit, read_ending
 from evallearn.formats.notation import find_notation
-from evallearn.formats.spellings import Label
+from evallearn.formats.spellings import UNLABELLED, Label, Spelling
 from evallearn.formats.text import TextFile
+from evallearn.formats.values import UNKNOWN, read_number
 from evallearn.games import Game
 from evallearn.games.hooks import Notation
 
 POSITION_COLUMNS = USUAL_NAMES["position"]
 
+TABLE = Spelling("", "")
+
+_DELIMITERS = ",;\t|"
+_SAMPLED_ROWS = 200
 _HEADER_WITHIN = 100  # lines
 _NOTHING = re.compile(r'[\s,;|"]*+(?:$|#|//)')  # a blank line, an empty row or a comment
 _POSITION_LIKE = re.compile(r"/\w*+/\w*+/|:[BW]K?[0-9]")
@@ -64,7 +77,7 @@ def find_header(head: str, roles: Mapping[str, Sequence[str]] = USUAL_NAMES) -> 
     for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
         if _POSITION_LIKE.search(line) and (found or needed == "position"):
             break
-        for delimiter in ",;\t|":
+        for delimiter in _DELIMITERS:
             names = _cells(line, delimiter)
             columns = find_columns(names, roles)
             if needed in columns and (found is None or len(columns) > len(found.columns)):
@@ -72,19 +85,85 @@ def find_header(head: str, roles: Mapping[str, Sequence[str]] = USUAL_NAMES) -> 
     return found
 
 
-class RowFile:
+def _unknown_header(head: str, position: str, named: Mapping[str, str]) -> Header | None:
+    """A line of names over the first position, with as many cells as that has beside it."""
+    above: tuple[int, str] | None = None
+    for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
+        if _POSITION_LIKE.search(line):
+            break
+        above = (number, line) if line.strip(' ,;\t|"') else above
+    else:
+        return None
+    if above is None:
+        return None
+    for delimiter in _DELIMITERS:
+        names, cells = _cells(above[1], delimiter), _cells(line, delimiter)
+        found = [n for n, cell in enumerate(cells) if re.fullmatch(position, cell.strip())]
+        if found and len(names) == len(cells) and sum(bool(x.strip()) for x in names) > 1:
+            columns = find_columns(names, column_names(named)) | {"position": found[0]}
+            return Header(above[0], delimiter, names, columns)
+    return None
+
+
+def cell_label(result: str, score: str, mate: str, ending: str) -> Label:
+    """What the cells of one row say. A mate counts where there is no other score, or that is 0."""
+    score, mate, moves = score.strip(), mate.strip(), read_number(mate.strip().lstrip("#M"))
+    if mate.lower() not in UNKNOWN and (
+        score.lower() in UNKNOWN or (moves and not read_number(score))
+    ):
+        score = mate if moves is None else f"#{moves:.0f}"
+    ending = ending and read_ending(ending.strip())
+    return Label(result.strip(), score, ending=ending if is_forfeit(ending) else "")
+
+
+class RowSource:
+    """A text file of positions, and what its layout says of their labels."""
+
+    spelling: Spelling | None = None  # None if it must be told from the lines
+    description = ""
+    unread: Sequence[str] = ()  # the columns that look like labels, and are not read
+    is_header_known = True
+
+    def blocks(self, after_line: int = 0) -> Iterator[Rows]:
+        raise NotImplementedError
+
+    def use_columns(self, names: list[str], columns: dict[str, int], rows: list[list[str]]) -> None:
+        """Describe a table that has these names, whose first rows are these."""
+        has_labels = not {"result", "score", "mate"}.isdisjoint(columns)
+        self.spelling = TABLE if has_labels else UNLABELLED
+        used = ", ".join(names[column].strip() for column in columns.values())
+        self.description = f"a table with the columns {used}"
+        self.unread = unread_labels(names, columns, rows)
+
+
+def lines_after(file: TextFile, after_line: int) -> Iterator[tuple[int, str]]:
+    """The file's blocks of lines, without the first so many lines."""
+    for number, block in file.blocks():
+        if (unwanted := after_line + 1 - number) <= 0:
+            yield number, block
+        elif len(parts := block.split("\n", unwanted)) > unwanted:
+            yield after_line + 1, parts[-1]
+
+
+class RowFile(RowSource):
     """A table with a header, or else lines that each begin with a position."""
 
-    def __init__(
-        self, file: TextFile, game: Game, head: str, named: Mapping[str, str] = {}
-    ) -> None:
-        self._file, self.header = file, find_header(head, column_names(named))
-        for role, name in named.items():
-            if self.header is None or role not in self.header.columns:
-                raise missing_column(file.path, name, self.header.names if self.header else [])
+    def __init__(self, file: TextFile, game: Game, head: str, named: Mapping[str, str]) -> None:
         position = (find_notation(game) or Notation).position_pattern
+        self._file, self.header = file, find_header(head, column_names(named))
+        if self.header is None:
+            self.header = _unknown_header(head, position, named)
+            self.is_header_known = self.header is None
+        for name in named.values():
+            names = self.header.names if self.header else []
+            if column_key(name) not in map(column_key, names):
+                raise missing_column(file.path, name, names)
         self._line = re.compile(rf'^[ \t]*+(?:"?({position})"?)?(.*)', re.MULTILINE)
         self._first_line = self.header.line + 1 if self.header else self._after_titles(head)
+        if header := self.header:
+            lines = head.split("\n")[header.line : header.line + _SAMPLED_ROWS]
+            rows = [_cells(line, header.delimiter) for line in lines]
+            self.use_columns(header.names, header.columns, rows)
 
     def _after_titles(self, head: str) -> int:
         for number, line in enumerate(head.split("\n"), 1):
@@ -95,13 +174,7 @@ class RowFile:
         )
 
     def blocks(self, after_line: int = 0) -> Iterator[Rows]:
-        first = max(after_line + 1, self._first_line)
-        for number, block in self._file.blocks():
-            if number < first:
-                *above, block = block.split("\n", first - number)
-                if len(above) < first - number:
-                    continue
-                number = first
+        for number, block in lines_after(self._file, max(after_line, self._first_line - 1)):
             yield self.split(number, block)
 
     def split(self, number: int, block: str) -> Rows:
@@ -124,9 +197,10 @@ class RowFile:
 
 def _split_table(header: Header, number: int, lines: list[str]) -> Rows:
     width, delimiter = len(header.names), header.delimiter
-    at, result_at, score_at = (header.columns.get(role, width) for role in USUAL_NAMES)
+    at, *others = (header.columns.get(role, width) for role in USUAL_NAMES)
+    label_cells = operator.itemgetter(*others)
     numbers, positions, labels, problems = [], [], [], []
-    known: dict[tuple[str, str], Label] = {}
+    known: dict[tuple[str, ...], Label] = {}
     for line_number, line in enumerate(lines, number):
         cells = _cells(line, delimiter) if '"' in line else line.split(delimiter)
         if len(cells) != width or cells[at] in ("", header.names[at]) or line[0] == "#":
@@ -137,9 +211,9 @@ def _split_table(header: Header, number: int, lines: list[str]) -> Rows:
                 continue
             cells = (cells + [""] * width)[:width]
         cells.append("")
-        said = cells[result_at], cells[score_at]
+        said = label_cells(cells)
         if said not in known:
-            known[said] = Label(said[0].strip(), said[1].strip())
+            known[said] = cell_label(*said)
         numbers.append(line_number)
         positions.append(cells[at].strip())
         labels.append(known[said])

@@ -3,16 +3,19 @@
 import re
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from evallearn.datasets import Dataset, GameBatch, GameRecord
+import numpy as np
+
+from evallearn.datasets import NO_SCORE, Dataset, GameBatch, GameRecord
 from evallearn.errors import DataWarning, InputError, argument, unknown_name
 from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
 from evallearn.formats.notation import find_notation, notations
 from evallearn.formats.reading import Chunk, GamesReader, Reader, Reading
-from evallearn.formats.text import TextFile, plain_suffix
+from evallearn.formats.text import TextFile, one_line, plain_suffix
 from evallearn.formats.values import PAWN
 from evallearn.formats.views import MaterialCheck, parse_view
 from evallearn.games import Game, get_game
@@ -22,6 +25,7 @@ from evallearn.storage import PathLike
 SCORE_UNITS = {"centipawns": 1, "pawns": PAWN}
 
 _PROBLEMS_SHOWN = 10
+_FEWEST_ZEROS = 10  # scores, before they are taken to stand for none
 _TELLING = 1 << 16  # characters of a file that tell its game
 
 
@@ -66,6 +70,13 @@ def open_text(path: Path, game: Game | str | None) -> tuple[TextFile, str, Game]
     return file, head, _detect_game(file, head, None if game is None else get_game(game))
 
 
+def _has_only_zeros(batch: GameBatch) -> bool:
+    """Formats that must have a score are written with 0 where there is none."""
+    known = batch.scores[batch.scores != NO_SCORE]
+    has_wins = bool(np.isin(batch.results, (0, 1)).any())
+    return len(known) >= _FEWEST_ZEROS and has_wins and not known.any()
+
+
 class FileSource:
     """A PGN, PDN, CSV or labelled-position file, read like a `Dataset` and never held whole."""
 
@@ -91,7 +102,7 @@ class FileSource:
             self._reader = GamesReader(self.file, self.game, reading)
         else:
             self._reader = LabelledReader(self.file, self.game, reading, head)
-        self.doubts: dict[str, str] = {}  # about "results" and "scores", each warned of once
+        self.doubts: dict[str, str] = {}  # by kind, each warned of once
 
     def describe(self) -> str:
         """The format that was detected, and how its labels are read."""
@@ -101,11 +112,15 @@ class FileSource:
     def chunks(self, bookmark: int = 0, strict: bool = False) -> Iterator[Chunk]:
         """The records, with their labels checked against material as they come."""
         check = MaterialCheck(self.game)
-        if self._reader.doubt:
-            self._warn("scores", f"{self.path}: {self._reader.doubt}")
         for chunk in self._reader.chunks(bookmark):
             if strict and chunk.problems:
                 raise InputError(str(chunk.problems[0]))
+            for kind, text in self._reader.doubts.items():
+                self._warn(kind, one_line(f"{self.path}: {text}"))
+            if _has_only_zeros(chunk.batch):
+                self._warn("zeros", f"{self.path}: its scores are all 0, and are taken as none")
+                scores = np.full_like(chunk.batch.scores, NO_SCORE)
+                chunk = replace(chunk, batch=replace(chunk.batch, scores=scores))
             check.add(chunk.batch)
             for kind, text in check.contradictions(self._reader.views):
                 self._contradict(kind, f"{self.path}: {text}", strict)

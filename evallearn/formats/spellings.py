@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from evallearn.formats.values import RESULT_TEXTS, game_result, read_number
 from evallearn.formats.views import FIRST, MOVER
 
 _RESULT = r'"?(?P<result>[-+]?[0-9½][-–0-9/.,½eE]*+|\.[0-9]++|[A-Za-z]++|\*)"?'
@@ -15,7 +16,19 @@ _SCORE = r'"?(?P<score>[-+#M]{0,2}[0-9]++(?:[.,][0-9]++)?)"?'
 _COMMA_FREE_SCORE = _SCORE.replace("[.,]", r"\.")
 _C_CHESS_CLI = rf'(?P<gap>[,;]) {_COMMA_FREE_SCORE} (?P=gap) "?(?P<result>[012])"?'
 _ENOUGH_FOR_A_WIN = 100  # lines. With no 2 among so many, a 1 is a win and not a draw
-_OPERATION = re.compile(r'([A-Za-z]\w*+)(?:\s*+;(?=\s*+[0-9]))?\s*+("[^"]*+"|[^;\s"]*+)[^;]*+;?\s*')
+_OPERATION = re.compile(
+    r'(?:([A-Za-z]\w*+)(?:\s*+;(?=\s*+[0-9]))?\s*+("[^"]*+"|[^;\s"]*+)|(?=[^;\s]))'
+    r'(?:"[^"]*+"|[^;])*+'
+)
+_EPD_START = re.compile(r'[\s;,]*+(?:$|[A-Za-z]|(?:#|//|")\s*+[A-Za-z]|[0-9]++:[0-9])')
+_EPD_SCORE = re.compile(_SCORE)
+_EPD_RESULTS = {*RESULT_TEXTS.values(), "½-½"}
+_RESULT_WORDS = re.compile(r"\*|win|won|drawn?|los[est]|white|black", re.IGNORECASE)
+_SCORE_OPCODES = {"ce", "cp", "ev", "eval", "score", "value"}
+_LABEL_LIKE = re.compile(
+    r"(?<![\w.:/-])(?:1-0|0-1|1/2-1/2)(?![\w.-])|[;,|]\s*[-+]?[0-9.]+\s*(?:[;,|]|$)"
+    r"|\b(?:ce|cp|ev|eval|score|value|wdl|result)\W{1,3}[0-9]|^\W*(?:[a-h][1-8]){2}\w?\s+[-+]?[0-9]"
+)
 
 
 class Label(NamedTuple):
@@ -24,6 +37,8 @@ class Label(NamedTuple):
     result: str = ""
     score: str = ""
     counters: str = ""  # for a FEN of four fields
+    ending: str = ""
+    has_unread: bool = False  # something else on the line looks like a label
 
 
 @dataclass(frozen=True)
@@ -47,27 +62,43 @@ class _Operations(Spelling):
     """EPD. By its standard, `ce` is for the side to move."""
 
     def read(self, tail: str) -> Label | None:
-        found = _operations(tail) or {}
-        result = found.get("c9") or found.get("c2", "")
-        result = result if re.fullmatch(_RESULT, result) or "c9" in found else ""
-        if not result and not found.get("ce"):
-            return None
-        return Label(result, found.get("ce", ""), _counters(found))
+        label = _read_operations(tail)
+        return label if label and (label.result or label.score) else None
 
 
 class _Unlabelled(Spelling):
+    """EPD in which a line need not have a label, as in a test suite."""
+
     def read(self, tail: str) -> Label | None:
-        found = _operations(tail)
-        return None if found is None else Label(counters=_counters(found))
+        return _read_operations(tail)
 
 
-def _operations(tail: str) -> dict[str, str] | None:
-    found, tail, at = {}, tail.strip(" \t;,"), 0
-    while at < len(tail):
-        if not (operation := _OPERATION.match(tail, at)):
-            return None
-        found[operation[1]], at = operation[2].strip('"'), operation.end()
-    return found
+def _read_operations(tail: str) -> Label | None:
+    if not _EPD_START.match(tail):
+        return None
+    found = {code: operand.strip('"') for code, operand in _OPERATION.findall(tail.lstrip(" \t,"))}
+    result, score = _result(found), found.get("ce", "")
+    if not _EPD_SCORE.fullmatch(score):
+        score = f"#{found['dm']}" if found.get("dm", "").isdecimal() else ""
+    has_unread = not score and not _SCORE_OPCODES.isdisjoint(found)
+    if not result and not score and _LABEL_LIKE.search(tail):
+        has_unread = True
+    return Label(result, score, _counters(found), has_unread=has_unread)
+
+
+def _result(operations: dict[str, str]) -> str:
+    """Test suites put moves and points in the comments where others put results."""
+    for code in ("c9", "c2"):
+        if text := operations.get(code):
+            if (
+                text in _EPD_RESULTS
+                or game_result(text) is not None
+                or _RESULT_WORDS.fullmatch(text)
+            ):
+                return text
+            if (number := read_number(text)) is not None and -1 <= number <= 2:
+                return text
+    return next((x for code, x in operations.items() if x in _EPD_RESULTS and code != "id"), "")
 
 
 def _counters(operations: dict[str, str]) -> str:
@@ -88,7 +119,7 @@ SPELLINGS = (
     Spelling("FEN,1.0", rf", (?:{_COMMA_FREE_SCORE} , )?{_COMMA_FREE_RESULT}"),
     Spelling("FEN;SCORE;1.0", rf";? {_SCORE}(?:;|\t) {_RESULT}"),
 )
-UNLABELLED = _Unlabelled("FEN", "")
+UNLABELLED = _Unlabelled("FEN", "", score_view=MOVER)
 
 
 def likeliest_spelling(tails: Iterable[str]) -> Spelling | None:
@@ -104,6 +135,10 @@ def likeliest_spelling(tails: Iterable[str]) -> Spelling | None:
         return total
 
     best = max(SPELLINGS, key=fits)
-    if 10 * fits(best) > fits(UNLABELLED):
+    if isinstance(best, _Operations):
+        results = sum(counts[x] for x in counts if (label := best.read(x)) and label.result)
+        if 2 * results > fits(UNLABELLED):
+            return best
+    elif 10 * fits(best) > fits(UNLABELLED):
         return best
     return UNLABELLED if fits(UNLABELLED) else None

@@ -6,6 +6,7 @@ import hashlib
 import io
 import itertools
 import lzma
+import re
 import zlib
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -22,6 +23,7 @@ _HEAD = 1 << 17  # characters
 _SAMPLES = 32  # blocks that a fingerprint covers
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 _COMPRESSIONS |= {b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
+_STRING_END = re.compile(r"(?<!\0)\0$|^\0(?!\0)", re.MULTILINE)  # as careless C programs write it
 _SPACES = {"\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
 
 
@@ -51,6 +53,10 @@ def fingerprint(path: Path) -> str:
             file.seek(offset)
             digest.update(file.read(_BLOCK))
     return digest.hexdigest()[:16]
+
+
+def _without_string_ends(lines: str) -> str:
+    return _STRING_END.sub("", lines) if "\0" in lines else lines
 
 
 class TextFile:
@@ -97,10 +103,10 @@ class TextFile:
                 )
             block, newline, rest = text.rpartition("\n")
             if newline:
-                yield number, block
+                yield number, _without_string_ends(block)
                 number += block.count("\n") + 1
         if rest:
-            yield number, rest
+            yield number, _without_string_ends(rest)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         for number, block in self.blocks():

@@ -45,6 +45,7 @@ class Notation:
     position_pattern: ClassVar[str] = r'[^\s#"|](?:[^\n"|]*[^\s"|])?'  # ends where a position does
     telltale: ClassVar[str] = ""  # found in this game's files, and not in other games'
     variants: ClassVar[Sequence[str]] = ()  # values of the Variant tag that mean these rules
+    ends_with_result: ClassVar[bool] = True  # or else a written game always ends with *
     fixed_tags: ClassVar[Mapping[str, str]] = {}
     opening_sets: ClassVar[Mapping[str, Callable[[Position], list[list[int]]]]] = {}
     board_notes: ClassVar[Sequence[str]] = ()  # squares, view and phase, for exported weights
@@ -52,7 +53,13 @@ class Notation:
     def other_variant(self, tag: Callable[[str], str]) -> str | None:
         """The tag that says that a game was played by other rules, if there is one."""
         usual = ("", "?", "standard", "from position", *self.variants)
-        return None if tag("Variant").lower() in usual else tag("Variant")
+        if tag("Variant").lower() not in usual:
+            return tag("Variant")
+        return self.variant_positions([tag("FEN")]).get(0) if tag("FEN") else None
+
+    def variant_positions(self, texts: Sequence[str]) -> dict[int, str]:
+        """For each text that is a position of another variant, its index and that variant."""
+        return {}
 
     def read_moves(self, start: Position, words: Sequence[str]) -> list[int]:
         """The codes of a line of moves, or `MoveError`."""
@@ -68,6 +75,10 @@ class Notation:
     def write_moves(self, start: Position, moves: Sequence[int]) -> list[str]:
         """The text of each of a line of legal moves, with its number where one is due."""
         return with_numbers(start.line_text(moves))
+
+    def number_after_comment(self, start: Position, ply: int) -> str:
+        """What goes before the move at index `ply`, when a comment parts it from the last."""
+        return ""
 
 
 def with_numbers(words: Sequence[str]) -> list[str]:

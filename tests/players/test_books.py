@@ -7,6 +7,7 @@ import pytest
 
 from evallearn import Dataset, InputError, Limit, analyse, get_game, self_play
 from evallearn.players import as_player
+from evallearn.players.books import open_book
 
 CHESS = get_game("chess")
 CAN_CASTLE = "4k3/8/8/8/8/8/8/4K2R w K - 0 1"
@@ -85,3 +86,20 @@ def test_a_file_that_is_no_book_is_refused(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         chosen(CHESS, f"random,book={tmp_path / name}")
+
+
+def test_a_polyglot_key_counts_a_pinned_en_passant_capturer(tmp_path):
+    before = "8/2p5/8/KP5r/8/8/8/4k3 b - - 0 1"
+    board = chess.Board(before)
+    board.push_uci("c7c5")
+    assert board.has_pseudo_legal_en_passant()
+    assert not board.has_legal_en_passant()
+    entry = struct.pack(">QHHI", chess.polyglot.zobrist_hash(board), chess.B5 << 6 | chess.B6, 7, 0)
+    (tmp_path / "book.bin").write_bytes(entry)
+    game = get_game("chess")
+    for position in (
+        game.position(before).play("c7c5"),
+        game.position(board.fen(en_passant="fen")),
+    ):
+        weights = open_book(game, tmp_path / "book.bin").weights(position)
+        assert weights == {position.parse_move("b5b6"): 7}

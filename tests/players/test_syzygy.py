@@ -70,3 +70,19 @@ def test_missing_and_damaged_tables_are_named(folder, tmp_path):
     (tmp_path / "KRvK.rtbw").write_bytes((folder / "KRvK.rtbw").read_bytes()[:50])
     with pytest.raises(InputError, match="damaged"):
         analyse(CHESS, ROOK_ENDING.format(0), player=f"material,tables={tmp_path}")
+
+
+@pytest.mark.parametrize(
+    ("fen", "true", "stored"),
+    [("8/8/8/8/8/1K6/2R5/k7 w - - {} 90", 1, 1), ("8/8/8/8/8/1K6/3R4/k7 b - - {} 90", -2, -1),
+     ("8/8/8/8/8/K7/3R4/1k6 w - - {} 90", 5, 4)],
+)  # fmt: skip
+def test_a_distance_that_is_one_ply_short_claims_no_late_win(
+    monkeypatch, folder, fen, true, stored
+):
+    with chess.syzygy.open_tablebase(folder) as oracle:
+        assert oracle.probe_dtz(chess.Board(fen.format(0))) == true
+    monkeypatch.setattr(chess.syzygy.Tablebase, "get_dtz", lambda *_: stored)
+    with endgame_table(CHESS, folder) as table:
+        assert table.score(CHESS.position(fen.format(100 - abs(true)))) * true > 0
+        assert table.score(CHESS.position(fen.format(101 - abs(true)))) == 0

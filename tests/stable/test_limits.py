@@ -7,7 +7,7 @@ import chess.pgn
 import pytest
 
 from evallearn import Dataset, InputError, Limit, analyse, feature, get_game, match, self_play
-from evallearn.formats.games import write_games
+from evallearn.formats.game_writing import write_games
 from evallearn.players import Choice, Player
 from evallearn.players.player import Seat
 from tests.support import random_model

@@ -10,7 +10,7 @@ import pytest
 
 from evallearn import DataWarning, GameRecord, InputError, Model, get_game, train, weight_errors
 from evallearn.datasets import GameBatch
-from evallearn.formats.games import write_games
+from evallearn.formats.game_writing import write_games
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker

@@ -1,12 +1,25 @@
 """The `export` command, for datasets."""
 
+import os
+
 import chess
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from scipy.sparse import load_npz
 
-from evallearn import Limit, export, get_game, import_files, open_source, self_play
+from evallearn import (
+    DataWarning,
+    GameRecord,
+    InputError,
+    Limit,
+    export,
+    get_game,
+    import_files,
+    open_source,
+    self_play,
+    write_games,
+)
 from evallearn.datasets import NO_SCORE
 from tests.support import random_game, random_model
 
@@ -59,6 +72,59 @@ def test_python_chess_reads_our_epd(tmp_path):
     board, operations = chess.Board.from_epd((tmp_path / "out.epd").read_text())
     assert board.fen() == "4k3/8/8/8/8/8/3Q4/4K3 b - - 7 31"
     assert (operations["ce"], operations["c9"]) == (-850, "1-0")
+
+
+@pytest.mark.parametrize("ce", [32766, 32764, -32765, 31000])
+def test_epd_mates_count_down_from_32767(tmp_path, ce):
+    line = f"4k3/8/8/8/8/8/3Q4/4K3 b - - ce {ce};\n"
+    (tmp_path / "in").write_text(line)
+    assert export(tmp_path / "in", tmp_path / "out.epd").path.read_text() == line
+
+
+def test_bullet_text_has_three_fields_and_a_whole_result(tmp_path):
+    fen = "4k3/8/8/8/8/8/3Q4/4K3 b - - 0 1"
+    (tmp_path / "in").write_text(f"{fen} [1.0]\n{fen} [0.75]\n{fen} [0.5]\n")
+    with pytest.warns(DataWarning, match="are given 0"):
+        result = export(tmp_path / "in", tmp_path / "out", "bullet")
+    assert (result.path.read_text(), result.left_out) == (f"{fen} | 0 | 1.0\n{fen} | 0 | 0.5\n", 1)
+
+
+def test_a_forfeits_result_travels_only_with_its_ending(tmp_path):
+    games = tmp_path / "in.pgn"
+    games.write_text("1. e4 {+0.31/9, Black loses on time} 1-0")
+    assert "c9" not in export(games, tmp_path / "out.epd").path.read_text()
+    assert export(games, tmp_path / "out", "bullet").count == 0
+    table = pq.read_table(export(games, tmp_path / "out.parquet").path)
+    assert table["ending"].to_pylist() == ["time"] * 2
+    again = open_source(export(games, tmp_path / "out.csv").path)
+    assert [(record.result, record.ending) for record in again] == [(1, "time")] * 2
+
+
+def test_move_text_follows_each_standard(tmp_path):
+    def written(game, words, scores):
+        moves = get_game(game).position().play_all(words).history()[1]
+        write_games(game, [GameRecord(get_game(game).start, moves, 1.0, scores)], tmp_path / "out")
+        return (tmp_path / "out").read_text().split("\n\n")[1]
+
+    scores = [NO_SCORE, 31, NO_SCORE, NO_SCORE, NO_SCORE]
+    pgn = written("chess", ["e2e4", "e7e5", "g1f3", "b8c6"], scores)
+    assert pgn == "1. e4 {[%eval 0.31]} 1... e5 2. Nf3 Nc6 1-0"
+    assert written("checkers", ["11-15", "22-18"], []) == "1. 11-15 22-18 *"
+
+
+def test_force_replaces_no_pipe_link_or_input(dataset, tmp_path):
+    before, link = dataset.summary(), tmp_path / "link"
+    link.symlink_to(dataset.shards[0])
+    os.mkfifo(tmp_path / "pipe")
+    for out in (tmp_path / "pipe", link, dataset.shards[0], dataset.path / "dataset.json"):
+        with pytest.raises(InputError, match=r"is a pipe|part of the source"):
+            export(dataset, out, "csv", force=True)
+    assert (tmp_path / "pipe").is_fifo()
+    assert dataset.summary() == before
+    (tmp_path / "latest").symlink_to(tmp_path / "rows")
+    export(dataset, tmp_path / "latest", "csv", force=True)
+    assert (tmp_path / "latest").is_symlink()
+    assert (tmp_path / "rows").read_text().startswith('"fen"')
 
 
 def test_compiled_fens_are_the_games_own():

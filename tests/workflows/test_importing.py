@@ -5,7 +5,17 @@ import warnings
 
 import pytest
 
-from evallearn import Dataset, DataWarning, GameRecord, InputError, import_files, train, write_games
+from evallearn import (
+    Dataset,
+    DataWarning,
+    GameRecord,
+    InputError,
+    import_files,
+    label,
+    match,
+    train,
+    write_games,
+)
 from evallearn.datasets import shards
 from evallearn.datasets.replay import replay
 from evallearn.formats import reading, text
@@ -151,3 +161,21 @@ def test_a_mutated_file_is_imported_or_refused(tmp_path, kind):
             batch.check_shape()
             usable += len(replay(source.game, batch).boards) > 0
     assert usable > 30
+
+
+@pytest.mark.filterwarnings("ignore:skipped")
+@pytest.mark.parametrize("kind", ["import", "label", "match"])
+def test_a_missing_last_or_only_shard_is_reported(in_pieces, tmp_path, kind):
+    out = import_files("chess", in_pieces, tmp_path / "import").path.with_name(kind)
+    if kind == "label":
+        label(tmp_path / "import", out, teacher="material,depth=1", jobs=1)
+    elif kind == "match":
+        match("chess", "random", "material,depth=1", pairs=2, out=out, jobs=1)
+    with warnings.catch_warnings(action="error"):
+        games = Dataset(out).summary().games
+    for shard in reversed(Dataset(out).shards):
+        shard.unlink()
+        with pytest.warns(
+            DataWarning, match=f"lacks games {shards.first_game(shard)} to {games - 1}"
+        ):
+            Dataset(out).summary()

@@ -45,6 +45,7 @@ class Pdn(Notation):
     )
     telltale = r"[0-9]\.\s*[0-9]{1,2}[-x][1-9][0-9]?\b(?!/)|\b[BW]:[BW][K0-9:]"
     variants = ("english", "american", "checkers")
+    ends_with_result = False  # PDN 3.0, since a result such as 1-1 can pass for a move
     fixed_tags: ClassVar[dict[str, str]] = {"GameType": _ENGLISH}
     opening_sets: ClassVar[dict[str, Callable[[Position], list[list[int]]]]] = {
         "three-move": functools.partial(three_move_openings, with_barred=False),

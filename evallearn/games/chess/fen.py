@@ -160,13 +160,28 @@ def _drop_unusable_rights(board: ChessBoard) -> None:
         board.en_passant = NO_SQUARE
 
 
+def empty_board(board: ChessBoard) -> None:
+    """Make a zeroed board ready for pieces."""
+    for square in range(64):
+        board.kind_on[square] = NO_PIECE
+    board.en_passant = NO_SQUARE
+
+
+def finish_setup(board: ChessBoard) -> int:
+    """Check a board that was set up piece by piece. Returns VALID, or an index into PROBLEMS."""
+    problem = _placement_problem(board)
+    if problem:
+        return problem
+    _drop_unusable_rights(board)
+    finish_board(board)
+    return VALID
+
+
 def read_fen(text: Pointer[UInt8], start: int, end: int, board: ChessBoard) -> int:
     """Fill a zeroed board from `text[start:end]`. Returns VALID, or an index into PROBLEMS."""
     cursor = local(_Cursor)
     cursor.text, cursor.at, cursor.end = text, start, end
-    for square in range(64):
-        board.kind_on[square] = NO_PIECE
-    board.en_passant = NO_SQUARE
+    empty_board(board)
     cursor.next_field()
     problem = _read_pieces(cursor, board)
     if problem:
@@ -183,12 +198,7 @@ def read_fen(text: Pointer[UInt8], start: int, end: int, board: ChessBoard) -> i
     if clock < 0 or number < 0 or cursor.next_field():
         return _BAD_COUNTERS
     board.halfmove_clock, board.fullmove_number = clock, max(number, 1)
-    problem = _placement_problem(board)
-    if problem:
-        return problem
-    _drop_unusable_rights(board)
-    finish_board(board)
-    return VALID
+    return finish_setup(board)
 
 
 @kernel

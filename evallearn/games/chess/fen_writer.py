@@ -10,9 +10,10 @@ from evallearn.native import Pointer, Struct, Table, UInt8, kernel
 from evallearn.native.bits import contains
 from evallearn.native.primitives import local
 
-_LONGEST = 128  # bytes: 82 for the first four fields, and room for any two counters
+LONGEST_FEN = 128  # bytes: 82 for the first four fields, and room for any two counters
 _SPACE, _SLASH, _DASH, _ZERO, _LETTER_A, _LETTER_B, _LETTER_W, _NEWLINE = b" /-0abw\n"
-_LETTERS = Table("fen.letters", list((PIECE_LETTERS.upper() + PIECE_LETTERS).encode()))
+_BLACK_LETTERS = NO_PIECE + 1  # where they start. An empty square's letter is the digit 0
+_LETTERS = Table("fen.letters", list(f"{PIECE_LETTERS.upper()}0{PIECE_LETTERS}0".encode()))
 _RIGHTS = Table("fen.rights", list("".join(CASTLING_ROOKS).encode()))
 _CORNERS = Table("fen.corners", list(CASTLING_ROOKS.values()))
 
@@ -34,19 +35,21 @@ class _Pen(Struct):
             power //= 10
 
 
-def _put_rank(pen: _Pen, board: ChessBoard, rank: int) -> None:
-    empty = 0
-    for square in range(8 * rank, 8 * rank + 8):
-        if board.kind_at(square) == NO_PIECE:
-            empty += 1
-            continue
-        if empty:
-            pen.put(_ZERO + empty)
-        empty = 0
-        pen.put(_LETTERS[6 * contains(board.all_pieces(BLACK), square) + board.kind_at(square)])
-    if empty:
-        pen.put(_ZERO + empty)
-    pen.put(_SLASH if rank else _SPACE)
+def _put_pieces(pen: _Pen, board: ChessBoard) -> None:
+    """Each empty square rewrites the digit of its run, so that no branch depends on the board."""
+    text, at, black = pen.text, pen.at, board.all_pieces(BLACK)
+    for row in range(8):
+        run = 0
+        for file in range(8):
+            square = 56 - 8 * row + file
+            kind = board.kind_at(square)
+            run = run + 1 if kind == NO_PIECE else 0
+            at -= run > 1
+            text[at] = _LETTERS[_BLACK_LETTERS * contains(black, square) + kind] + run
+            at += 1
+        text[at] = _SLASH if row < 7 else _SPACE
+        at += 1
+    pen.at = at
 
 
 def _put_state(pen: _Pen, board: ChessBoard) -> None:
@@ -69,19 +72,25 @@ def _put_state(pen: _Pen, board: ChessBoard) -> None:
     pen.put_number(board.fullmove_number)
 
 
-@kernel
-def _write_lines(boards: Pointer[ChessBoard], total: int, text: Pointer[UInt8]) -> int:
+def write_fen_line(board: ChessBoard, text: Pointer[UInt8], at: int) -> int:
+    """Write a FEN and a newline from `text[at]` on. Returns where they end."""
     pen = local(_Pen)
-    pen.text, pen.at = text, 0
-    for index in range(total):
-        for rank in range(7, -1, -1):
-            _put_rank(pen, boards[index], rank)
-        _put_state(pen, boards[index])
-        pen.put(_NEWLINE)
+    pen.text, pen.at = text, at
+    _put_pieces(pen, board)
+    _put_state(pen, board)
+    pen.put(_NEWLINE)
     return pen.at
 
 
+@kernel
+def _write_lines(boards: Pointer[ChessBoard], total: int, text: Pointer[UInt8]) -> int:
+    at = 0
+    for index in range(total):
+        at = write_fen_line(boards[index], text, at)
+    return at
+
+
 def write_fens(boards: NDArray[np.uint8]) -> list[str]:
-    text = np.empty(_LONGEST * len(boards), np.uint8)
+    text = np.empty(LONGEST_FEN * len(boards), np.uint8)
     length = _write_lines(np.ascontiguousarray(boards), len(boards), text)
     return text[:length].tobytes().decode("ascii").splitlines()

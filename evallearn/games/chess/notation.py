@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from evallearn.games.chess.chess960 import find_chess960
 from evallearn.games.chess.moves import encode_move, move_origin, move_promotion, move_target
 from evallearn.games.game import Position
 from evallearn.games.hooks import MoveError, Notation
@@ -36,6 +37,13 @@ class Pgn(Notation):
         "Tables are from White's view. For a black piece, flip the rank: use square ^ 56.",
         "phase = min(24, knights + bishops + 2 * rooks + 4 * queens), counting both sides.",
     )
+
+    def variant_positions(self, texts: Sequence[str]) -> dict[int, str]:
+        return dict.fromkeys(find_chess960(texts), "Chess960")
+
+    def number_after_comment(self, start: Position, ply: int) -> str:
+        moves, side = divmod(start.side + ply, 2)
+        return f"{start.board.fullmove_number + moves}... " if ply and side else ""
 
     def read_moves(self, start: Position, words: Sequence[str]) -> list[int]:
         import chess

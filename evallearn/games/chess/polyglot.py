@@ -24,6 +24,26 @@ def _open(path: Path) -> chess.polyglot.MemoryMappedReader:
         raise InputError(f"cannot read the Polyglot book {path}: {cause}") from None
 
 
+def _boards(position: Position) -> Iterator[chess.Board]:
+    """The boards under whose keys a book may have the position, the likeliest first.
+
+    Polyglot's key counts an en passant square even if the capturer is pinned; a position does not.
+    """
+    if position.parent is not None:
+        board = chess.Board(str(position.parent))
+        board.push_uci(position.parent.move_text(position.last_move))
+        yield board
+        return
+    board = chess.Board(str(position))
+    yield board
+    if board.ep_square is None:
+        for square in chess.SquareSet(chess.BB_RANK_6 if board.turn else chess.BB_RANK_3):
+            board.ep_square = square
+            is_pinned = board.has_pseudo_legal_en_passant() and not board.has_legal_en_passant()
+            if is_pinned and board.is_valid():
+                yield board
+
+
 class PolyglotBook(Book):
     def __init__(self, path: Path) -> None:
         size = path.stat().st_size
@@ -33,8 +53,10 @@ class PolyglotBook(Book):
         self._reader = _open(path)
 
     def weights(self, position: Position) -> dict[int, int]:
-        entries = self._reader.find_all(chess.Board(str(position)))
-        return {position.parse_move(entry.move.uci()): entry.weight for entry in entries}
+        for board in _boards(position):
+            if entries := list(self._reader.find_all(board)):
+                return {position.parse_move(entry.move.uci()): entry.weight for entry in entries}
+        return {}
 
     @classmethod
     def lines(cls, path: Path, plies: int, generator: random.Random) -> Iterator[list[int]]:

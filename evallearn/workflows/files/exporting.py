@@ -1,6 +1,8 @@
 """`export`: games, positions, feature matrices and weights, for other programs."""
 
 import io
+import itertools
+import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,10 +12,11 @@ import numpy as np
 
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
+from evallearn.datasets.shards import SHARD_PATTERN
 from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
-from evallearn.formats.games import write_games
+from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import notations, require_notation
 from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
 from evallearn.formats.sources import Source, open_source
@@ -87,8 +90,7 @@ def export(
     refuse_overwrite(out, force)
     named = source.path if isinstance(source, Source) else source
     path = None if isinstance(named, Model | TunedWeights) else Path(named)
-    if path and path.exists() and out.exists() and out.samefile(path):
-        raise InputError(f"{out} is the source itself; give another name")
+    _protect_inputs([path, like], [out, tests])
     if (weights := find_weights(named, format, game)) is not None:
         like, tests = (None if each is None else Path(each) for each in (like, tests))
         count = export_weights(weights, WeightExport(out, format, unit, like, tests, force))
@@ -110,6 +112,19 @@ def export(
     if (fitting := require_notation(game).name) != format:
         raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
     return ExportResult(out, format, write_games(game, _checked(game, batches), out), "games")
+
+
+def _protect_inputs(inputs: list[PathLike | None], outputs: list[PathLike | None]) -> None:
+    """Refuse an output that is an input, or that a folder's reader would take for its own."""
+    written = [Path(os.path.realpath(each)) for each in outputs if each is not None]
+    if len(set(written)) < len(written):
+        raise InputError(f"{written[0]} cannot be both outputs; give another name")
+    for source, out in itertools.product([Path(x) for x in inputs if x is not None], written):
+        if source.exists() and out.exists() and out.samefile(source):
+            raise InputError(f"{out} is the source itself; give another name")
+        is_stored_kind = out.match(SHARD_PATTERN) or (out.suffix == ".json" and out.exists())
+        if source.is_dir() and is_stored_kind and out.is_relative_to(source.resolve()):
+            raise InputError(f"{out} would be part of the source, {source}; give another name")
 
 
 def _checked(game: Game, batches: Iterator[GameBatch]) -> Iterator[GameRecord]:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from evallearn.datasets import Dataset, GameBatch
+from evallearn.datasets import NO_SCORE, Dataset, GameBatch
 from evallearn.errors import DataWarning, InputError
 from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.reading import Chunk, Problem
@@ -46,6 +46,8 @@ class ImportResult:
     problems: list[Problem]  # the first MAX_PROBLEMS of the skipped records
     warnings: list[str]
     seconds: float
+    scores: int = 0  # positions that have one
+    results: int = 0  # games that have one
 
     @property
     def dataset(self) -> Dataset:
@@ -67,6 +69,7 @@ class _Progress:
     skipped: int = 0
     results: int = 0
     points: float = 0.0
+    scores: int = 0
     problems: list[list[Any]] = field(default_factory=list)
 
     @staticmethod
@@ -87,6 +90,7 @@ class _Progress:
             self.skipped + len(chunk.problems),
             self.results + int(np.isfinite(chunk.batch.results).sum()),
             self.points + float(np.nansum(chunk.batch.results, dtype=np.float64)),
+            self.scores + int((chunk.batch.scores != NO_SCORE).sum()),
             self.problems + [[each.file, each.line, each.cause] for each in listed],
         )
 
@@ -208,4 +212,6 @@ def import_files(
         problems=problems,
         warnings=[doubt for each in sources for doubt in each.doubts.values()],
         seconds=time.perf_counter() - began,
+        scores=done.scores,
+        results=done.results,
     )

@@ -1,0 +1,43 @@
+"""Why a game stopped, in the words of other programs and in ours."""
+
+import re
+from collections.abc import Iterable
+
+TERMINATIONS = {"rules": "normal", "adjudicated": "adjudication", "time": "time forfeit"}
+
+_ENDINGS = {termination: ending for ending, termination in TERMINATIONS.items()}
+_FORFEITS = {
+    "time": r"\bon time\b|\btime[- ]?(?:forfeit|out|loss|expired)|\bout ?of ?time|\btimed out"
+    r"|overstep|\bflag(?:ged| fell| fall)|exceeded (?:the )?time|^\W*(?:time|zeit)\W*$",
+    "forfeit: illegal move": r"\b(?:illegal|invalid) ?(?:pv )?move",
+    "forfeit: crash": r"\bdisconnect|\bconnection (?:stall|lost)|\bstalled|\bunexpectedly"
+    r"|\b(?:white|black|engine) (?:has )?(?:crashed|crashes\W*$|died)|^\W*crash(?:ed)?\W*$"
+    r"|\b(?:by|to) (?:a )?crash|\bnot respon|\bunresponsive|^\W*stall\W*$",
+    "forfeit: abandoned": r"\babandon(?:ed|s|ment)?\W*$|\bleft the game|\baborted|\bno[- ]show"
+    r"|\b(?:won|wins|lost|loses) by default|^\W*(?:death|emergency|unterminated)\W*$",
+    "forfeit: rules infraction": r"\binfraction|\bcheat detected|\bfalse \w+ claim"
+    r"|\binvalid result claim",
+    "forfeit: no cause given": r"\bforfeit(?:s|ed)?\W*$|\bby forfeit",
+}
+_PATTERNS = {ending: re.compile(pattern, re.IGNORECASE) for ending, pattern in _FORFEITS.items()}
+
+
+def is_forfeit(ending: str) -> bool:
+    """Whether a stored ending means that the result was not decided on the board."""
+    return ending == "time" or ending.startswith("forfeit")
+
+
+def read_ending(termination: str, remarks: Iterable[str] = (), players: Iterable[str] = ()) -> str:
+    """A game's `ending`, from its Termination tag and whatever else is said of its end.
+
+    A loss on time is "time", and any other forfeit is "forfeit: CAUSE".
+    """
+    if termination.startswith("forfeit: "):
+        return termination
+    for text in filter(None, (termination, *remarks)):
+        for name in players:  # chess.com writes "NAME won by resignation"
+            text = text.strip().removeprefix(f"{name} won ")
+        for ending, pattern in _PATTERNS.items():
+            if pattern.search(text):
+                return ending
+    return _ENDINGS.get(termination.lower(), termination)

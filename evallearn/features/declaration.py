@@ -11,6 +11,7 @@ from typing import Any
 from evallearn.features.terms import Record, Terms
 from evallearn.games import Board, Game
 from evallearn.native import Kernel, Pointer, inline
+from evallearn.native.faults import OVERFLOW, note_reason
 from evallearn.native.primitives import address_of, local
 from evallearn.native.source import is_built_in
 
@@ -66,7 +67,10 @@ class Declaration:
 
     @property
     def kernel(self) -> Kernel[int]:
-        """The first player's packed score minus the second's; or, given a record, their terms."""
+        """The first player's packed score minus the second's; or, given a record, their terms.
+
+        A user's feature finds, just before its weights, the most that one side's values may total.
+        """
         return self._bare_kernel
 
     @functools.cached_property
@@ -97,7 +101,11 @@ def _for_both_sides(add_terms: Callable[..., None], size: int, checked: int) -> 
         terms = local(Terms)
         terms.weights, terms.record, terms.total = weights, record, 0
         terms.side, terms.size, terms.checked = side, size, checked
+        terms.magnitude = 0
         add_terms(board, side, terms)
+        if checked and address_of(record) == 0 and terms.magnitude > weights[-1]:
+            note_reason(OVERFLOW)
+            raise OverflowError("these terms could overflow the score")
         return terms.total
 
     def both_sides(board: Board, weights: Pointer[int], record: Record) -> int:

@@ -17,7 +17,7 @@ from evallearn.native.primitives import call, local, shifted
 _EXPECTED_TERMS = 256  # in a row. Untouched pages cost nothing, and the buffers can double.
 
 
-class _FeatureCall(Struct):
+class FeatureCall(Struct):
     address: int
     offset: int
 
@@ -27,16 +27,16 @@ class FeatureCalls(Struct):
 
     prepare_address: int
     full_phase: int
-    calls: Pointer[_FeatureCall]
-    call_count: int
+    recorders: Pointer[FeatureCall]
+    recorder_count: int
 
     def record_terms(self, board: Board, record: Record) -> None:
         if self.prepare_address:
             call(self.prepare_address, board)
         record.count = 0
-        for index in range(self.call_count):
-            record.offset = self.calls[index].offset
-            call(self.calls[index].address, board, 0, record)
+        for index in range(self.recorder_count):
+            record.offset = self.recorders[index].offset
+            call(self.recorders[index].address, board, 0, record)
 
 
 def calling_order(features: Sequence[Declaration]) -> list[Declaration]:
@@ -44,18 +44,20 @@ def calling_order(features: Sequence[Declaration]) -> list[Declaration]:
     return sorted(features, key=lambda each: each.depends_on or "")
 
 
+def calls_of(features: Sequence[Declaration], offsets: Sequence[int]) -> NDArray[np.int64]:
+    """A `FeatureCall` for each feature, in calling order. The first use may compile them."""
+    offset_of = dict(zip(features, offsets, strict=False))
+    return np.array([(x.kernel.address, offset_of[x]) for x in calling_order(features)], np.int64)
+
+
 def call_fields(game: Game, features: Sequence[Declaration]) -> dict[str, Any]:
     """The fields of `FeatureCalls`. The first use may compile the features."""
-    offsets = dict(zip(features, feature_offsets(features), strict=False))
-    calls = _FeatureCall.allocate(len(features))
-    for index, each in enumerate(calling_order(features)):
-        calls[index] = _FeatureCall(address=each.kernel.address, offset=offsets[each]).to_row()
     prepares = "prepare" in game.kernels and any(each.uses_scratch for each in features)
     return {
         "prepare_address": game.kernels["prepare"].address if prepares else 0,
         "full_phase": game.full_phase,
-        "calls": calls,
-        "call_count": len(features),
+        "recorders": calls_of(features, feature_offsets(features)),
+        "recorder_count": len(features),
     }
 
 

@@ -1,10 +1,13 @@
 """The sink that a feature adds its terms to: it scores them, or records them for training."""
 
+import math
+
 from evallearn.fitting.form import packed_product
 from evallearn.native import Array, Float32, Int8, Int32, Pointer, Struct, sized
 from evallearn.native.primitives import address_of
 
 MAX_TERMS = 4096  # in one position, over all features
+MAX_VALUE = 100_000  # of one term
 
 
 class Record(Struct):
@@ -25,6 +28,7 @@ class Terms(Struct):
     side: int
     size: int
     checked: int
+    magnitude: int  # if checked, at least the sum of the values' sizes
     record: Record
 
     def add(self, index: int, value: float = 1) -> None:
@@ -32,6 +36,10 @@ class Terms(Struct):
         recording = address_of(self.record) != 0
         if (self.checked or recording) and not 0 <= index < self.size:
             raise IndexError("a term is outside its table")
+        if self.checked:
+            if not -MAX_VALUE <= value <= MAX_VALUE:  # as NaN is not
+                raise ValueError("a value is out of range")
+            self.magnitude += math.ceil(abs(value)) if isinstance(value, float) else abs(int(value))
         if recording:
             _record(self.record, index, 1.0 * value, self.side)
         else:

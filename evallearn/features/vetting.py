@@ -4,6 +4,7 @@ It first runs as plain Python, where an error has a line and a loop can be stopp
 compiled and run over thousands of positions, and the two forms must agree.
 """
 
+import functools
 import hashlib
 import math
 import operator
@@ -19,15 +20,23 @@ from evallearn.errors import InputError
 from evallearn.features.declaration import Declaration
 from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
+from evallearn.features.terms import MAX_VALUE
 from evallearn.fitting.rows import FeatureRows
-from evallearn.games.blame import UserCodeError, compile_or_blame, place_of, run_plainly
+from evallearn.games.blame import (
+    UserCodeError,
+    compile_or_blame,
+    error_in_play,
+    place_of,
+    run_plainly,
+)
 from evallearn.native import Kernel
 from evallearn.native.bits import signed
+from evallearn.native.kernels import Fault
 
-MAX_VALUE = 100_000  # a larger term could overflow the search's integers
 _MOST_TERMS = 1024  # for one side in one position
 _REHEARSALS = 80  # positions run as plain Python before compiling, and as many again after
 _SPREAD = signed(0x9E3779B97F4A7C15)
+_READS_SCRATCH = "reads scratch fields, such as attacks; remove uses_scratch=False"
 
 Boards = NDArray[np.uint8]
 Row = dict[int, float]
@@ -37,6 +46,7 @@ Row = dict[int, float]
 class Vetted:
     kernel: Kernel[int]
     digest: str  # of its values over the game's sample
+    magnitude: float  # the largest sum of the sizes of one position's values, there
 
 
 class _PlainTerms:
@@ -69,10 +79,11 @@ def vet(feature: Declaration) -> Vetted:
     plain = {index: _plain_sides(feature, boards, index) for index in rehearsed}
 
     compile_or_blame(feature.kernel)
-    rows = _compiled_rows(feature, boards)
+    feature.kernel.error_for = functools.partial(_compiled_error, feature)
+    rows = extract_rows(game, [feature], boards)
     active = np.flatnonzero(np.diff(rows.starts))
-    wild = np.flatnonzero(~(np.abs(rows.values) <= MAX_VALUE))[:1]
-    for index in [*(np.searchsorted(rows.starts, wild, "right") - 1).tolist(), *_spread(active)]:
+    magnitudes = _row_sums(rows, np.abs(rows.values, dtype=np.float64))
+    for index in [int(magnitudes.argmax()), *_spread(active)]:
         plain[index] = _plain_sides(feature, boards, index)
     for index, sides in plain.items():
         _check_agreement(feature, _net(*sides), _row(rows, index), boards, index)
@@ -82,7 +93,8 @@ def vet(feature: Declaration) -> Vetted:
     signatures = _signatures(rows)
     _check_cache_key(feature, boards, signatures)
     digest = hashlib.sha256(signatures[:SAMPLE_SIZE].astype("<i8").tobytes()).hexdigest()[:16]
-    return Vetted(feature.kernel, digest)
+    by_side = (sum(map(abs, side.values())) for sides in plain.values() for side in sides)
+    return Vetted(feature.kernel, digest, max(float(magnitudes.max()), *by_side))
 
 
 def _fault(feature: Declaration, problem: str) -> UserCodeError:
@@ -98,11 +110,13 @@ def _text(feature: Declaration, boards: Boards, index: int) -> str:
     return feature.game.write(feature.game.board_type.in_row(boards, index))
 
 
-def _plain_sides(feature: Declaration, boards: Boards, index: int) -> tuple[Row, Row]:
+def _plain_sides(
+    feature: Declaration, boards: Boards, index: int, prepare: bool = True
+) -> tuple[Row, Row]:
     """Each side's terms, by plain Python, on a board whose scratch fields are filled."""
     game = feature.game
     board = game.board_type.in_row(boards[index : index + 1].copy(), 0)
-    if "prepare" in game.kernels:
+    if prepare and "prepare" in game.kernels:
         game.kernels["prepare"](board)
 
     def terms_of(side: int) -> Row:
@@ -124,18 +138,19 @@ def _net(first: Row, second: Row) -> Row:
     return {entry: first.get(entry, 0) - second.get(entry, 0) for entry in {*first, *second}}
 
 
-def _compiled_rows(feature: Declaration, boards: Boards) -> FeatureRows:
-    """If it fails, find the position by halves, and run that as plain Python for the line."""
-    try:
-        return extract_rows(feature.game, [feature], boards)
-    except InputError as error:
-        if len(boards) > 1:
-            for half in np.array_split(boards, 2):
-                _compiled_rows(feature, half)
-            raise
+def _compiled_error(feature: Declaration, fault: Fault) -> Exception:
+    """The error for a feature that failed once compiled, in vetting or at any time after."""
+    boards = fault.subject.to_row()[None]
+
+    def rerun() -> None:
         _plain_sides(feature, boards, 0)
-        _check_scratch(feature, boards, 0)
-        raise UserCodeError(f"{error}; see the position {_text(feature, boards, 0)}") from None
+        if not feature.uses_scratch:
+            try:
+                _plain_sides(feature, boards, 0, prepare=False)
+            except InputError:
+                raise _fault(feature, _READS_SCRATCH) from None
+
+    return error_in_play(fault, rerun, lambda: _text(feature, boards, 0))
 
 
 def _row(rows: FeatureRows, index: int) -> Row:
@@ -163,7 +178,7 @@ def _check_scratch(feature: Declaration, boards: Boards, index: int) -> None:
     except InputError:
         differs = True
     if differs:
-        raise _fault(feature, "reads scratch fields, such as attacks; remove uses_scratch=False")
+        raise _fault(feature, _READS_SCRATCH)
 
 
 def _check_agreement(
@@ -190,7 +205,7 @@ def _check_mirror(feature: Declaration, boards: Boards, indices: list[int]) -> N
     game = feature.game
     positions = [position_in(game, boards, index) for index in indices]
     pairs = [(str(x), text) for x in positions if (text := game.mirror(x.board)) is not None]
-    rows = _compiled_rows(feature, game.read_many([text for pair in pairs for text in pair]))
+    rows = extract_rows(game, [feature], game.read_many([text for pair in pairs for text in pair]))
     for number, (text, mirrored) in enumerate(pairs):
         own, opposite = _row(rows, 2 * number), _net({}, _row(rows, 2 * number + 1))
         entry = _first_difference(own, opposite)
@@ -208,6 +223,10 @@ def _signatures(rows: FeatureRows) -> NDArray[np.int64]:
     """A hash of each row that ignores the order of its terms."""
     mixed = (rows.indices.astype(np.int64) + 1) * _SPREAD
     terms = (mixed ^ mixed >> 29) * np.rint(rows.values.astype(np.float64) * 1024).astype(np.int64)
+    return _row_sums(rows, terms)
+
+
+def _row_sums(rows: FeatureRows, terms: NDArray[Any]) -> NDArray[Any]:
     return np.diff(np.concatenate([[0], np.cumsum(terms)])[rows.starts])
 
 

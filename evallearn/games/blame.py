@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from evallearn.errors import InputError
 from evallearn.native import Kernel
+from evallearn.native.kernels import Fault
 
 R = TypeVar("R")
 
@@ -47,7 +48,7 @@ def place_of(declared: Any) -> str:
     return f"{declared.__code__.co_filename}, line {declared.__code__.co_firstlineno}"
 
 
-def blame(error: BaseException, file: str, context: str = "") -> UserCodeError:
+def blame(error: BaseException, file: str, context: str = "", name: str = "") -> UserCodeError:
     """`error` as a message that names the last line of the user's code that it passed through."""
     if isinstance(error, UserCodeError):
         return error
@@ -59,6 +60,8 @@ def blame(error: BaseException, file: str, context: str = "") -> UserCodeError:
         place, cause = f"{error.filename}, line {error.lineno}", f"SyntaxError: {error.msg}"
     elif isinstance(error, InputError | _EndlessError):
         cause = str(error)
+    if name:
+        cause = f"{name} failed: {cause}"
     return UserCodeError(f"{place}: {cause}{context}")
 
 
@@ -85,7 +88,16 @@ def run_plainly(function: Callable[..., R], *arguments: Any, where: Callable[[],
         finally:
             sys.settrace(previous)
     except (Exception, SystemExit, _EndlessError) as error:
-        raise blame(error, file, f"; see the position {where()}") from None
+        raise blame(error, file, f"; see the position {where()}", function.__name__) from None
+
+
+def error_in_play(fault: Fault, rerun: Callable[[], object], where: Callable[[], str]) -> Exception:
+    """The error for a fault in compiled code. `rerun` repeats the call plainly, for the line."""
+    try:
+        rerun()
+    except UserCodeError as error:
+        return error
+    return UserCodeError(f"{fault.summary}; see the position {where()}")
 
 
 def compile_or_blame(kernel: Kernel[Any]) -> None:

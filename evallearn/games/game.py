@@ -129,13 +129,17 @@ class Game:
         return Position(self, board)
 
     @functools.cached_property
+    def _scratch_offset(self) -> int:
+        """How many bytes of a board come before its scratch fields."""
+        scratch = self.first_scratch_field
+        return self.board_type.fields[scratch].offset if scratch else self.board_type.itemsize
+
+    @functools.cached_property
     def kernels(self) -> dict[str, Kernel[int]]:
         """Each rule that the game has, wrapped to the convention that `Rules` calls."""
-        scratch = self.first_scratch_field
-        copied = self.board_type.fields[scratch].offset if scratch else self.board_type.itemsize
         narrowed: dict[type, type] = {Board: self.board_type}
         return {
-            name: Kernel(wrap(rule, copied), rule, narrowed)
+            name: Kernel(wrap(rule, self._scratch_offset), rule, narrowed)
             for name, wrap in WRAPPERS.items()
             if (rule := getattr(type(self), name)) is not None
         }
@@ -173,8 +177,12 @@ class Position:
 
     @property
     def board(self) -> Any:
-        """The game's own board, read-only: what its features look at."""
-        return self._board.read_only()
+        """The game's own board, read-only: what its features look at, attack maps and all."""
+        board, game = self._board.read_only(), self.game
+        if "prepare" in game.kernels:
+            start = game._scratch_offset if game.first_scratch_field else Board.itemsize
+            board.fill_on_demand(start, game.kernels["prepare"])
+        return board
 
     @property
     def side(self) -> int:

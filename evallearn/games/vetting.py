@@ -7,19 +7,19 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from evallearn.errors import InputError
-from evallearn.games.blame import blame, compile_or_blame, place_of
-from evallearn.games.board import CHANCE, FINISHED, MAX_MOVES, Board, MoveList, move_priority
+from evallearn.games.blame import blame, compile_or_blame, error_in_play, place_of, run_plainly
+from evallearn.games.board import CHANCE, MAX_MOVES, Board, MoveList, move_priority
 from evallearn.games.conformance import ConformanceError, check_game, header_fault
 from evallearn.games.game import Game
 from evallearn.games.registry import BUILT_IN_GAMES, add_game
 from evallearn.games.wrappers import Rule
 from evallearn.native import Kernel
-from evallearn.native.primitives import copy_bytes
+from evallearn.native.kernels import Fault
+from evallearn.native.source import LARGEST_SUBJECT
 
 G = TypeVar("G", bound=type[Game])
 
 _VETTING_GAMES = 8
-_LARGEST_BOARD = 1 << 14  # bytes
 _PARAMETERS = {
     "generate": "board, moves",
     "play": "board, move",
@@ -55,10 +55,26 @@ def _vetted_game(kind: type[Game]) -> Game:
             plain = game.kernels[name]
             narrowed: dict[type, type] = {Board: game.board_type}
             game.kernels[name] = Kernel(guard(plain.function, game), plain.origin, narrowed)
+    for name, kernel in game.kernels.items():
+        kernel.error_for = functools.partial(_rule_error, game, name)
     check_game(game, _VETTING_GAMES)
     for kernel in game.kernels.values():
         compile_or_blame(kernel)
     return game
+
+
+def _rule_error(game: Game, name: str, fault: Fault) -> Exception:
+    """The error for a rule that failed in play, with the position and, if it can, the line."""
+    text = game.write(fault.subject)
+    values: dict[str, Any] = dict(zip(("move", "threshold"), fault.integers, strict=True))
+    values |= {"board": fault.subject, "moves": MoveList()}
+    arguments = [values[each] for each in _PARAMETERS[name].split(", ")]
+    if "move" in _PARAMETERS[name].split(", "):
+        text += f", and the move {game.move_text(fault.subject, fault.integers[0])}"
+    rule = game.kernels[name].origin
+    return error_in_play(
+        fault, lambda: run_plainly(rule, *arguments, where=lambda: text), lambda: text
+    )
 
 
 def _declaration_fault(kind: type[Game]) -> str | None:
@@ -72,8 +88,8 @@ def _declaration_fault(kind: type[Game]) -> str | None:
     fields = kind.board_type.fields
     if any(field.shape.is_address for field in fields.values()):
         return "needs a board_type that holds only numbers, and arrays of them"
-    if kind.board_type.itemsize > _LARGEST_BOARD:
-        return f"needs a board_type of at most {_LARGEST_BOARD:,} bytes"
+    if kind.board_type.itemsize > LARGEST_SUBJECT:
+        return f"needs a board_type of at most {LARGEST_SUBJECT:,} bytes"
     for field in filter(None, [kind.first_scratch_field, *kind.cache_keys.values()]):
         if field not in fields:
             return f"names the field {field!r}, which its board_type lacks"
@@ -120,43 +136,29 @@ def _guard_notation(game: Game) -> None:
         guarded(name, text_fault)
 
 
-# The search trusts a board's header and a list of moves. After a fault, these guards leave it a
-# finished game or an empty list to unwind over, and the error is raised once it returns.
+# The search trusts a board's header and a list of moves, so these guards fail on a bad one.
 
 
 def _guard_listing(list_moves: Rule, game: Game) -> Rule:
     def list_sound_moves(board: Board, moves: MoveList) -> int:
         count = list_moves(board, moves)
         sound = 0 <= count <= MAX_MOVES
-        for index in range(count):
+        for index in range(min(count, MAX_MOVES)):
             move = moves.moves[index]
             sound &= move >= 0 and (board.side != CHANCE or move_priority(move) > 0)
         if not sound:
             raise ValueError("a move is unsound")
         return int(count)
 
-    def list_or_none(board: Board, moves: MoveList) -> int:
-        try:
-            count = list_sound_moves(board, moves)
-        except Exception:
-            count = -1
-        if count < 0:
-            moves.count = 0
-            raise ValueError("the moves could not be listed")
-        return count
-
-    return list_or_none
+    return list_sound_moves
 
 
 def _header_guard(game: Game) -> Rule:
     last_side, full_phase = CHANCE if game.has_dice else 1, game.full_phase
-    size = game.board_type.itemsize
 
     def require_sound(board: Board, child: Board, result: int) -> int:
-        sound = result >= 0 and 0 <= child.side <= last_side and 0 <= child.phase <= full_phase
+        sound = 0 <= child.side <= last_side and 0 <= child.phase <= full_phase
         if not (sound and 0 <= child.reversible <= board.reversible + 1):
-            copy_bytes(child, board, size)
-            child.ending, child.reversible = FINISHED, 0
             raise ValueError("the move left an unsound board")
         return result
 
@@ -167,11 +169,7 @@ def _guard_playing(play_on_copy: Rule, game: Game) -> Rule:
     require_sound = _header_guard(game)
 
     def play_soundly(board: Board, move: int, child: Board) -> int:
-        try:
-            result = play_on_copy(board, move, child)
-        except Exception:
-            result = -1
-        return int(require_sound(board, child, result))
+        return int(require_sound(board, child, play_on_copy(board, move, child)))
 
     return play_soundly
 

@@ -5,12 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.matrix import FeatureCalls, call_fields, calling_order
+from evallearn.features.matrix import (
+    FeatureCall,
+    FeatureCalls,
+    call_fields,
+    calling_order,
+    calls_of,
+)
 from evallearn.features.registry import Feature
-from evallearn.fitting.form import packed_score
+from evallearn.features.terms import Record
+from evallearn.fitting.form import MAX_SCORE, WEIGHT_UNIT, blend, opening_share, packed_score
 from evallearn.games import Board, Game
+from evallearn.models.headroom import lay_out, unpacked
 from evallearn.native import Pointer, Struct, kernel
-from evallearn.native.primitives import call, elements_from, prefetch, shifted, word_at
+from evallearn.native.primitives import call, elements_from, local, prefetch, shifted, word_at
 
 _CACHE_ENTRIES = 1 << 13
 
@@ -35,6 +43,7 @@ class _CachedGroup(Struct):
 class Evaluator(FeatureCalls):
     """Holds caches, so each thread needs its own."""
 
+    calls: Pointer[FeatureCall]
     weights: Pointer[int]
     uncached_count: int
     groups: Pointer[_CachedGroup]
@@ -67,6 +76,9 @@ def bind_evaluator(
     game: Game, features: Sequence[Feature], packed_weights: NDArray[np.int64]
 ) -> Evaluator:
     """The first use may compile the features."""
+    layout = lay_out(features, packed_weights)
+    if layout is None:
+        return _bind_large(game, features, packed_weights)
     caches = [each.depends_on for each in calling_order(features)]
     groups = [
         _CachedGroup(
@@ -80,12 +92,46 @@ def bind_evaluator(
     ]
     evaluator = Evaluator(
         **call_fields(game, features),
-        weights=packed_weights,
+        calls=calls_of(features, layout.offsets),
+        weights=layout.weights,
         uncached_count=caches.count(None),
         groups=np.array([group.to_row() for group in groups], np.uint8),
         group_count=len(groups),
     )
     evaluator.keep_alive(groups)
+    return evaluator
+
+
+class _LargeModel(FeatureCalls):
+    """A model whose totals might not fit in packed integers."""
+
+    pairs: Pointer[float]  # each entry's two weights, in points
+
+
+@kernel
+def _large_total(board: Board, model: _LargeModel, unused: int) -> int:
+    """Stands in for all the features: it sums in reals, and packs the clipped score."""
+    record = local(Record)
+    model.record_terms(board, record)
+    opening, endgame = 0.0, 0.0
+    for term in range(record.count):
+        opening += record.values[term] * model.pairs[2 * record.indices[term]]
+        endgame += record.values[term] * model.pairs[2 * record.indices[term] + 1]
+    score = blend(opening_share(board.phase, model.full_phase), opening, endgame)
+    units = round(min(max(score, -MAX_SCORE), MAX_SCORE) * WEIGHT_UNIT)
+    return int((units << 32) + units)
+
+
+def _bind_large(game: Game, features: Sequence[Feature], packed: NDArray[np.int64]) -> Evaluator:
+    fields = call_fields(game, features)
+    model = _LargeModel(**fields, pairs=unpacked(packed))
+    evaluator = Evaluator(
+        **fields,
+        calls=FeatureCall(address=_large_total.address).to_row(),
+        weights=model.to_row().view(np.int64),
+        uncached_count=1,
+    )
+    evaluator.keep_alive(model)
     return evaluator
 
 

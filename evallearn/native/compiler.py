@@ -21,15 +21,11 @@ from numba.core.typing import signature
 from numba.extending import lower_builtin, overload
 
 from evallearn.native import machine
-from evallearn.native.lowering import (
-    PRIMITIVES,
-    WORD,
-    declare,
-    global_bytes,
-    numba_type,
-)
+from evallearn.native.faults import FAIL, WATCH
+from evallearn.native.guards import UsersCompiler, python_entry, report_fault
+from evallearn.native.lowering import PRIMITIVES, declare, numba_type
 from evallearn.native.memory import Struct, StructMeta
-from evallearn.native.source import FAULTS, KernelSource, is_built_in
+from evallearn.native.source import KernelSource, is_built_in
 
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}  # Numba's own business
 _INLINING_THRESHOLD = 500
@@ -43,6 +39,8 @@ def compile_kernel(entry: KernelSource[Any]) -> bytes:
     """An object file with `entry` and every kernel that it calls. Raises Numba's errors."""
     with global_compiler_lock, _translation_only(), warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
+        _introduce(FAIL)
+        _introduce(WATCH)
         module = llvm.parse_assembly("")
         linked: set[KernelSource[Any]] = set()
         waiting = [entry]
@@ -53,7 +51,7 @@ def compile_kernel(entry: KernelSource[Any]) -> bytes:
                 assembly, callees = _translate(kernel)
                 module.link_in(llvm.parse_assembly(assembly))
                 waiting += callees
-        module.get_function(_symbol(entry)).name = machine.ENTRY
+        module.get_function(entry.symbol).name = machine.ENTRY
         target = machine.target_machine()
         # Vectors speed up arithmetic on arrays of reals, and slow down work on bitboards.
         numeric = any(
@@ -62,6 +60,8 @@ def compile_kernel(entry: KernelSource[Any]) -> bytes:
         _optimise(module, target, vectorise=numeric)
         if not entry.is_checked:
             _require_self_contained(entry, module)
+        shape = _function_type(cpu_target.target_context, entry)
+        module.link_in(llvm.parse_assembly(str(python_entry(shape))))
         return bytes(target.emit_object(module))
 
 
@@ -115,10 +115,13 @@ def _translation_only() -> Iterator[None]:
             set_environment(symbol, environment)
 
     codegen._library_class, codegen.set_env = _Translation, set_environment_if_emitted
+    # NUMBA_DISABLE_JIT is meant for other code: kernels have no plain form to fall back on.
+    was_disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
     try:
         yield
     finally:
         del codegen._library_class, codegen.set_env
+        numba.config.DISABLE_JIT = was_disabled
 
 
 def _options(function: Any, checked: bool) -> dict[str, Any]:
@@ -128,15 +131,11 @@ def _options(function: Any, checked: bool) -> dict[str, Any]:
         "error_model": "python" if checked else "numpy",
         "boundscheck": checked,
         "forceinline": getattr(function, "always_inline", False) or not _has_loop(function),
-    }
+    } | ({"pipeline_class": UsersCompiler} if checked else {})
 
 
 def _has_loop(function: Any) -> bool:
     return any("BACKWARD" in step.opname for step in dis.get_instructions(function))
-
-
-def _symbol(kernel: KernelSource[Any]) -> str:
-    return f"{kernel.name}.{kernel.number}"
 
 
 def _signature(kernel: KernelSource[Any]) -> Any:
@@ -144,11 +143,14 @@ def _signature(kernel: KernelSource[Any]) -> Any:
     return signature(*(numba_type(shape, kernel.is_checked) for shape in shapes))
 
 
-def _declaration(context: Any, module: Any, kernel: KernelSource[Any]) -> Any:
+def _function_type(context: Any, kernel: KernelSource[Any]) -> Any:
     call = _signature(kernel)
     result, *parameters = map(context.get_value_type, (call.return_type, *call.args))
-    shape = ir.FunctionType(result, parameters)
-    return cgutils.get_or_insert_function(module, shape, _symbol(kernel))
+    return ir.FunctionType(result, parameters)
+
+
+def _declaration(context: Any, module: Any, kernel: KernelSource[Any]) -> Any:
+    return cgutils.get_or_insert_function(module, _function_type(context, kernel), kernel.symbol)
 
 
 def _translate(kernel: KernelSource[Any]) -> tuple[str, set[KernelSource[Any]]]:
@@ -165,16 +167,16 @@ def _translate(kernel: KernelSource[Any]) -> tuple[str, set[KernelSource[Any]]]:
         module.link_in(llvm.parse_assembly(compiled.library.get_llvm_str()))
         needed = {function.name for function in module.functions if function.is_declaration}
         callees = {
-            each for each in _known if isinstance(each, KernelSource) and _symbol(each) in needed
+            each for each in _known if isinstance(each, KernelSource) and each.symbol in needed
         }
         _translations[kernel] = str(module), callees
     return _translations[kernel]
 
 
 def _c_wrapper(kernel: KernelSource[Any], compiled: Any) -> Any:
-    """A C function around Numba's calling convention, which records an exception in FAULTS."""
+    """A C function around Numba's calling convention, which reports an exception as a fault."""
     context, described = compiled.target_context, compiled.fndesc
-    module = context.create_module(_symbol(kernel))
+    module = context.create_module(kernel.symbol)
     wrapper = _declaration(context, module, kernel)
     builder = ir.IRBuilder(wrapper.append_basic_block())
     body = context.declare_function(module, described)
@@ -183,10 +185,7 @@ def _c_wrapper(kernel: KernelSource[Any], compiled: Any) -> Any:
     )
     zero = wrapper.function_type.return_type(0)
     with builder.if_then(status.is_error, likely=False):
-        faults = builder.bitcast(global_bytes(module, FAULTS.symbol), WORD.as_pointer())
-        builder.store(WORD(kernel.number), builder.gep(faults, [WORD(1)]))
-        builder.atomic_rmw("add", faults, WORD(1), "release")
-        builder.ret(zero)
+        report_fault(builder, kernel)
     builder.ret(result if result.type == zero.type else zero)
     return module
 

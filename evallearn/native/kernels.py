@@ -2,20 +2,31 @@
 
 import ctypes
 import functools
+import signal
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from evallearn.errors import InputError
 from evallearn.native import cache
+from evallearn.native.faults import (
+    ABANDONED,
+    INTERRUPTED,
+    NO_FAULT,
+    REASONS,
+    UNKNOWN,
+    AbandonedError,
+    ThreadState,
+    this_thread,
+)
 from evallearn.native.memory import Shape
-from evallearn.native.source import FAULTS, KernelSource
+from evallearn.native.source import KernelSource
 
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-_fault_words = (ctypes.c_int64 * 2).from_address(FAULTS.values.ctypes.data)
 _compile_lock = threading.RLock()
 
 
@@ -23,28 +34,42 @@ class KernelError(RuntimeError):
     """This package's compiled code raised an exception. A user's raises `InputError` instead."""
 
 
+@dataclass(frozen=True)
+class Fault:
+    """What is known of a user's kernel that failed."""
+
+    summary: str  # with the kernel's file, line and name
+    subject: Any  # a copy of the struct that it took first, or None
+    integers: tuple[int, int]  # its second and third arguments, where they are integers
+
+
+def _plain_error(fault: Fault) -> Exception:
+    return InputError(fault.summary)
+
+
 class Kernel(KernelSource[R]):
     """A function with the C calling convention. Calling it from Python releases the GIL.
 
-    Code from outside this package has its array indices checked, and is never cached. Kernels may
-    call each other, and themselves.
+    Code from outside this package has its array indices checked and its loops watched, and is
+    never cached. Kernels may call each other, and themselves.
     """
 
-    _address = 0
+    _entries = 0, 0
+    error_for: Callable[[Fault], Exception] = staticmethod(_plain_error)  # may be set, to say more
 
     @property
     def address(self) -> int:
         """Where the machine code lives in this process. The first use loads or compiles it."""
         self.load()
-        return self._address
+        return self._entries[0]
 
     def load(self) -> None:
         """Load or compile it now, so that no clock is running when that happens."""
-        if not self._address:
+        if not self._entries[0]:
             with _compile_lock:
-                self._address = self._address or self._link()
+                self._entries = self._entries if self._entries[0] else self._link()
 
-    def _link(self) -> int:
+    def _link(self) -> tuple[int, int]:
         from evallearn.native import machine
 
         if self.is_checked:
@@ -69,26 +94,42 @@ class Kernel(KernelSource[R]):
             is_real = not shape.is_address and shape.element == "float64"
             return ctypes.c_double if is_real else ctypes.c_int64
 
-        return ctypes.CFUNCTYPE(ctype(self.result), *map(ctype, self.parameters))(self.address)
+        self.load()
+        parameters = ctypes.c_int64, *map(ctype, self.parameters)
+        return ctypes.CFUNCTYPE(ctype(self.result), *parameters)(self._entries[1])
 
     def __call__(self, *arguments: Any) -> R:
         passed = [
             shape.address_of(value) if shape.is_address else value
             for shape, value in zip(self.parameters, arguments, strict=True)
         ]
-        faults_before = _fault_words[0]
-        result: R = self._foreign_function(*passed)
-        if _fault_words[0] != faults_before:
-            raise self._failure(_fault_words[1])
+        result: R = self._foreign_function(this_thread.address, *passed)
+        if this_thread.cause.value:
+            raise self._failure(this_thread.state)
         return result
 
-    def _failure(self, number: int) -> Exception:
-        origin = self._users_kernels[number - 1].origin if number else self.origin
-        code = origin.__code__
-        return (InputError if number else KernelError)(
-            f"{code.co_filename}, line {code.co_firstlineno}: {origin.__name__} failed in "
-            "compiled code, by an exception or an index out of range"
+    def _failure(self, state: ThreadState) -> BaseException:
+        cause, what = state.cause, REASONS[state.reason]
+        state.cause, state.reason = NO_FAULT, UNKNOWN
+        if cause == INTERRUPTED:
+            signal.raise_signal(signal.SIGINT)  # compiled code took it from Python's handler
+            return KeyboardInterrupt()
+        if cause == ABANDONED:
+            return AbandonedError()
+        culprit: Any = self._users_kernels[state.kernel_number - 1] if state.kernel_number else self
+        code = culprit.origin.__code__
+        summary = (
+            f"{code.co_filename}, line {code.co_firstlineno}: {culprit.origin.__name__} {what}"
         )
+        if not state.kernel_number:
+            return KernelError(summary)
+        kind = culprit.subject_type
+        copied = state.to_row()[None, ThreadState.fields["subject"].offset :].copy()
+        subject = kind and kind.in_row(copied, 0)
+        error: Exception = culprit.error_for(
+            Fault(summary, subject, (state.second_argument, state.third_argument))
+        )
+        return error
 
 
 def kernel(function: Callable[..., R]) -> Kernel[R]:

@@ -6,9 +6,10 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
+from evallearn.native.faults import SETJMP_ADDRESS, SETJMP_SYMBOL
 from evallearn.native.memory import Table
 
-ENTRY = "evallearn_entry"
+ENTRY, PYTHON_ENTRY = "evallearn_entry", "evallearn_python_entry"
 _engines: list[Any] = []  # code is unloaded when its engine dies
 
 
@@ -40,12 +41,13 @@ def target_machine() -> Any:
     )
 
 
-def load(code: bytes) -> int:
-    """Link an object file against the shared tables, and return its entry point."""
+def load(code: bytes) -> tuple[int, int]:
+    """Link an object file. Returns its entry points: for compiled code, and for Python."""
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     for symbol, table in list(Table.by_symbol.items()):
         llvm.add_symbol(symbol, table.values.ctypes.data)
+    llvm.add_symbol(SETJMP_SYMBOL, SETJMP_ADDRESS)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     _engines.append(engine)
-    return int(engine.get_function_address(ENTRY))
+    return engine.get_function_address(ENTRY), engine.get_function_address(PYTHON_ENTRY)

@@ -6,6 +6,8 @@ width, so compiled arithmetic never mixes signed with unsigned.
 
 import ctypes
 import inspect
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
@@ -135,6 +137,8 @@ class Field:
             return self
         if self.shape.is_address:
             return struct._referents.get(self.name)
+        if self.offset >= struct._unfilled_from:
+            struct._fill()
         if self.shape.is_indexed:
             return Elements(struct, self)
         return self.ctype.from_address(struct._address + self.offset).value
@@ -165,6 +169,7 @@ class Struct(metaclass=StructMeta):
 
     fields: ClassVar[dict[str, Field]] = {}
     itemsize: ClassVar[int] = 0
+    _unfilled_from = sys.maxsize
 
     def __init_subclass__(cls) -> None:
         cls.fields = dict(cls.fields)
@@ -228,6 +233,14 @@ class Struct(metaclass=StructMeta):
         view = self._at(self._address, self)
         view._writable = False
         return view
+
+    def fill_on_demand(self, offset: int, fill: Callable[[Any], object]) -> None:
+        """Call `fill` before Python first reads a field at `offset` or beyond."""
+        self._unfilled_from, self._filler = offset, fill
+
+    def _fill(self) -> None:
+        self._filler(self)
+        self._unfilled_from = sys.maxsize
 
     def _require_writable(self) -> None:
         if not self._writable:

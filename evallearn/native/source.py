@@ -4,13 +4,11 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
-from evallearn.native.memory import Shape, Table
+from evallearn.native.memory import Shape, Struct
 
 R = TypeVar("R")
 
-# A kernel that raises cannot unwind through its compiled callers. It returns 0, and leaves here
-# a running count of failures and its own number.
-FAULTS = Table("faults", [0, 0])
+LARGEST_SUBJECT = 1 << 14  # bytes that are kept of a failed kernel's first argument
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:
@@ -50,3 +48,12 @@ class KernelSource(Generic[R]):
         self.parameters = [Shape.of((narrowed or {}).get(kind, kind)) for kind in kinds]
         self.result = Shape.of(annotations.get("return", int))
         self.__doc__ = function.__doc__
+        self.symbol = f"{self.name}.{self.number}"
+
+    @property
+    def subject_type(self) -> type[Struct] | None:
+        """The struct that it takes first, if any: for a rule or a feature, the board."""
+        first = self.parameters[0] if self.parameters else None
+        if first is None or first.is_indexed or not isinstance(first.element, type):
+            return None
+        return first.element if first.element.itemsize <= LARGEST_SUBJECT else None

@@ -6,7 +6,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from evallearn.errors import require_range
+from evallearn.errors import argument, require_range
+from evallearn.native.faults import abandoned_on
 from evallearn.native.memory import Struct
 from evallearn.native.primitives import word_at
 
@@ -36,25 +37,39 @@ def job_count(jobs: int | None) -> int:
     return os.cpu_count() or 1
 
 
+def threads_refused(count: int) -> OSError:
+    """The error for when the system will not start another thread."""
+    advice = f"lower {argument('jobs')}, or raise" if count > 1 else "raise"
+    return OSError(f"cannot start a thread; {advice} the system's limits on threads and memory")
+
+
 def map_threads(
     function: Callable[[T], R], items: Iterable[T], jobs: int, stop: StopFlag | None = None
 ) -> Generator[R, None, None]:
     """Apply `function` on worker threads, taking items only as needed, and yield in order.
 
-    An error, Ctrl-C or closing the generator early raises `stop` and drops the rest.
+    An error, Ctrl-C or closing the generator early raises `stop` and drops the rest. It raises
+    `OSError` if a thread cannot be started.
     """
-    pool = ThreadPoolExecutor(jobs)
+    pool, flag = ThreadPoolExecutor(jobs), stop or StopFlag()
+
+    def work(item: T) -> R:
+        with abandoned_on(flag):
+            return function(item)
+
     under_way: deque[Future[R]] = deque()
     try:
         for item in items:
-            under_way.append(pool.submit(function, item))
+            try:
+                under_way.append(pool.submit(work, item))
+            except RuntimeError:
+                raise threads_refused(jobs) from None
             if len(under_way) >= _TASKS_PER_THREAD * jobs:
                 yield under_way.popleft().result()
         while under_way:
             yield under_way.popleft().result()
     except BaseException:
-        if stop is not None:
-            stop.raised = 1
+        flag.raised = 1
         raise
     finally:
         pool.shutdown(cancel_futures=True)

@@ -8,7 +8,8 @@ from typing import Any, Protocol
 
 from evallearn.datasets import GameBatch
 from evallearn.games import Game
-from evallearn.native.threads import StopFlag
+from evallearn.native.faults import AbandonedError, abandoned_on
+from evallearn.native.threads import StopFlag, threads_refused
 from evallearn.runs.runner import GameRunner, StoppedError
 
 Played = tuple[GameBatch, float]  # one task's games, and the seconds that they took
@@ -48,7 +49,10 @@ class RunnerPool:
         try:
             runner = runner or self._job.open_runner(self._stop)
             began = time.perf_counter()
-            return self._job.play(runner, numbers), time.perf_counter() - began
+            with abandoned_on(self._stop):
+                return self._job.play(runner, numbers), time.perf_counter() - began
+        except AbandonedError:
+            raise StoppedError from None
         finally:
             with self._changed:
                 self._idle += [runner] if runner else []
@@ -102,7 +106,12 @@ class Workers:
             backend=self._backend,
             return_as="generator",
         )
-        results = parallel(delayed(self._task)(task) for task in self._tasks(numbers, step))
+        try:
+            results = parallel(delayed(self._task)(task) for task in self._tasks(numbers, step))
+        except (RuntimeError, AttributeError):  # the second, as a half-made pool is cleared up
+            if self._backend != "threading":
+                raise
+            raise threads_refused(self._threads) from None
         try:
             for played in results:
                 if isinstance(played, Exception):

@@ -56,7 +56,7 @@ def test_a_fault_in_a_helper_names_the_helpers_line(tmp_path):
         def mine(board, side):
             return helper(count(board.pieces(side, PAWN)))
     """
-    with pytest.raises(InputError, match="line 3: IndexError"):
+    with pytest.raises(InputError, match="line 3: mine failed: IndexError"):
         declare(tmp_path, source).mine.vet()
 
 
@@ -108,7 +108,7 @@ def test_a_fault_that_vetting_missed_stops_the_search_with_a_message(tmp_path):
     """
     model = Model.zeros("chess", declare(tmp_path, source).mine)
     model.score(chess.STARTING_FEN)
-    with pytest.raises(InputError, match=r"mine\.py, line 2: mine failed"):
+    with pytest.raises(InputError, match=r"mine\.py, line 4: mine failed: IndexError.*QQQQQ"):
         analyse("chess", NINE_QUEENS, player=model, limit=Limit(depth=2))
 
 

@@ -81,13 +81,16 @@ def test_bad_rules_name_the_file_and_line(tmp_path, old, new, line, said):
         ("board.side = 1 - board.side", "board.reversible = 1 << 40", "play"),
         ("board.side = 1 - board.side", "board.side = 1 << 40; board.left[1 << 40] = 1", "play"),
         ("moves.add(take)", "moves.count = 1 << 40", "generate"),
+        ("board.side = 1 - board.side", "while move: move |= 1", "play"),
     ],
 )
 def test_a_fault_that_vetting_missed_is_an_error_and_no_crash(tmp_path, old, fault, rule):
     indent = "\n" + " " * (8 if rule == "play" else 12)
-    game = counting(tmp_path, old, f"{old}{indent}if board.left[0] == 95: {fault}")
-    for player in ("material", "rollout"):
-        with pytest.raises(InputError, match=rf"game\.py, line \d+: {rule} failed"):
+    game = counting(tmp_path, old, f"{old}{indent}if board.left[0] == 95:{indent}    {fault}")
+    for player in ("material",) if "while" in fault else ("material", "rollout"):
+        with pytest.raises(
+            InputError, match=rf"game\.py, line \d+: {rule} failed.*position 9\d \d"
+        ):
             analyse(game, "100 0", player=player, limit=Limit(depth=8))
 
 
@@ -143,7 +146,7 @@ def test_connect_four_gets_the_commands_and_learns(cli, tmp_path):
     assert run("try", game, "threats", *quick)["holdout_gain"] > 0
     assert len(run("ablate", model, *quick)["features"]) == 4
     run("report", model, "--data", tmp_path / "games", "--out", tmp_path / "report.html")
-    assert "Squares: cells" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<h3>cells" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
     forget_user_code()
     with pytest.raises(InputError, match=r"needs the game 'connect_four', from connect_four\.py"):

@@ -1,0 +1,62 @@
+"""Making sure, before a model is bound, that its packed totals cannot overflow.
+
+A feature adds at most its largest weight times the sum of its values' sizes. That sum is known for
+a built-in feature. A user's gets a limit, which it checks in every position.
+"""
+
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.features.declaration import feature_offsets
+from evallearn.features.registry import Feature
+from evallearn.fitting.form import WEIGHT_UNIT, Floats
+
+BUILT_IN_MAGNITUDE = 1024  # no built-in feature's values come to more, net of the other side's
+_CAPACITY = 0.999 * (1 << 31) / WEIGHT_UNIT  # points in half of a packed total
+_SAFETY = 16  # a user's feature has room for this many times the most that vetting saw
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Packed weights as features are handed them: a user's come after its limit."""
+
+    weights: NDArray[np.int64]
+    offsets: list[int]
+
+
+_layouts: dict[int, Layout | None] = {}  # by the id of a model's packed weights, while they live
+
+
+def unpacked(packed: NDArray[np.int64]) -> Floats:
+    """Packed weights as pairs, in points."""
+    opening = (packed + (1 << 31)) >> 32
+    return np.stack([opening, packed - (opening << 32)], axis=1, dtype=np.float64) / WEIGHT_UNIT
+
+
+def lay_out(features: Sequence[Feature], packed: NDArray[np.int64]) -> Layout | None:
+    """The layout of one model's weights, or None if they are too large to be summed packed."""
+    if id(packed) not in _layouts:
+        _layouts[id(packed)] = _new_layout(features, packed)
+        weakref.finalize(packed, _layouts.pop, id(packed), None)
+    return _layouts[id(packed)]
+
+
+def _new_layout(features: Sequence[Feature], packed: NDArray[np.int64]) -> Layout | None:
+    offsets = feature_offsets(features)
+    tables = dict(zip(features, np.split(packed, offsets[1:]), strict=False))
+    largest = {each: float(np.abs(unpacked(table)).max()) for each, table in tables.items()}
+    users = [each for each in features if not each.is_built_in]
+    room = _CAPACITY - BUILT_IN_MAGNITUDE * sum(largest[x] for x in features if x.is_built_in)
+    usual = {each: max(each.vet().magnitude, 1) for each in users}
+    needs = {each: 2 * usual[each] * max(largest[each], 1 / WEIGHT_UNIT) for each in users}
+    if room <= _SAFETY * sum(needs.values()):
+        return None
+    limits = [int(usual[each] * room / sum(needs.values())) for each in users]
+    starts = [offsets[features.index(each)] for each in users]
+    shifts = np.cumsum([not each.is_built_in for each in features]).tolist()
+    moved = [offset + shift for offset, shift in zip(offsets, shifts, strict=False)]
+    return Layout(np.insert(packed, np.array(starts, int), np.array(limits, int)), moved)

@@ -46,6 +46,12 @@ def learn(
     if result.piece_values:
         values = ", ".join(f"{name} {value:.0f}" for name, value in result.piece_values.items())
         lines.append(f"piece values: {values}")
+    if result.against_default:
+        stats = result.against_default.stats
+        lines.append(
+            f"against the shipped model: {stats.elo:+z.0f} Elo (95%: {stats.elo_low:+z.0f} to "
+            f"{stats.elo_high:+z.0f}) in {stats.pairs:,} quick pairs"
+        )
     emit(as_json, result.to_json(), [*lines, *match_lines(result.verdict)])
 
 

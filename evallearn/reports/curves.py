@@ -103,10 +103,9 @@ def _tick_text(name: str) -> str:
 
 
 def _unit(names: tuple[str, ...]) -> str:
-    """Such as "by rank": the words that the names of an ordered axis share."""
+    """Such as "rank n": the words that the names of an ordered axis share."""
     found = next(filter(None, map(_NUMBERED.fullmatch, names)))
-    words = f"{found[1]}{found[3]}".strip(" +")
-    return f"by {words}" if words else ""
+    return f"{found[1]}n{found[3]}" if found[1] or found[3] else ""
 
 
 def _levels(weights: Floats) -> list[float]:

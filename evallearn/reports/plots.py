@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.arena import MatchStats
-
 BLUE, ORANGE, GREY = "#1f62a8", "#c8611a", "#8a8f98"
 _STYLE: Any = {
     "font.size": 10,
@@ -58,21 +56,27 @@ def _count_generations(axes: Any) -> None:
     axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
 
 
-def elo_plot(matches: Mapping[int, MatchStats], last: int) -> str:
-    """A generation that lost every game has only an upper bound, which is drawn as a triangle."""
+def is_upper_bound(rating: Mapping[str, Any]) -> bool:
+    """Whether a generation lost so often that its interval has only an upper end."""
+    return rating["elo_low"] is None and rating["elo_high"] is not None
+
+
+def elo_plot(ratings: Sequence[Mapping[str, Any]], last: int) -> str:
+    """`ratings` are as in `Run.elo_by_generation`, and `last` is the final model's generation."""
+    known = [x for x in ratings if not is_upper_bound(x)]
+    bounded = [x for x in ratings if is_upper_bound(x)]
+    heights = [*(x["elo"] for x in known), *(x["elo_high"] for x in bounded), 0]
+    margin = max(0.12 * (max(heights) - min(heights)), 60)
+    bottom, top = min(heights) - margin, max(heights) + margin
 
     def draw(axes: Any) -> None:
-        known = {number: x for number, x in matches.items() if sum(x.pentanomial[1:])}
-        elos = [x.elo for x in known.values()]
-        axes.plot([*known, last], [*elos, 0], "o-", color=BLUE, markersize=4)
-        for number, stats in matches.items():
-            if number not in known:
-                axes.plot(number, stats.elo_high, "v", color=BLUE, fillstyle="none")
-        bottom = min([*elos, *(x.elo_high for x in matches.values()), 0]) - 150
-        top = max([*elos, 0]) + 150
-        for number, stats in known.items():
-            ends = max(stats.elo_low, bottom), min(stats.elo_high, top)
-            axes.vlines(number, *ends, color=BLUE, alpha=0.4, linewidth=2)
+        numbers, elos = [x["generation"] for x in known], [x["elo"] for x in known]
+        axes.plot([*numbers, last], [*elos, 0], "o-", color=BLUE, markersize=4)
+        for each in bounded:
+            axes.plot(each["generation"], each["elo_high"], "v", color=BLUE, fillstyle="none")
+        lows = [bottom if x["elo_low"] is None else x["elo_low"] for x in known]
+        highs = [top if x["elo_high"] is None else x["elo_high"] for x in known]
+        axes.vlines(numbers, lows, highs, color=BLUE, alpha=0.4, linewidth=2)
         axes.set_ylim(bottom, top)
         _count_generations(axes)
 
@@ -81,7 +85,7 @@ def elo_plot(matches: Mapping[int, MatchStats], last: int) -> str:
 
 def loss_plot(holdout: Sequence[float], fitted: Sequence[float]) -> str:
     def draw(axes: Any) -> None:
-        numbers = range(1, len(holdout) + 1)
+        numbers = range(len(holdout))
         axes.plot(numbers, holdout, ".-", color=BLUE, label="before the fit (held out)")
         axes.plot(numbers, fitted, ".-", color=ORANGE, label="after the fit")
         axes.set_ylim(bottom=0)

@@ -1,37 +1,39 @@
-"""How a run's strength grew: small matches of its generations against its final model."""
+"""How a run's strength grew: quick matches of its generations against its final model."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
-from evallearn.arena import MatchStats, match
+from evallearn.arena import match
 from evallearn.errors import DataWarning
-from evallearn.runs.openings import draw_openings
 from evallearn.runs.run import Run
-from evallearn.search.limit import Limit
 
-LIMIT = Limit(nodes=100)  # the generations have the same features, so equal nodes are equal time
-
-_CHECKPOINTS = 6
-_PAIRS_A_SECOND = 100  # about the most that can be played
+_CHECKPOINTS = 8
 
 
-def elo_by_generation(run: Run, seconds: float, seed: int, jobs: int) -> dict[int, MatchStats]:
-    """Some earlier generations, numbered from 1, and how each fared against the final model."""
-    numbers, final = range(1, len(run.history)), run.model()
-    if not numbers or seconds == 0:
-        return {}
-    places = np.linspace(0, len(numbers), _CHECKPOINTS, endpoint=False).astype(int)
-    chosen = sorted({numbers[place] for place in places})
-    share = seconds / len(chosen)
-    pairs = round(_PAIRS_A_SECOND * share) + 1
-    openings = draw_openings(final.game, None, pairs, seed)
+def elo_by_generation(
+    run: Run, pairs: int, seconds: float | None, seed: int, jobs: int | None
+) -> list[dict[str, Any]]:
+    """Play some earlier generations against the final model, as `Run.elo_by_generation` has them.
+
+    `pairs` and `seconds` are the most for all the matches together. The generations have the same
+    features, so equal nodes are equal time.
+    """
+    last, final = len(run.history) - 1, run.model()
+    if last < 1:
+        return []
+    chosen = np.unique(np.linspace(0, last, _CHECKPOINTS, endpoint=False).astype(int)).tolist()
+    share = None if seconds is None else seconds / len(chosen)
+
+    def rating(number: int) -> dict[str, Any]:
+        stats = match(
+            final.game, run.model(number), final, pairs=max(pairs // len(chosen), 1), quick=True,
+            seconds=share, seed=seed, jobs=jobs,
+        ).stats.to_json()  # fmt: skip
+        figures = {key: stats[key] for key in ("elo", "elo_low", "elo_high", "pairs")}
+        return {"generation": number, **figures}
+
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DataWarning)  # neighbours play many games alike
-        return {
-            number: match(
-                final.game, run.model(number - 1), final, pairs=pairs, limit=LIMIT,
-                openings=openings, adjudicate=True, seconds=share, seed=seed, jobs=jobs,
-            ).stats
-            for number in chosen
-        }  # fmt: skip
+        warnings.simplefilter("ignore", DataWarning)  # a small game has few openings
+        return list(map(rating, chosen))

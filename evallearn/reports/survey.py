@@ -4,7 +4,6 @@ import itertools
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from evallearn.formats.sources import Source
 from evallearn.games import Game, Position
 from evallearn.models import Model
 from evallearn.models.piece_values import piece_values
+from evallearn.reports.sample import Sample, first_games
 from evallearn.training.health import Health
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
@@ -30,11 +30,8 @@ _CALIBRATION_BINS, _FEWEST_IN_A_BIN = 10, 30
 @dataclass(frozen=True)
 class Survey:
     games: GameBatch
-    health: dict[str, Any]
-    rows: int
+    figures: dict[str, str]
     problems: list[str]
-    calibration: dict[str, Floats]  # by label: each bin's mean prediction and mean label
-    blocks: list[Block]  # with td labels
 
 
 def latest_batches(source: Source) -> Iterator[GameBatch]:
@@ -44,35 +41,37 @@ def latest_batches(source: Source) -> Iterator[GameBatch]:
         yield from part.batches()
 
 
-def survey(source: Source, model: Model | None, jobs: int) -> Survey:
-    """Look at the source's latest games."""
-    parts: list[GameBatch] = []
-    room = _SURVEYED_POSITIONS
-    for batch in latest_batches(source):
-        parts += itertools.islice(batch.split(room), 1)
-        room -= batch.positions
-        if room <= 0:
-            break
-    games, health = GameBatch.concatenate(parts), Health()
-
-    def rows(label: str, watching: Health | None) -> list[Block]:
-        maker = RowMaker(source.game, model.features if model else (), Labelling(label))
-        return [x for x, _ in make_blocks(maker, [games], jobs, watching) if len(x)]
-
-    blocks, calibration = rows("td", health), {}
-    if model is not None:
-        labelled = {"training label": blocks, "game's result": rows("outcome", None)}
-        calibration = {name: _calibration(model, x) for name, x in labelled.items() if x}
-    return Survey(games, health.summary(), health.rows, health.problems(), calibration, blocks)
+def survey(source: Source, jobs: int) -> Survey:
+    """Take the source's latest games, and see how fit they are to learn from."""
+    games, health = first_games(latest_batches(source), _SURVEYED_POSITIONS), Health()
+    list(make_blocks(RowMaker(source.game, (), Labelling("td")), [games], jobs, health))
+    figures = {
+        "games looked at": f"{len(games):,}",
+        "mean length": f"{len(games.moves) / max(len(games), 1):.0f} plies",
+        "positions fit to learn from": f"{health.rows / max(games.positions, 1):.0%}",
+    }
+    summary = health.summary()
+    for name, key, style in (
+        ("draws", "draw_share", ".0%"),
+        ("duplicate positions", "duplicate_share", ".1%"),
+        ("correlation of labels with material", "material_correlation", ".2f"),
+    ):
+        if summary.get(key) is not None:
+            figures[name] = format(summary[key], style)
+    return Survey(games, figures, health.problems())
 
 
-def _calibration(model: Model, blocks: list[Block]) -> Floats:
-    predicted = np.concatenate([model.predict_rows(block.rows) for block in blocks])
-    labels = np.concatenate([block.labels for block in blocks])
-    bins = np.minimum(predicted * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
-    counts = np.bincount(bins)
-    full = counts >= _FEWEST_IN_A_BIN
-    return np.array([np.bincount(bins, x)[full] / counts[full] for x in (predicted, labels)])
+def calibration(sample: Sample) -> dict[str, Floats]:
+    """For each kind of label that the games have: each bin's mean prediction and mean label."""
+    curves = {}
+    for name, labels in ("training label", sample.block.labels), ("game's result", sample.results):
+        predicted, known = sample.predictions[np.isfinite(labels)], labels[np.isfinite(labels)]
+        bins = np.minimum(predicted * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+        counts = np.bincount(bins)
+        if (full := counts >= _FEWEST_IN_A_BIN).any():
+            sums = np.array([np.bincount(bins, x) for x in (predicted, known)])
+            curves[name] = sums[:, full] / counts[full]
+    return curves
 
 
 def some_positions(game: Game, games: Iterable[GameRecord], count: int = 40) -> list[Position]:
@@ -84,27 +83,22 @@ def some_positions(game: Game, games: Iterable[GameRecord], count: int = 40) -> 
     ]
 
 
-def piece_value_errors(
-    model: Model, blocks: list[Block], positions: list[Position]
-) -> dict[str, float]:
+def piece_value_errors(model: Model, block: Block, positions: list[Position]) -> dict[str, float]:
     """The standard error of each piece's value, clustered by game, with other weights fixed."""
     from scipy.sparse import csr_array, hstack
 
     material = tuple(each for each in model.features if each.textbook is not None)
     sizes = [each.size for each in model.features]
     columns = np.repeat([each in material for each in model.features], sizes).nonzero()[0].tolist()
-    if not columns or not blocks:
+    labelled = np.flatnonzero(np.isfinite(block.labels))
+    if not columns or not len(labelled):
         return {}
-
-    def material_rows(block: Block) -> Block:
-        """A column for each piece, whose weight adds to both phases, and one for the score."""
-        score = csr_array(block.rows.scores(model.weights)[:, None])
-        matrix = hstack([block.rows.entries()[:, columns], score], format="csr")
-        return replace(block, rows=FeatureRows.of(matrix))
-
+    # A column for each piece, whose weight adds to both phases, and one for the score.
+    score = csr_array(block.rows.scores(model.weights)[:, None])
+    matrix = hstack([block.rows.entries()[:, columns], score], format="csr")
+    rows = [replace(block, rows=FeatureRows.of(matrix)).take(labelled)]
     free = np.arange(len(columns) + 1) < len(columns)
     added = Parameters(Form(tapered=False), as_pairs(~free * 1.0, len(free)), free)
-    rows = list(map(material_rows, blocks))
     errors = StandardErrors.measure(added, rows, FitSettings(model.link)).errors[free, 0]
     # Lifting a piece off a model whose weights are 1, 2, 3... tells which column is that piece's.
     numbers = as_pairs(np.arange(1.0, len(columns) + 1), len(columns))

@@ -1,5 +1,7 @@
 """`Run`: what `learn` has left in a folder."""
 
+import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +9,15 @@ from evallearn.datasets import Dataset
 from evallearn.errors import InputError
 from evallearn.models import Model
 from evallearn.run_folder import RunFolder
+from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 
+_KINDS = {"settings": dict, "history": list, "piece_values": dict, "elo_by_generation": list}
 _COUNTS = ("games", "positions", "rows", "play_seconds", "fit_seconds")
 _ERRORS = ("train_mse", "holdout_mse")  # None for a generation that gave no rows
-_VERDICT_KEYS = ("sentence", "elo", "elo_low", "elo_high", "wins", "draws", "losses", "limit")
+_VERDICT_COUNTS = ("elo", "wins", "draws", "losses")
+_RATING_COUNTS = ("generation", "elo", "pairs")
+_ENDS = ("elo_low", "elo_high")  # None where the interval is unbounded
 
 
 class Run:
@@ -23,6 +29,9 @@ class Run:
         history: The figures of each finished generation, oldest first.
         piece_values: What the final model thinks each piece is worth.
         verdict: The closing match, as `MatchResult.to_json` gives it; None until it is played.
+        against_default: Likewise a quick match against the shipped model, if the game has one.
+        elo_by_generation: How some generations fared against the final model. Each has the keys
+            "generation", "elo", "elo_low", "elo_high" and "pairs".
 
     Raises:
         InputError: The folder holds no run, or a damaged one, or one from a later release.
@@ -36,21 +45,28 @@ class Run:
         self.history: list[dict[str, Any]] = manifest.get("generations", [])
         self.piece_values: dict[str, float] = manifest.get("piece_values", {})
         self.verdict: dict[str, Any] | None = manifest.get("verdict")
+        self.against_default: dict[str, Any] | None = manifest.get("against_default")
+        self.elo_by_generation: list[dict[str, Any]] = manifest.get("elo_by_generation", [])
         try:
             self._check()
-        except (KeyError, TypeError, AttributeError) as error:
-            cause = f"{type(error).__name__}: {error}"
+        except (TypeError, ValueError) as cause:
             raise InputError(f"{self._folder.manifest_file} is damaged: {cause}") from None
 
     def _check(self) -> None:
-        numbers = list(self.piece_values.values())
-        for generation in self.history:
-            numbers += [generation[key] for key in _COUNTS]
-            numbers += [generation.get(key) or 0 for key in _ERRORS]
-        if not all(isinstance(number, int | float) for number in numbers):
-            raise TypeError("a figure is not a number")
-        if self.verdict and (absent := [x for x in _VERDICT_KEYS if x not in self.verdict]):
-            raise KeyError(absent[0])
+        for name, kind in _KINDS.items():
+            if not isinstance(getattr(self, name), kind):
+                raise TypeError(f"its {name} is not a {kind.__name__}")
+        _require_numbers("piece_values", self.piece_values, list(self.piece_values))
+        for number, generation in enumerate(self.history):
+            _require_numbers(f"generation {number}", generation, _COUNTS, _ERRORS)
+        for rating in self.elo_by_generation:
+            _require_numbers("elo_by_generation", rating, _RATING_COUNTS, _ENDS)
+        for name, played in ("verdict", self.verdict), ("against_default", self.against_default):
+            if played is not None:
+                _require_numbers(name, played, _VERDICT_COUNTS, _ENDS)
+                if not isinstance(played.get("sentence"), str) or "limit" not in played:
+                    raise TypeError(f"{name} lacks its sentence or its limit")
+                Limit(**played["limit"])
 
     def model(self, generation: int | None = None) -> Model:
         """Read the latest model, or the one fitted after a generation. The first is 0."""
@@ -64,3 +80,14 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<run {self.path}: {len(self.history)} generations>"
+
+
+def _require_numbers(
+    name: str, record: Any, required: Sequence[str], optional: Sequence[str] = ()
+) -> None:
+    """Each `optional` figure may be None, and is set to that if it is absent."""
+    if not isinstance(record, dict):
+        raise TypeError(f"{name} holds no figures")
+    for key in (*required, *(x for x in optional if record.setdefault(x, None) is not None)):
+        if not isinstance(record.get(key), int | float) or not math.isfinite(record[key]):
+            raise TypeError(f"{name} has no number for {key!r}")

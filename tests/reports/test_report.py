@@ -8,16 +8,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evallearn import Dataset, InputError, Model, Uncertainty, learn, write_report
+from evallearn import Dataset, InputError, Model, Run, Uncertainty, learn, write_report
 from evallearn.fitting.fit import FitSettings
 from evallearn.reports.heat_maps import table_maps
+from evallearn.reports.sample import Sample
 from evallearn.reports.survey import piece_value_errors, some_positions, survey
 from evallearn.training.fit import model_parameters
+from tests.conftest import ROOT
 from tests.support import program
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
 
-SECTIONS = ["Elo by generation", "Loss", "Calibration", "Piece values", "Weights", "Data health"]
+OF_A_MODEL = ["Calibration", "Piece values", "Features", "What a piece is worth", "Predicted worst"]
+SECTIONS = ["Elo by generation", "Loss", *OF_A_MODEL, "Data health"]
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +43,58 @@ def test_a_runs_page_has_the_verdict_and_every_section(run, page):
     verdict = json.loads((run / "run.json").read_text())["verdict"]
     assert f"{verdict['wins']} won, {verdict['draws']} drawn and {verdict['losses']} lost" in page
     assert sections(page) == SECTIONS
+    assert "than the shipped model" in page
+
+
+def test_stored_ratings_are_drawn_and_a_run_of_release_1_plays_for_them(run, page, tmp_path):
+    assert f"{2 * Run(run).elo_by_generation[0]['pairs']} quick games" in page
+    released = ROOT / "tests" / "stable" / "version_1" / "run"
+    assert not Run(released).elo_by_generation
+    text = write_report(released, tmp_path / "page.html", seconds=0.02).read_text(encoding="utf-8")
+    assert "Elo by generation" in sections(text) and "shipped" not in text
+
+
+def test_a_page_never_replaces_its_own_input(run, tmp_path, cli):
+    copy = shutil.copytree(run, tmp_path / "run")
+    model, games = (
+        shutil.copy(run / "model.json", tmp_path / "m.json"),
+        copy / "generations" / "0000",
+    )
+    shard = next(games.glob("*.parquet"))
+    (tmp_path / "link.html").symlink_to(shard)
+    for subject, out in (
+        ([model], model),
+        ([copy], copy / "run.json"),
+        ([copy], games / ".." / ".." / "model.json"),
+        ([model, "--data", games], shard),
+        ([games], tmp_path / "link.html"),
+    ):
+        before = out.read_bytes()
+        done = cli("report", *subject, "--out", out, "--force")
+        assert (done.status, "is an input" in done.err, out.read_bytes()) == (2, True, before)
+
+
+@pytest.mark.parametrize("emptied", [{}, [], None])
+def test_an_empty_generation_gets_a_message_from_every_command(run, tmp_path, cli, emptied):
+    copy = shutil.copytree(run, tmp_path / "run")
+    manifest = json.loads((copy / "run.json").read_text())
+    manifest["generations"][1] = emptied
+    (copy / "run.json").write_text(json.dumps(manifest))
+    resume = ["--features", "material,piece_square", "--generations", 3, "--resume"]
+    for command in (
+        ["info", copy],
+        ["report", copy, "--out", tmp_path / "page.html"],
+        ["learn", "checkers", "--out", copy, *resume],
+    ):
+        done = cli(*command)
+        assert (done.status, "run.json is damaged: generation 1" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("game", ["nim", "backgammon"])
+def test_a_game_with_no_grid_or_with_dice_needs_no_data(game, tmp_path):
+    text = write_report("default", tmp_path / "page.html", game=game).read_text(encoding="utf-8")
+    assert {"Features", "Predicted worst"} <= set(sections(text))
+    assert ("<h2>Curves" in text) and "What a piece is worth" not in text
 
 
 def test_models_and_datasets_get_what_applies_and_names_stay_text(run, tmp_path, cli):
@@ -48,7 +103,7 @@ def test_models_and_datasets_get_what_applies_and_names_stay_text(run, tmp_path,
     out = tmp_path / "page.html"
     assert cli("report", tmp_path / "a&b.json", "--out", out, "--json").json == {"path": str(out)}
     text = out.read_text(encoding="utf-8")
-    assert sections(text) == ["Piece values", "Weights"]
+    assert sections(text) == OF_A_MODEL
     assert "<script" not in text and html.escape(hostile) in text and "a&amp;b.json" in text
 
     dataset = run / "generations" / "0000"
@@ -81,15 +136,15 @@ def test_a_heat_map_puts_each_weight_on_its_square():
 
 def test_piece_errors_agree_with_the_trainers_own(run):
     model = Model.load(run)
-    seen = survey(Dataset(run), model, 1)
-    found = piece_value_errors(model, seen.blocks, some_positions(model.game, seen.games))
-    opening_only = [
-        replace(x, rows=replace(x.rows, phases=np.ones_like(x.rows.phases))) for x in seen.blocks
-    ]
+    sample = Sample.of(model, survey(Dataset(run), 1).games)
+    block = sample.block.take(np.flatnonzero(np.isfinite(sample.block.labels)))
+    positions = some_positions(model.game, sample.games)
+    found = piece_value_errors(model, block, positions)
+    opening_only = replace(block, rows=replace(block.rows, phases=np.ones_like(block.rows.phases)))
     flat = replace(model, weights=np.repeat(model.weights.mean(axis=1)[:, None], 2, axis=1))
-    ours = piece_value_errors(flat, opening_only, some_positions(model.game, seen.games))
+    ours = piece_value_errors(flat, opening_only, positions)
     theirs = Uncertainty.measure(
-        model_parameters(flat, "piece_square"), opening_only, FitSettings()
+        model_parameters(flat, "piece_square"), [opening_only], FitSettings()
     )
     assert set(found) == {"man", "king"}
     assert [ours["man"], ours["king"]] == pytest.approx(theirs.errors[:2, 0], rel=0.1)

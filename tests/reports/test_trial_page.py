@@ -37,7 +37,7 @@ def test_only_an_ordered_axis_is_drawn_as_a_curve():
     passed, safety, threats = feature_views(replace(model, weights=weights), model.features)
     (curve,) = passed.curves
     opening, endgame = curve.lines
-    assert curve.title == "connected, by rank"
+    assert curve.title == "connected, rank n"
     assert [x.text for x in opening] == ["rank 2: +10.0", "rank 3: +20.0", "rank 7: +100.0"]
     assert {x.text: x.place for x in curve.x_ticks}["7"] == opening[-1].x
     heights = {x.text: x.place for x in curve.y_ticks}

@@ -51,6 +51,9 @@ def test_a_generation_that_is_not_there_is_refused(read, generation):
         ({"generations": [{}]}, "damaged"),
         ({"piece_values": {"man": "a lot"}}, "damaged"),
         ({"verdict": {"elo": 0}}, "damaged"),
+        ({"generations": {}}, "damaged"),
+        ({"against_default": {}}, "damaged"),
+        ({"elo_by_generation": [{"generation": 0}]}, "damaged"),
         ({"version": 99}, "99"),
     ],
 )

@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from evallearn import InputError, Limit, Model, info, learn, match
+from evallearn import InputError, Limit, Model, Run, info, learn, match
+from evallearn.workflows.learning.budget import Budget
+from evallearn.workflows.learning.learn import _verdict_limit
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -30,6 +32,22 @@ def test_the_run_folder_holds_the_model_the_games_and_the_report(run):
     assert (summary["games"], summary["positions"]) == (run.games, run.positions)
     assert Model.load(run.path).fingerprint == run.model.fingerprint
     assert run.verdict.sentence in (run.path.parent / "report.html").read_text().lower()
+
+
+def test_the_run_keeps_its_match_with_the_shipped_model_and_its_elo_by_generation(run):
+    stored = Run(run.path.parent)
+    assert run.against_default.stats.conclusion == "weaker"
+    assert stored.against_default["elo"] == run.to_json()["against_default"]["elo"]
+    first, *_, latest = stored.elo_by_generation
+    assert first["generation"] == 0 and first["elo_high"] < min(latest["elo"], 0)
+
+
+@pytest.mark.parametrize(("minutes", "movetime"), [(30, 2), (2, 2), (0.25, 0.5), (0.01, 0.25)])
+def test_a_short_run_plays_its_verdict_faster_and_still_learns(minutes, movetime, monkeypatch):
+    monkeypatch.setattr("evallearn.workflows.learning.learn.VERDICT_LIMIT", Limit(movetime=2))
+    budget = Budget.of(minutes, None, has_default=True)
+    assert _verdict_limit({"games": 1, "positions": 100}, budget.verdict, 2).movetime == movetime
+    assert budget.learning_seconds >= 0.5 * 60 * minutes
 
 
 def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):

@@ -1,25 +1,28 @@
 """`learn`: the whole loop, from zero weights to a verdict."""
 
+import functools
 import itertools
 import math
 import time
+import warnings
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evallearn.arena import MatchResult, match
 from evallearn.display import html_table
-from evallearn.errors import InputError, require_range
+from evallearn.errors import DataWarning
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game, get_game
 from evallearn.models import Model
 from evallearn.models.model import as_stored
-from evallearn.models.opening import open_model
+from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.models.piece_values import piece_values
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.reports import write_report
+from evallearn.reports.progression import elo_by_generation
 from evallearn.reports.survey import some_positions
 from evallearn.run_folder import RunFolder
 from evallearn.runs.folder import output_folder, write_manifest
@@ -28,68 +31,54 @@ from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
 from evallearn.workflows.learning import recipe
+from evallearn.workflows.learning.budget import Allowance, Budget
 from evallearn.workflows.learning.generations import Learner, LearnSettings
 
-DEFAULT_MINUTES = 2.0
 VERDICT_LIMIT = Limit(movetime=2)
-VERDICT_PAIRS = 200
 
-_VERDICT_SHARE, _VERDICT_SECONDS = 0.07, 40  # of the time given, and at most
-_LADDER_SHARE, _LADDER_SECONDS = 0.025, 20
-_CLOSING_SHARE, _CLOSING_SECONDS = 0.3, 4  # for the piece values and the plots
-_PAIRS_PER_GENERATION = 4  # for the verdict, when the run is counted in generations
+_FEWEST_VERDICT_PAIRS = 40  # a run too short for so many plays them faster
+_MOST_HALVINGS = 3  # of the time for a move
 _SAMPLED_POSITIONS = 200
 
 
 @dataclass(frozen=True)
 class LearnResult:
-    """A finished run: its model, how much it played, and the closing match."""
+    """A finished run.
+
+    Attributes:
+        model: What it learned.
+        path: The model's file.
+        generations: How many were run.
+        games: How many they played.
+        positions: How many those hold.
+        piece_values: What the model thinks each piece is worth.
+        verdict: A match at equal time against `material`, or against the model it began from.
+        against_default: A quick match against the shipped model; None if the game has none.
+    """
 
     model: Model
-    path: Path  # of the model's file
+    path: Path
     generations: int
     games: int
     positions: int
     piece_values: dict[str, float]
     verdict: MatchResult
+    against_default: MatchResult | None = None
 
     def to_json(self) -> dict[str, Any]:
+        """The figures that `learn --json` prints."""
         fields = {name: value for name, value in vars(self).items() if name != "path"}
-        return fields | {"model": str(self.path), "verdict": self.verdict.to_json()}
+        return fields | {
+            "model": str(self.path),
+            "verdict": self.verdict.to_json(),
+            "against_default": self.against_default and self.against_default.to_json(),
+        }
 
     def _repr_html_(self) -> str:
         caption = f"{self.path}: {self.generations} generations, {self.games:,} games"
         values = [(name, f"{value:.0f}") for name, value in self.piece_values.items()]
-        return html_table(caption, values) + self.verdict._repr_html_()
-
-
-@dataclass(frozen=True)
-class _Budget:
-    """How a run is shared between learning and its verdict. What does not bind is infinite."""
-
-    generations: float
-    learning_seconds: float
-    verdict_pairs: int
-    verdict_seconds: float
-    ladder_seconds: float  # for the report's matches between generations
-
-    @staticmethod
-    def of(minutes: float | None, generations: int | None) -> "_Budget":
-        if generations is not None:
-            if minutes is not None:
-                raise InputError("give either minutes or generations, not both")
-            require_range("generations", generations, 1, 9999)
-            pairs = min(VERDICT_PAIRS, _PAIRS_PER_GENERATION * generations)
-            return _Budget(
-                generations, math.inf, pairs, math.inf, min(generations / 10, _LADDER_SECONDS)
-            )
-        minutes = DEFAULT_MINUTES if minutes is None else minutes
-        require_range("minutes", minutes, 0.01)
-        verdict = min(_VERDICT_SHARE * 60 * minutes, _VERDICT_SECONDS)
-        ladder = min(_LADDER_SHARE * 60 * minutes, _LADDER_SECONDS)
-        closing = min(_CLOSING_SHARE * 60 * minutes, _CLOSING_SECONDS)
-        learning = 60 * minutes - verdict - ladder - closing
-        return _Budget(math.inf, learning, VERDICT_PAIRS, verdict, ladder)
+        matches = filter(None, [self.verdict, self.against_default])
+        return html_table(caption, values) + "".join(each._repr_html_() for each in matches)
 
 
 def learn(
@@ -114,9 +103,14 @@ def learn(
 
     It runs for `minutes` (2 by default, compiling aside), or for so many `generations`, which one
     seed repeats exactly. It ends with a match at equal time against `material`, or against
-    `start`, and writes `report.html`.
+    `start`, and a quick one against the shipped model. It writes `report.html`.
+
+    Raises:
+        InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
     """
-    game, folder, budget = get_game(game), RunFolder(out), _Budget.of(minutes, generations)
+    game, folder = get_game(game), RunFolder(out)
+    has_default = shipped_model_file(game) is not None
+    budget = Budget.of(minutes, generations, has_default)
     base = None if start is None else open_model(start, game)
     model = Model.zeros(game, features) if base is None else base
     model = replace(model if features is None else model.with_features(features), provenance={})
@@ -141,20 +135,46 @@ def learn(
         model = replace(model, provenance={"made_by": "learn", **origin, **counts, **effort})
         model.save(folder.model_file)
 
-        verdict = match(
-            game, SearchPlayer(model, name="the learned model"), baseline, limit=VERDICT_LIMIT,
-            pairs=budget.verdict_pairs, seconds=None if generations else budget.verdict_seconds,
-            seed=seed, jobs=jobs, scheduler=scheduler, progress=progress,
-        )  # fmt: skip
+        learned = SearchPlayer(model, name="the learned model")
+        play = functools.partial(
+            match, game, learned, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+        limit = _verdict_limit(history[-1], budget.verdict, job_count(jobs))
+        verdict = play(baseline, limit=limit, **asdict(budget.verdict))
+        against_default = None
+        if has_default:
+            shipped = SearchPlayer(open_model("default", game), name="the shipped model")
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DataWarning)  # the verdict has warned of repeats
+                against_default = play(shipped, quick=True, **asdict(budget.against_default))
         values = piece_values(model, positions)
-        results = {"generations": history, "piece_values": values, "verdict": verdict.to_json()}
-        write_manifest(folder.path, "run", described, **results)
-        write_report(out, folder.report_file, seconds=budget.ladder_seconds, seed=seed, jobs=jobs)
-    return LearnResult(model, folder.model_file, piece_values=values, verdict=verdict, **counts)
+        write_manifest(
+            folder.path, "run", described, generations=history, piece_values=values,
+            verdict=verdict.to_json(),
+            against_default=against_default and against_default.to_json(),
+            elo_by_generation=elo_by_generation(
+                Run(out), budget.ladder.pairs, budget.ladder.seconds, seed, jobs
+            ),
+        )  # fmt: skip
+        write_report(out, folder.report_file, seed=seed, jobs=jobs)
+    return LearnResult(
+        model, folder.model_file, piece_values=values, verdict=verdict,
+        against_default=against_default, **counts,
+    )  # fmt: skip
+
+
+def _verdict_limit(generation: dict[str, Any], allowance: Allowance, jobs: int) -> Limit:
+    """The usual limit, or a shorter one where too few games like this generation's would fit."""
+    if allowance.seconds is None or VERDICT_LIMIT.movetime is None:
+        return VERDICT_LIMIT
+    plies = 2 * _FEWEST_VERDICT_PAIRS * generation["positions"] / max(generation["games"], 1)
+    excess = plies * VERDICT_LIMIT.movetime / (1000 * allowance.seconds * jobs)
+    halvings = min(math.ceil(math.log2(max(excess, 1))), _MOST_HALVINGS)
+    return Limit(movetime=VERDICT_LIMIT.movetime / 2**halvings)
 
 
 def _run_generations(
-    learner: Learner, folder: Path, described: dict[str, Any], budget: _Budget, progress: bool
+    learner: Learner, folder: Path, described: dict[str, Any], budget: Budget, progress: bool
 ) -> None:
     """Until the count is reached, or until there is no time left to play and fit once more."""
     history, began = learner.history, time.monotonic() - learner.seconds_spent

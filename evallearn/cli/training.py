@@ -23,7 +23,7 @@ def train(
         list[Path],
         Argument(
             metavar="DATASET...",
-            help="Dataset or run folders; PGN, PDN or labelled files; or one file of coefficients.",
+            help="Dataset or run folders; PGN, PDN or labelled files; or files of coefficients.",
         ),
     ],
     out: Annotated[Path, Option(metavar="MODEL", help="The model file to write.")],
@@ -32,7 +32,14 @@ def train(
     label: o.Label = "td",
     ridge: o.Ridge = None,
     holdout: Annotated[float, Option(help="The share of games kept out of the fit.")] = 0.1,
-    start: o.Start = None,
+    start: Annotated[
+        str | None,
+        Option(
+            "--from",
+            metavar="MODEL",
+            help="Begin at a model; or at tuned weights, or an engine's C, C++ or Rust source.",
+        ),
+    ] = None,
     freeze: Annotated[
         str, Option(metavar="A,B", help="Features or weights that stay as they begin.")
     ] = "",
@@ -51,8 +58,16 @@ def train(
     ] = None,
     game: Annotated[str | None, Option(help="The game of a file.  [default: detected]")] = None,
     all_positions: Annotated[
-        bool, Option("--all-positions", help="Keep checks, captures and shuffles too.")
+        bool, Option("--all-positions", help="Keep checks, captures, shuffles and duplicates too.")
     ] = False,
+    min_rating: Annotated[
+        float | None, Option(help="Use only games whose players are both rated at least this.")
+    ] = None,
+    max_rating: Annotated[float | None, Option(help="Likewise, at most this.")] = None,
+    columns: Annotated[
+        str | None,
+        Option(metavar="ROLE=NAME,...", help="A table's position, result and score columns."),
+    ] = None,
     no_centre: Annotated[
         bool, Option("--no-centre", help="Leave each table's mean in the table.")
     ] = False,
@@ -78,7 +93,8 @@ def train(
         float | None, Option(help="For coefficients: the phase of the opening.  [default: 1]")
     ] = None,
     scale: Annotated[
-        float | None, Option(help="For coefficients: the score for 10:1 odds.  [default: 400]")
+        str | None,
+        Option(metavar="NUMBER|auto", help="The data's score for 10:1 odds.  [default: 400]"),
     ] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
@@ -87,33 +103,40 @@ def train(
     as_json: o.Json = False,
 ) -> None:
     """Fit a model's weights to games, to labelled positions, or to an engine's coefficients."""
+    from evallearn.formats.columns import parse_columns
+    from evallearn.formats.source_weights import is_source_file
     from evallearn.training import train
-    from evallearn.training.coefficients import holds_coefficients
+    from evallearn.training.coefficient_table import holds_coefficients
     from evallearn.training.tuning import tune
 
-    _check_outputs([out] if errors is None else [out, errors], datasets, force)
+    code = [Path(each) for each in (start, prior) if each and is_source_file(Path(each))]
+    inputs = [*datasets, *code, *([labels] if labels else [])]
+    _check_outputs([out] if errors is None else [out, errors], inputs, force)
     shared = given(
         method=method, ridge=ridge, holdout=holdout, start=start, freeze=freeze, prior=prior,
         errors=errors is not None, seed=seed, jobs=jobs, memory=memory, progress=True,
+        label=label, scale=scale, columns=columns,
     )  # fmt: skip
     for_games = given(
-        game=game, features=features, label=None if label == "td" else label, td_lambda=td_lambda,
-        rollouts=rollouts, rollout_model=rollout_model, rollout_cutoff=rollout_cutoff,
+        game=game, features=features, min_rating=min_rating, max_rating=max_rating,
+        td_lambda=td_lambda, rollouts=rollouts, rollout_model=rollout_model,
+        rollout_cutoff=rollout_cutoff,
     )  # fmt: skip
-    for_coefficients = given(labels=labels, full_phase=full_phase, scale=scale)
+    for_coefficients = given(labels=labels, full_phase=full_phase)
+    named = parse_columns(columns)
     result: TrainResult[Any]
-    if coefficients or any(map(holds_coefficients, datasets)):
+    if coefficients or code or any(holds_coefficients(path, named) for path in datasets):
         _refuse(for_games, "coefficients")
-        if len(datasets) > 1:
-            raise InputError("give a file of coefficients alone; join several into one first")
-        result = tune(datasets[0], **shared, **for_coefficients)
+        result = tune(datasets, **shared, **for_coefficients)
     else:
         _refuse(for_coefficients, "games and positions")
         result = train(
             datasets, quiet_only=not all_positions, centre=not no_centre, **shared, **for_games
         )
     result.model.save(out)
-    lines = _fit_lines(result, out)
+    lines = _fit_lines(result, out, show_scale=scale is not None)
+    if code:
+        lines.append(f"To write them back, export {out} with --like {code[0]}")
     if errors is not None and result.uncertainty is not None:
         result.uncertainty.save(errors)
         lines += _error_lines(result.uncertainty, errors)
@@ -130,24 +153,31 @@ def _check_outputs(outputs: list[Path], inputs: list[Path], force: bool) -> None
 
 
 def _refuse(options: dict[str, Any], kind: str) -> None:
-    for name in options:
-        flag = name.removeprefix("td_").replace("_", "-")
+    if options:
+        flag = next(iter(options)).removeprefix("td_").replace("_", "-")
         raise InputError(f"--{flag} does not apply to {kind}")
 
 
-def _fit_lines(result: "TrainResult[Any]", out: Path) -> list[str]:
+def _fit_lines(result: "TrainResult[Any]", out: Path, show_scale: bool) -> list[str]:
+    from evallearn.training.health import dropped_text
+
     parts = [
-        ("fitted", result.rows, result.train_mse),
-        ("held out", result.holdout_rows, result.holdout_mse),
+        ("fitted", result.rows, result.train_mse, result.start_mse),
+        ("held out", result.holdout_rows, result.holdout_mse, result.start_holdout_mse),
     ]
-    return [
-        f"{out}: {result.model.weight_count:,} weights, fitted in {result.fit_seconds:.2f} s",
-        *table(
-            (name, f"{rows:,} rows", f"mean squared error {error:.5f}")
-            for name, rows, error in parts
-            if error is not None
-        ),
+    rows = [
+        (name, f"{count:,} rows, mean squared error {error:.5f} ({start:.5f} at the start)")
+        for name, count, error, start in parts
+        if error is not None
     ]
+    if dropped := dropped_text(result.dropped):
+        rows.append(("dropped", dropped))
+    if result.clamped_phases:
+        rows.append(("clamped", f"{result.clamped_phases:,} phases above the full one"))
+    if show_scale:
+        rows.append(("scale", f"a score of {result.scale:g} in the data means odds of ten to one"))
+    heading = f"{out}: {result.model.weight_count:,} weights, fitted in {result.fit_seconds:.2f} s"
+    return [heading, *table(rows)]
 
 
 def _error_lines(found: "Uncertainty", path: Path) -> list[str]:

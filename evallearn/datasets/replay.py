@@ -37,12 +37,11 @@ class Replay:
     def quiet(self, batch: GameBatch, keep_forcing: bool = False) -> NDArray[np.bool_]:
         """Whether each position of the replayed batch is calm enough to learn from.
 
-        A lone position was labelled by its author, and is taken as quiet. `keep_forcing` is for
-        features that need the positions in which the mover is in check or must capture.
+        `keep_forcing` is for features that need the positions in which the mover is in check or
+        must capture.
         """
-        lengths = np.diff(batch.position_offsets)
         unwanted = OVER | TACTICAL | SHUFFLING | (0 if keep_forcing else FORCING)
-        return np.asarray((self.flags & unwanted == 0) | np.repeat(lengths == 1, lengths))
+        return np.asarray(self.flags & unwanted == 0)
 
 
 def _flags(rules: Rules, board: Board, moves: MoveList) -> int:

@@ -2,7 +2,7 @@
 
 import mmap
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import IO, Any
 
@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from evallearn.fitting.rows import FeatureRows
 from evallearn.progress import progress_bar
 
+Labels = NDArray[np.float32]
+
 
 @dataclass(frozen=True)
 class Block:
     """Labelled rows of whole games. The rows of one game are adjacent, and share a number."""
 
     rows: FeatureRows
-    labels: NDArray[np.float32]
+    labels: Labels
     games: NDArray[np.int32]
 
     def __len__(self) -> int:
@@ -84,6 +86,20 @@ class BlockStore(Sequence[Block]):
             self.rows += len(block)
             self._room -= block.nbytes
             self._blocks.append(block if self._room >= 0 else self._spill(block))
+
+    def relabel(self, labels_of: Callable[[int, Labels], Labels]) -> None:
+        """Replace each block's labels, given its number and the old ones. NaN removes a row."""
+        for number, stored in enumerate(self._blocks):
+            block = self[number]
+            labels = labels_of(number, block.labels)
+            if not np.array_equal(labels, block.labels):
+                kept = Block(block.rows, labels, block.games).take(
+                    np.flatnonzero(~np.isnan(labels))
+                )
+                self.rows -= len(block) - len(kept)
+                is_spilled = isinstance(stored, _Spilled) and len(kept) > 0
+                self._blocks[number] = self._spill(kept) if is_spilled else kept
+        self._blocks = [x for x in self._blocks if isinstance(x, _Spilled) or len(x)]
 
     def _spill(self, block: Block) -> _Spilled:
         rows, offset = block.rows, self.spilled_bytes

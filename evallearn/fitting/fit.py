@@ -3,7 +3,7 @@
 import importlib
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,6 +93,18 @@ def fit_weights(start: Parameters, blocks: Sequence[Block], settings: FitSetting
     """The best weights. A frozen entry, or one that no row has, keeps exactly its value."""
     problem = start.problem(blocks, settings)
     return start.weights + (_solve(problem, settings) - problem.start) * start.form.scale
+
+
+def with_equal_halves(
+    fitted: Parameters, chosen: NDArray[np.bool_], blocks: Sequence[Block], settings: FitSettings
+) -> Parameters:
+    """Each chosen entry frozen at the one weight, for both phases, that costs the least loss."""
+    own = settings.objective(blocks).sums(fitted.weights / fitted.form.scale, own=True).own
+    assert own is not None
+    stiffness = own[:, :2] + own[:, 1:3] + 1e-12
+    means = (stiffness * fitted.weights).sum(axis=1) / stiffness.sum(axis=1)
+    weights = np.where(chosen[:, None], means[:, None], fitted.weights)
+    return replace(fitted, weights=weights, free=fitted.free & ~chosen)
 
 
 def _solve(problem: Problem, settings: FitSettings) -> Floats:

@@ -83,6 +83,16 @@ def blend_curvature(share: float, whole: float) -> tuple[float, float, float]:
     return whole * share * share, whole * share * (1 - share), whole * (1 - share) * (1 - share)
 
 
+def scale_endgame(shares: Floats, endgame_scales: Floats) -> tuple[Floats, Floats]:
+    """Other shares, and a factor for each row's terms, whose blend has its endgame part scaled.
+
+    `share * opening + (1 - share) * scale * endgame` is `factor * blend(other, opening, endgame)`,
+    so the fit needs no second form.
+    """
+    factors = shares + (1 - shares) * endgame_scales
+    return np.divide(shares, factors, out=np.zeros_like(factors), where=factors > 0), factors
+
+
 def pack_weights(pairs: Floats) -> NDArray[np.int64]:
     """Each pair as one integer, so that one multiply-add serves both phases."""
     units = np.rint(pairs * WEIGHT_UNIT).astype(np.int64)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.fitting.form import Floats, Form, blend, blend_gradient
+from evallearn.fitting.form import Floats, Form, blend, blend_gradient, scale_endgame
 from evallearn.native import Float32, Int32, Pointer, Struct
 
 
@@ -61,6 +61,16 @@ class FeatureRows:
         terms = np.repeat(self.starts[chosen] - starts[:-1], lengths) + np.arange(starts[-1])
         indices, values, phases = self.indices[terms], self.values[terms], self.phases[chosen]
         return replace(self, starts=starts, indices=indices, values=values, phases=phases)
+
+    def with_endgame_scales(self, scales: Floats, spared: int = -1) -> "FeatureRows":
+        """Rows whose endgame parts are multiplied by `scales`.
+
+        The entry `spared`, whose two weights must be equal, adds to each score as it did.
+        """
+        shares, factors = scale_endgame(self.phases.astype(np.float64), scales)
+        factors = np.where(self.indices == spared, 1, np.repeat(factors, np.diff(self.starts)))
+        values = (self.values * factors).astype(np.float32)
+        return replace(self, values=values, phases=shares.astype(np.float32))
 
     def entries(self) -> Any:
         """A SciPy matrix with a column for each entry."""

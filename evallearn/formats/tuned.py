@@ -14,13 +14,25 @@ from numpy.typing import NDArray
 from evallearn.errors import InputError
 from evallearn.fitting.form import Form
 from evallearn.formats.weights import WeightTable
-from evallearn.storage import PathLike, read_document, write_text
+from evallearn.storage import PathLike, read_document, read_text, write_text
 
 TUNED_VERSION = 1
 DEFAULT_SCALE = 400.0
 
 _ELEMENT = re.compile(r"(.+?)((?:\[\d{1,7}\])+)")
 _LARGEST_TABLE = 1 << 23
+_FORMAT = re.compile(r'"format"\s*:\s*"evallearn-weights"')
+
+
+def holds_tuned_weights(path: PathLike) -> bool:
+    """Whether `path` is a file of tuned weights, and not a model, a folder or anything else."""
+    path = Path(path)
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        is_json = b"{" in file.read(64)  # other files may be too large to read
+    is_json = is_json and (path.suffix.lower() == ".json" or path.stat().st_size < _LARGEST_TABLE)
+    return is_json and _FORMAT.search(read_text(path)) is not None
 
 
 def table_of(name: str) -> tuple[str, tuple[int, ...]]:
@@ -38,12 +50,14 @@ class TunedWeights:
         weights: A row for each name: its opening and endgame weight, or else just one.
         scale: The score that means odds of ten to one.
         provenance: How they were made.
+        start: The weights that the fit began from, shaped like `weights`; or None.
     """
 
     names: list[str]
     weights: NDArray[np.float64]
     scale: float = DEFAULT_SCALE
     provenance: Mapping[str, Any] = field(default_factory=dict)
+    start: NDArray[np.float64] | None = None
 
     @property
     def tapered(self) -> bool:
@@ -81,6 +95,8 @@ class TunedWeights:
         """How an engine makes a score from them, for the top of an exported file."""
         full = self.provenance.get("full_phase", 1)
         blend = f"(opening * phase + endgame * ({full} - phase)) / {full}"
+        if self.provenance.get("endgame_scale"):
+            blend = blend.replace("endgame *", "endgame * endgame_scale *")
         return [
             "Tuned by evallearn. Indices and view are those of the coefficients that were given.",
             f"score = sum(coefficient * {blend if self.tapered else 'weight'}) / UNIT.",
@@ -91,13 +107,16 @@ class TunedWeights:
         """Write the weights as JSON, one to a line, replacing any file of that name."""
         head = {"format": "evallearn-weights", "version": TUNED_VERSION, "scale": self.scale}
         head["provenance"] = dict(self.provenance)
-        values = (self.weights if self.tapered else self.weights[:, 0]).round(3) + 0.0
-        lines = ",\n".join(
-            f"  {json.dumps(name)}: {json.dumps(value)}"
-            for name, value in zip(self.names, values.tolist(), strict=True)
-        )
-        opening = json.dumps(head, indent=1).removesuffix("\n}")
-        write_text(Path(path), f'{opening},\n "weights": {{\n{lines}\n }}\n}}\n')
+        parts = [json.dumps(head, indent=1).removesuffix("\n}")]
+        for key, table in {"weights": self.weights, "start": self.start}.items():
+            if table is not None:
+                values = (table if self.tapered else table[:, 0]).round(3) + 0.0
+                lines = ",\n".join(
+                    f"  {json.dumps(name)}: {json.dumps(value)}"
+                    for name, value in zip(self.names, values.tolist(), strict=True)
+                )
+                parts.append(f' "{key}": {{\n{lines}\n }}')
+        write_text(Path(path), ",\n".join(parts) + "\n}\n")
 
     @staticmethod
     def load(path: PathLike) -> "TunedWeights":
@@ -109,14 +128,26 @@ class TunedWeights:
         document = read_document(Path(path), "weights", TUNED_VERSION)
         try:
             named, scale = document["weights"], float(document.get("scale", DEFAULT_SCALE))
-            weights = np.array(list(named.values()), np.float64).reshape(len(named), -1)
-            if weights.shape[1] not in (1, 2) or not np.isfinite(weights).all():
+            weights, start = _numbers(list(named.values())), None
+            if old := document.get("start"):  # a name that was added by hand had no start
+                zero = [0, 0] if weights.shape[1] == 2 else 0
+                start = _numbers([old.get(name, zero) for name in named]).reshape(weights.shape)
+            if not 0 < scale < math.inf:
                 raise ValueError
-            return TunedWeights(list(named), weights, scale, dict(document.get("provenance", {})))
+            provenance = dict(document.get("provenance", {}))
+            return TunedWeights(list(named), weights, scale, provenance, start)
         except (KeyError, AttributeError, TypeError, ValueError, OverflowError):
             raise InputError(
-                f'{path} is damaged: "weights" must give each name a number, or each a pair'
+                f'{path} is damaged: "weights" must give each name a number, or each a pair, '
+                'and "scale" must be above 0'
             ) from None
 
     def __repr__(self) -> str:
         return f"<tuned weights: {len(self.names):,} names>"
+
+
+def _numbers(values: list[Any]) -> NDArray[np.float64]:
+    table = np.array(values, np.float64).reshape(len(values), -1)
+    if table.shape[1] not in (1, 2) or not np.isfinite(table).all():
+        raise ValueError
+    return table

@@ -2,8 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from evallearn.errors import DataWarning, InputError
 from evallearn.fitting.blocks import Split
 from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
 from evallearn.fitting.form import Floats
-from evallearn.formats.tuned import TunedWeights
+from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights
 from evallearn.models import Model
 from evallearn.training.uncertainty import Uncertainty
 
@@ -36,6 +36,11 @@ class TrainResult(Generic[W]):
         fit_seconds: The time of the fit alone, without reading or extraction.
         warnings: Doubts about the data.
         uncertainty: The standard errors, with `errors=True`.
+        start_mse: The error of the starting weights, on the fitted rows.
+        start_holdout_mse: The same on the rows held out, or None if there are none.
+        scale: The score in the data that was taken to mean odds of ten to one.
+        dropped: How many positions gave no row, by cause.
+        clamped_phases: How many rows of coefficients had a phase above the full one.
     """
 
     model: W
@@ -46,6 +51,11 @@ class TrainResult(Generic[W]):
     fit_seconds: float
     warnings: list[str]
     uncertainty: Uncertainty | None = None
+    start_mse: float | None = None
+    start_holdout_mse: float | None = None
+    scale: float = DEFAULT_SCALE
+    dropped: dict[str, int] = field(default_factory=dict)
+    clamped_phases: int = 0
 
     def to_json(self) -> dict[str, Any]:
         """The figures, as `train --json` prints them."""
@@ -64,7 +74,8 @@ class TrainResult(Generic[W]):
 
 def fit_figures(result: TrainResult[Any]) -> dict[str, Any]:
     """What a provenance says of its fit."""
-    return {name: vars(result)[name] for name in ("rows", "train_mse", "holdout_mse")}
+    names = "rows", "train_mse", "holdout_mse", "start_mse", "start_holdout_mse", "dropped"
+    return {name: vars(result)[name] for name in names}
 
 
 def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
@@ -76,20 +87,25 @@ def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
 
 def run_fit(
     start: Parameters, rows: Split, settings: FitSettings, errors: bool,
-    doubts: Sequence[str] = (), tidy: Callable[[Floats], Floats] = np.asarray,
+    doubts: Callable[[Floats], list[str]], tidy: Callable[[Floats], Floats] = np.asarray,
 ) -> tuple[Floats, TrainResult[Any]]:  # fmt: skip
-    """Fit, `tidy` the weights, measure them, and warn. The caller puts in the result's model."""
+    """Fit, `tidy` the weights, measure them, and warn of the `doubts` that they leave.
+
+    The caller puts in the result's model.
+    """
     settings.load_solver()
     began = time.perf_counter()
     weights = fit_weights(start, rows.fitted, settings)
-    seconds, problems = time.perf_counter() - began, list(doubts)
+    seconds = time.perf_counter() - began
+    found, uncertainty = replace(start, weights=tidy(weights)), None
+    problems = doubts(found.weights)
     count = np.count_nonzero(start.form.used(weights)[start.free])
     if rows.fitted.rows < _ROWS_PER_WEIGHT * count:
         advice = "add games, or choose fewer features"
         problems.append(f"{rows.fitted.rows:,} rows are few for {count:,} weights; {advice}")
-    found, uncertainty = replace(start, weights=tidy(weights)), None
-    train_mse, holdout_mse = (
-        settings.objective(blocks).mean_squared_error(found.weights / found.form.scale)
+    start_mse, start_holdout_mse, train_mse, holdout_mse = (
+        settings.objective(blocks).mean_squared_error(each.weights / each.form.scale)
+        for each in (start, found)
         for blocks in (rows.fitted, rows.held_out)
     )
     if errors:
@@ -98,5 +114,5 @@ def run_fit(
         warnings.warn(problem, DataWarning, stacklevel=3)
     return found.weights, TrainResult[Any](
         None, rows.fitted.rows, rows.held_out.rows, train_mse or 0.0, holdout_mse, seconds,
-        problems, uncertainty,
+        problems, uncertainty, start_mse, start_holdout_mse,
     )  # fmt: skip

@@ -149,7 +149,7 @@ class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if low >= 0 and high <= 1:
             low, high = 0.0, 1.0
         shares = (labels - low) / (high - low) if high > low else np.full(len(labels), 0.5)
-        blocks = list(Coefficients.checked(matrix, shares).blocks())
+        blocks = [x.block() for x in Coefficients.checked(matrix, {"label": shares}).sections()]
         zeros = Parameters(Form(tapered=False), np.zeros((matrix.shape[1], 2)))
         self.coef_ = zeros.form.used(fit_weights(zeros, blocks, settings)).ravel()
         self.label_range_, self.link_ = (low, high), settings.link

@@ -1,7 +1,9 @@
 """Whether the data can support a fit."""
 
+import itertools
 import threading
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +11,32 @@ from numpy.typing import NDArray
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import Replay
 from evallearn.datasets.unique import UniqueCounter
+from evallearn.models import Model
+from evallearn.models.piece_values import piece_values
 from evallearn.native.bits import signed
+from evallearn.training.labels import EXCERPT
+
+# Why a position gave no row: the keys of `dropped`, and how people are told.
+DROP_CAUSES = {
+    "rating": "outside the ratings, or unrated",
+    "not_quiet": "not quiet",
+    "forfeit": "with only a forfeit's result",
+    "no_label": "with no label",
+    "duplicate": "merged as duplicates",
+}
 
 _TOO_MANY_DRAWS = 0.9
 _TOO_MANY_DUPLICATES = 0.5
 _AGAINST_MATERIAL = -0.05  # a correlation
+_STRUCTURES_PER_GAME, _MOST_ROWS_PER_GAME = 20, 100
 _SAMPLED_BOARDS = 3000
+_VALUED_BOARDS = 100
 _SPREAD = signed(0xD1342543DE82EF95)  # a game's keys need not be uniform
+
+
+def dropped_text(dropped: Mapping[str, int]) -> str:
+    """Such as "12 not quiet; 3 with no label"."""
+    return "; ".join(f"{count:,} {DROP_CAUSES[cause]}" for cause, count in dropped.items() if count)
 
 
 class Health:
@@ -24,11 +45,19 @@ class Health:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self.has_scores = False
-        self._unique = UniqueCounter()
+        self._unique, self._structures = UniqueCounter(), UniqueCounter()
+        self._has_excerpts = False
         self._products = np.zeros((3, 3))  # of 1, the label and the material
         self._hashes = np.zeros(0, np.int64)
         self._boards: list[NDArray[np.uint8]] = []
         self.games = self.rows = self._finished = self._draws = 0
+        self.dropped = dict.fromkeys(DROP_CAUSES, 0)
+
+    def drop(self, **counts: SupportsInt) -> None:
+        """Count positions that gave no row, by cause."""
+        with self._lock:
+            for cause, count in counts.items():
+                self.dropped[cause] += int(count)
 
     def add(
         self,
@@ -43,6 +72,12 @@ class Health:
         with self._lock:
             self._keep_sample(keys, replayed.boards, chosen)
             self._unique.add(keys)
+            if EXCERPT in batch.endings:
+                structures = replayed.header("structure_key")[chosen]
+                self._structures.add(np.where(structures == 0, keys, structures))
+                self._has_excerpts = True
+            else:
+                self._structures.add(keys)
             self._products += np.einsum("ik,jk->ij", columns, columns)
             self.games += len(batch)
             self.has_scores |= bool((batch.scores != NO_SCORE).any())
@@ -64,6 +99,14 @@ class Health:
     def boards(self) -> NDArray[np.uint8]:
         """A few thousand of the rows' positions."""
         return self._boards[0]
+
+    def rows_per_game(self) -> float:
+        """Labelled positions may be shuffled. Those of one game still tend to share a structure."""
+        counted = self.rows / self.games
+        if not self._has_excerpts:
+            return counted
+        repeats = self._unique.count() / max(self._structures.count(), 1) - 1
+        return max(counted, min(1 + _STRUCTURES_PER_GAME * repeats, _MOST_ROWS_PER_GAME))
 
     def _material_correlation(self) -> float | None:
         means = self._products / max(self.rows, 1)
@@ -90,7 +133,7 @@ class Health:
             )
         if summary["duplicate_share"] > _TOO_MANY_DUPLICATES:
             found.append(
-                f"{summary['duplicate_share']:.0%} of the rows are duplicates of another position; "
+                f"{summary['duplicate_share']:.0%} of the positions are duplicates; "
                 "vary the openings or the seed"
             )
         if (summary["material_correlation"] or 0) < _AGAINST_MATERIAL:
@@ -99,3 +142,20 @@ class Health:
                 "they may be from the other side's view"
             )
         return found
+
+
+def piece_value_problems(model: Model, boards: NDArray[np.uint8]) -> list[str]:
+    """A warning, if the model ranks the pieces against the textbook in these positions."""
+    game, textbook = model.game, Model.material(model.game)
+    if not textbook.features or not set(textbook.features) <= set(model.features):
+        return []
+    positions = [game.position(text) for text in game.write_many(boards[:_VALUED_BOARDS])]
+    usual, found = piece_values(textbook, positions), piece_values(model, positions)
+    pairs = [(0.0, 0.0), *((usual[name], found[name]) for name in usual)]
+    if all(low[1] < high[1] for low, high in itertools.permutations(pairs, 2) if low[0] < high[0]):
+        return []
+    values = ", ".join(f"{name} {found[name]:.0f}" for name in usual)
+    return [
+        f"the fitted piece values are out of order ({values}); "
+        "the games may be too few or too weak, or their labels wrong"
+    ]

@@ -1,6 +1,7 @@
 """What a position's expected result is taken to be."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,17 +10,27 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.fitting.form import expected_result
+from evallearn.formats.tuned import DEFAULT_SCALE
 from evallearn.games import Game
 from evallearn.native import Float32, Pointer, UInt8, kernel
 from evallearn.native.threads import StopFlag
 from evallearn.search.rollouts import RolloutPolicy, mean_results
+from evallearn.search.scores import DECISIVE
+from evallearn.training.scale import expected_at
 
 LABELS = ("td", "outcome", "score", "rollout")
 DEFAULT_LAMBDA = 0.85
 DEFAULT_ROLLOUTS = 16
+EXCERPT = "excerpt"  # the ending of a game that is known only up to some position
 
+_UNSEEN_PLIES = 20  # taken to lie between an excerpt and its result
 _LOCAL_NOISE_SHARED = 0.06  # neighbouring positions err alike, even with labels of their own
+# Ours are "time" and "forfeit: ...". Older imports kept the Termination tag as it was written.
+_FORFEIT = re.compile(
+    r"^time$|forfeit|on time|time ?out|abandon|infraction|illegal|stall|disconnect|crash|^death$"
+    r"|^emergency$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class Labelling:
     rollouts: int = DEFAULT_ROLLOUTS
     policy: RolloutPolicy = field(default_factory=RolloutPolicy)
     seed: int = 0
+    scale: float = DEFAULT_SCALE  # of the data's scores
 
     def __post_init__(self) -> None:
         require_range("lambda", self.td_lambda, 0, 1)
@@ -51,6 +63,10 @@ class Labelling:
             require_range(f"the share of {name}", shares[name], 1e-9)
         return {name: share / sum(shares.values()) for name, share in shares.items()}
 
+    @property
+    def uses_scores(self) -> bool:
+        return not self.shares().keys().isdisjoint(["td", "score"])
+
     def shared_noise(self, has_scores: bool) -> float:
         """Roughly how much of a label's error its whole game shares, from 0 to 1."""
         shares = self.shares()
@@ -61,10 +77,12 @@ class Labelling:
         """The settings that this label depends on, as JSON."""
         shares = self.shares()
         td = {"lambda": self.td_lambda} if "td" in shares else {}
+        scale = {} if self.scale == DEFAULT_SCALE else {"scale": self.scale}
         rollouts = {"count": self.rollouts, **self.policy.describe()}
         return {
             "label": self.label,
             **td,
+            **scale,
             **({"rollouts": rollouts} if "rollout" in shares else {}),
         }
 
@@ -80,19 +98,41 @@ class Labelling:
                     game, boards[chosen], self.policy, self.rollouts, self.seed, stop
                 )
             elif name == "outcome":
-                part = np.repeat(batch.results.astype(float), np.diff(batch.position_offsets))[
-                    chosen
-                ]
+                part = position_results(batch)[chosen]
             elif name == "td":
-                part = td_returns(batch, self.td_lambda)[chosen]
+                part = td_returns(batch, self.td_lambda, self.scale)[chosen]
             else:
-                part = _scores(batch)[chosen]
+                part = _scores(batch, self.scale)[chosen]
             total += share * part
         return total
 
 
-def _scores(batch: GameBatch) -> NDArray[np.float64]:
-    return np.where(batch.scores == NO_SCORE, np.nan, expected_result(batch.scores))
+def forfeited(batch: GameBatch) -> NDArray[np.bool_]:
+    """Whether each game was decided off the board: by the clock, a crash, or the like."""
+    endings = {ending for ending in set(batch.endings) if _FORFEIT.search(ending)}
+    if not endings:
+        return np.zeros(len(batch), bool)
+    return np.array([ending in endings for ending in batch.endings])
+
+
+def earned_results(batch: GameBatch) -> NDArray[np.float32]:
+    """Each game's result; NaN for a forfeit, which says nothing of the positions before it."""
+    return np.where(forfeited(batch), np.float32("nan"), batch.results)
+
+
+def position_results(batch: GameBatch) -> NDArray[np.float64]:
+    """The earned result of each position's game."""
+    return np.repeat(earned_results(batch).astype(np.float64), np.diff(batch.position_offsets))
+
+
+def plain_scores(batch: GameBatch) -> NDArray[np.float64]:
+    """Each position's score; NaN if it has none, or is a proven win or loss."""
+    scores = batch.scores.astype(np.float64)
+    return np.where(np.abs(scores) < DECISIVE, scores, np.nan)
+
+
+def _scores(batch: GameBatch, scale: float) -> NDArray[np.float64]:
+    return np.where(batch.scores == NO_SCORE, np.nan, expected_at(batch.scores, scale))
 
 
 @kernel
@@ -115,12 +155,18 @@ def _blend_backward(
             values[move + game] = later
 
 
-def td_returns(batch: GameBatch, td_lambda: float) -> NDArray[np.float64]:
+def td_returns(
+    batch: GameBatch, td_lambda: float, scale: float = DEFAULT_SCALE
+) -> NDArray[np.float64]:
     """The λ-return of each position, over the search's scores and at last the result.
 
     What follows a random move says nothing of the position before it, so the return is cut there.
-    A position with no score takes the next one's return.
+    A position with no score takes the next one's return. An excerpt's last score is taken to hold
+    for some plies more, so that its result counts as little as it would in the whole game.
     """
-    values, explored = _scores(batch), batch.explored.view(np.uint8)
-    _blend_backward(values, len(batch), batch.offsets, explored, batch.results, td_lambda)
+    values, explored = _scores(batch, scale), batch.explored.view(np.uint8)
+    results, last = earned_results(batch), values[batch.position_offsets[1:] - 1]
+    is_distant = np.array([ending == EXCERPT for ending in batch.endings], bool) & ~np.isnan(last)
+    results[is_distant] = (last + td_lambda**_UNSEEN_PLIES * (results - last))[is_distant]
+    _blend_backward(values, len(batch), batch.offsets, explored, results, td_lambda)
     return values

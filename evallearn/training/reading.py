@@ -1,8 +1,11 @@
 """Reading datasets and files of games into blocks of rows, on every core."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
 
 from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import Digest
@@ -12,17 +15,25 @@ from evallearn.fitting.blocks import Block, Split
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag, map_threads
+from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
-from evallearn.training.health import Health
+from evallearn.training.duplicates import DuplicateMerger
+from evallearn.training.health import Health, dropped_text
+from evallearn.training.labels import plain_scores, position_results
 from evallearn.training.rows import RowMaker
+from evallearn.training.scale import ScaleSample
 
 DatasetChoice = Source | PathLike | Sequence[Source | PathLike]
 
 
-def open_datasets(chosen: DatasetChoice, game: str | Game | None = None) -> list[Source]:
+def open_datasets(
+    chosen: DatasetChoice,
+    game: str | Game | None = None,
+    columns: str | Mapping[str, str] | None = None,
+) -> list[Source]:
     """One or more datasets or files of games, all of one game."""
     items = [chosen] if isinstance(chosen, Source | str | os.PathLike) else chosen
-    datasets = [open_source(item, game) for item in items]
+    datasets = [open_source(item, game, columns=columns) for item in items]
     if not datasets:
         raise InputError("give at least one dataset")
     for other in datasets[1:]:
@@ -42,26 +53,69 @@ def make_blocks(
     return map_threads(lambda part: maker.blocks(part, stop, health), parts, jobs, stop)
 
 
+@dataclass(frozen=True)
+class Findings:
+    """What was learned of the games while their rows were read."""
+
+    health: Health
+    digest: Digest
+    scores: ScaleSample
+
+
+def _sample_scores(sample: ScaleSample, maker: RowMaker, batch: GameBatch) -> None:
+    rated = maker.ratings.admits(maker.game, batch)
+    wanted = np.repeat(rated, np.diff(batch.position_offsets))
+    sample.add(plain_scores(batch)[wanted], position_results(batch)[wanted], int(rated.sum()))
+
+
+def fit_score_scale(sources: Sequence[Source], maker: RowMaker, progress: bool) -> float:
+    """The scale at which the sources' scores best predict their results. It reads them through."""
+    sample = ScaleSample()
+    with progress_bar(progress, None, " positions", "scale", unit_scale=True) as bar:
+        for source in sources:
+            for batch in source.batches():
+                _sample_scores(sample, maker, batch)
+                bar.update(batch.positions)
+    return sample.best_scale("scores")
+
+
 def read_rows(
     sources: Sequence[Source], maker: RowMaker, rows: Split, jobs: int, progress: bool
-) -> tuple[Health, Digest]:
-    """Add the sources' rows to `rows`. Returns what was learned of the games on the way."""
-    health, digest = Health(), Digest()
+) -> Findings:
+    """Add the sources' rows to `rows`. With the quiet rule, labelled positions are merged too."""
+    found = Findings(Health(), Digest(), ScaleSample())
 
     def batches() -> Iterator[GameBatch]:
         for source in sources:
             for batch in source.batches():
-                digest.add(batch)
+                found.digest.add(batch)
+                _sample_scores(found.scores, maker, batch)
                 yield batch
 
-    with closing(make_blocks(maker, batches(), jobs, health)) as blocks:
-        rows.fill(blocks, progress)
-    names = ", ".join(str(source.path) for source in sources)
+    with (
+        closing(make_blocks(maker, batches(), jobs, found.health)) as blocks,
+        closing(DuplicateMerger()) as fitted,
+        closing(DuplicateMerger()) as held_out,
+    ):
+
+        def keyed() -> Iterator[tuple[Block, Block]]:
+            for pair in blocks:
+                fitted.add(pair[0])
+                held_out.add(pair[1])
+                yield pair
+
+        rows.fill(keyed() if maker.quiet_only else blocks, progress)
+        found.health.drop(duplicate=fitted.merge(rows.fitted) + held_out.merge(rows.held_out))
+    _require_rows(", ".join(str(source.path) for source in sources), maker, rows, found.health)
+    return found
+
+
+def _require_rows(names: str, maker: RowMaker, rows: Split, health: Health) -> None:
     if health.games == 0:
         raise InputError(f"the dataset {names} is empty")
     if health.rows == 0:
         kind = "quiet position" if maker.quiet_only else "position"
-        raise InputError(f"no {kind} in {names} has the label {maker.labelling.label!r}")
+        problem = f"no {kind} in {names} has the label {maker.labelling.label!r}"
+        raise InputError(f"{problem}: {dropped_text(health.dropped)}")
     if not rows.fitted:
         raise InputError(f"the holdout took every game of {names}; add games, or lower the holdout")
-    return health, digest

@@ -1,7 +1,7 @@
 """Turning games into labelled rows, a block at a time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,11 @@ from evallearn.models import Model
 from evallearn.native.bits import signed
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
+from evallearn.training.duplicates import KeyedBlock
+from evallearn.training.excerpts import join_positions
 from evallearn.training.health import Health
-from evallearn.training.labels import Labelling
+from evallearn.training.labels import Labelling, forfeited
+from evallearn.training.ratings import RatingRange
 
 _SPREAD = signed(0x9E3779B97F4A7C15)
 
@@ -41,6 +44,7 @@ class RowMaker:
     quiet_only: bool = True
     holdout: float = 0.0
     seed: int = 0
+    ratings: RatingRange = field(default_factory=RatingRange)
 
     def __post_init__(self) -> None:
         require_range("holdout", self.holdout, 0, 0.95)
@@ -49,26 +53,43 @@ class RowMaker:
         self, batch: GameBatch, stop: StopFlag, health: Health | None = None
     ) -> tuple[Block, Block]:
         """The batch's training rows and its holdout rows. Threads may call this side by side."""
-        replayed = replay(self.game, batch)
-        lengths = np.diff(batch.position_offsets)
-        games = np.repeat(np.arange(len(batch), dtype=np.int32), lengths)
+        replayed, lengths = replay(self.game, batch), np.diff(batch.position_offsets)
+        is_lone, by_forfeit, rated = (
+            np.repeat(fact, lengths)
+            for fact in (lengths == 1, forfeited(batch), self.ratings.admits(self.game, batch))
+        )
+        if is_lone.any():
+            batch = join_positions(self.game, batch, replayed)
+            replayed = replay(self.game, batch) if len(batch) < len(lengths) else replayed
+        games = np.repeat(np.arange(len(batch), dtype=np.int32), np.diff(batch.position_offsets))
         if self.quiet_only:
             usable = replayed.quiet(batch, any(each.needs_forcing_rows for each in self.features))
         else:
-            usable = (replayed.flags & OVER == 0) | (lengths[games] == 1)
-        chosen = np.flatnonzero(usable)
-        labels = self.labelling.labels(self.game, batch, replayed.boards, chosen, stop)
-        chosen, labels = chosen[np.isfinite(labels)], labels[np.isfinite(labels)]
+            usable = (replayed.flags & OVER == 0) | is_lone
+        wanted = np.flatnonzero(usable & rated)
+        labels = self.labelling.labels(self.game, batch, replayed.boards, wanted, stop)
+        known = np.isfinite(labels)
+        chosen, labels = wanted[known], labels[known]
         if health is not None:
             material = Model.material(self.game).score_boards(replayed.boards)[chosen]
             health.add(batch, replayed, chosen, labels, material)
+            by_forfeit = by_forfeit[wanted[~known]]
+            health.drop(
+                rating=np.sum(~rated), not_quiet=np.sum(rated & ~usable),
+                forfeit=np.sum(by_forfeit), no_label=np.sum(~by_forfeit),
+            )  # fmt: skip
+        owners, keys = games[chosen], replayed.header("key")[chosen]
+        is_lone = is_lone[chosen]
 
-        def block(wanted: NDArray[np.bool_]) -> Block:
-            rows = extract_rows(self.game, self.features, replayed.boards, chosen[wanted])
-            return Block(rows, labels[wanted].astype(np.float32), games[chosen[wanted]])
+        def block(part: NDArray[np.bool_]) -> Block:
+            rows = extract_rows(self.game, self.features, replayed.boards, chosen[part])
+            fields = rows, labels[part].astype(np.float32), owners[part]
+            lone = np.flatnonzero(is_lone[part])
+            return KeyedBlock(*fields, lone, keys[part][lone]) if len(lone) else Block(*fields)
 
         if not self.holdout:
             kept_out = np.zeros(len(chosen), bool)
-        else:  # by each game's content, so that copies of a game fall on the same side
-            kept_out = held_out(game_hashes(batch), self.holdout, self.seed)[games[chosen]]
+        else:  # by content, so that copies of a game or of a position fall on the same side
+            contents = np.where(is_lone, keys, game_hashes(batch)[owners])
+            kept_out = held_out(contents, self.holdout, self.seed)
         return block(~kept_out), block(kept_out)

@@ -1,36 +1,49 @@
 """`train`: from datasets to a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 
+from evallearn.datasets import Dataset
 from evallearn.features.registry import FeatureChoice
 from evallearn.fitting.blocks import Split
 from evallearn.fitting.fit import FitSettings
 from evallearn.fitting.form import Floats
+from evallearn.formats.sources import Source
+from evallearn.formats.tuned import DEFAULT_SCALE
 from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model
 from evallearn.native.threads import job_count
+from evallearn.run_folder import RunFolder
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
 from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit
 from evallearn.training.fit import DEFAULT_RIDGE, model_parameters, with_weights
-from evallearn.training.health import Health
+from evallearn.training.health import Health, piece_value_problems
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
-from evallearn.training.reading import DatasetChoice, open_datasets, read_rows
+from evallearn.training.ratings import RatingRange
+from evallearn.training.reading import DatasetChoice, fit_score_scale, open_datasets, read_rows
 from evallearn.training.rows import RowMaker
+from evallearn.training.scale import stated_scale
 from evallearn.training.uncertainty import Uncertainty
 
 
 def _default_ridge(labelling: Labelling, health: Health) -> float:
     """Rows that share their noise count for less, so the ridge is raised to match."""
-    others_in_game = max(health.rows / health.games - 1, 0)
+    others_in_game = max(health.rows_per_game() - 1, 0)
     sharing = labelling.shared_noise(health.has_scores)
     return round(DEFAULT_RIDGE * (1 + sharing * others_in_game), 0)
+
+
+def _has_our_scores(source: Source) -> bool:
+    """Whether our own search made them, on the scale of its model."""
+    settings = (source.settings if isinstance(source, Dataset) else None) or {}
+    is_self_play = settings.get("made_by") == "selfplay" and "model" in settings.get("player", ())
+    return is_self_play or RunFolder(source.path).exists()
 
 
 def train(
@@ -43,6 +56,10 @@ def train(
     ridge: float | None = None,
     holdout: float = 0.1,
     quiet_only: bool = True,
+    min_rating: float | None = None,
+    max_rating: float | None = None,
+    scale: float | str = DEFAULT_SCALE,
+    columns: str | Mapping[str, str] | None = None,
     start: Model | PathLike | None = None,
     freeze: str | Iterable[str] = (),
     prior: Model | PathLike | None = None,
@@ -69,7 +86,13 @@ def train(
         label: "td", "outcome", "score", "rollout", or a blend such as "outcome:0.3,score:0.7".
         ridge: The pull on the weights. The default grows with the rows that share a game's luck.
         holdout: The share of the games that is kept out of the fit.
-        quiet_only: Leave out positions with a check, a winning capture or a long shuffle.
+        quiet_only: Leave out positions with a check, a winning capture or a long shuffle, and
+            merge the copies of a labelled position.
+        min_rating: Use only games in which both players are rated at least this.
+        max_rating: Likewise, at most this.
+        scale: The score in the data that means odds of ten to one; "auto" fits it to the results.
+            The model's own scale is always 400.
+        columns: A table's columns by role, such as `{"score": "stockfish_eval"}`.
         start: Where the fit begins; by default `prior`, or else zero.
         freeze: Features, or weights such as "material: pawn", that stay as they begin.
         prior: What the ridge pulls toward; by default zero.
@@ -91,7 +114,7 @@ def train(
         InputError: A setting or a file cannot be used, or no row is left to fit.
     """
     threads = job_count(jobs)
-    budget, sources = Budget.of(memory, threads), open_datasets(datasets, game)
+    budget, sources = Budget.of(memory, threads), open_datasets(datasets, game, columns)
     rules = sources[0].game
     settings = FitSettings(method, ridge or 0, threads, budget.solver, progress=progress)
     target, begun, guide = (
@@ -104,10 +127,15 @@ def train(
     parameters = model_parameters(model, frozen, target)
     policy = RolloutPolicy(guide, cutoff=rollout_cutoff)
     labelling = Labelling(label, td_lambda, rollouts, policy, seed)
-    maker = RowMaker(rules, model.features, labelling, quiet_only, holdout, seed)
+    ratings = RatingRange(min_rating, max_rating)
+    maker = RowMaker(rules, model.features, labelling, quiet_only, holdout, seed, ratings)
+    scale = stated_scale(scale) or fit_score_scale(sources, maker, progress)
+    labelling = replace(labelling, scale=scale)
+    maker = replace(maker, labelling=labelling)
 
     with closing(Split(budget.rows, holdout)) as rows:
-        health, digest = read_rows(sources, maker, rows, budget.threads, progress)
+        findings = read_rows(sources, maker, rows, budget.threads, progress)
+        health = findings.health
         if ridge is None:
             settings = replace(settings, ridge=_default_ridge(labelling, health))
         ties = find_ties(model, health.boards(), parameters.free) if centre else []
@@ -115,13 +143,20 @@ def train(
         def tidy(weights: Floats) -> Floats:
             return as_stored(centre_tables(as_stored(with_weights(model, weights)), ties)).weights
 
+        def doubts(weights: Floats) -> list[str]:
+            found = health.problems()
+            if labelling.uses_scores and not all(map(_has_our_scores, sources)):
+                found += findings.scores.problems(labelling.scale, "the scores")
+            return found + piece_value_problems(with_weights(model, weights), health.boards())
+
         parameters = replace(parameters, ties=ties)
-        weights, result = run_fit(parameters, rows, settings, errors, health.problems(), tidy)
+        weights, result = run_fit(parameters, rows, settings, errors, doubts, tidy)
+    result = replace(result, scale=scale, dropped=health.dropped)
 
     provenance = {
         "made_by": "train",
         "datasets": [source.path.resolve().name for source in sources],
-        "digest": str(digest),
+        "digest": str(findings.digest),
         "method": method,
         "ridge": settings.ridge,
         "frozen": frozen,
@@ -130,6 +165,7 @@ def train(
         "prior": target and target.fingerprint,
         "holdout": holdout,
         "quiet_only": quiet_only,
+        "ratings": [min_rating, max_rating],
         "seed": seed,
         **fit_figures(result),
         "health": health.summary(),
@@ -166,12 +202,14 @@ def weight_errors(
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, model.game)
     open_model(model, sources[0].game)
     labelling = Labelling(made.get("label", "td"), made.get("lambda", DEFAULT_LAMBDA))
+    labelling = replace(labelling, scale=made.get("scale", DEFAULT_SCALE))
     maker = RowMaker(model.game, model.features, labelling, made.get("quiet_only", True))
+    maker = replace(maker, ratings=RatingRange(*made.get("ratings", ())))
     method, ridge = made.get("method", model.link), made.get("ridge", DEFAULT_RIDGE)
     settings = FitSettings(method, ridge, threads, budget.solver)
     parameters = model_parameters(model, made.get("frozen", ()))
     with closing(Split(budget.rows, 0)) as rows:
-        health, _ = read_rows(sources, maker, rows, budget.threads, progress)
+        health = read_rows(sources, maker, rows, budget.threads, progress).health
         ties = find_ties(model, health.boards(), parameters.free)
         centred = replace(parameters, weights=centre_tables(model, ties).weights, ties=ties)
         return Uncertainty.measure(centred, rows.fitted, settings, contrasts)

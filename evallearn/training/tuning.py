@@ -2,84 +2,55 @@
 
 import math
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.fitting.blocks import Block, Split
-from evallearn.fitting.fit import FitSettings, Parameters
-from evallearn.fitting.form import Floats, Form, as_pairs
+from evallearn.errors import InputError, argument, require_range, unknown_name
+from evallearn.fitting.blocks import Split
+from evallearn.fitting.fit import FitSettings, Parameters, fit_weights, with_equal_halves
+from evallearn.fitting.form import Floats, Form
+from evallearn.formats.columns import parse_columns
 from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights, table_of
 from evallearn.native.threads import job_count
 from evallearn.storage import PathLike
-from evallearn.training.coefficients import Coefficients, CoefficientTable, read_matrix
+from evallearn.training.coefficient_rows import CoefficientRows
+from evallearn.training.coefficient_sources import (
+    CoefficientSource,
+    open_file,
+    open_matrix,
+    require_alike,
+)
+from evallearn.training.coefficients import OFFSET, Coefficients
 from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit
+from evallearn.training.labels import Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
-from evallearn.training.rows import held_out
+from evallearn.training.scale import stated_scale
+from evallearn.training.starting_weights import StartingWeights
 
 LIGHT_RIDGE = 1.0  # nothing tells piece values from the rest here, so all are pulled but gently
-OFFSET = "offset"  # a column of points that the engine adds as they are
 
 
-@dataclass(frozen=True)
-class _Source:
-    title: str
-    names: list[str]
-    tapered: bool
-    parts: Iterable[Coefficients]
-
-    def __post_init__(self) -> None:
-        if not self.names:
-            raise InputError(f"{self.title} has no columns of coefficients")
-        [(name, copies)] = Counter(self.names).most_common(1)
-        if copies > 1:
-            raise InputError(f"{self.title} has {copies} columns named {name[:60]!r}")
-
-
-def _whole(title: str, found: Coefficients, names: Sequence[str] | None) -> _Source:
-    width = found.matrix.shape[1]
-    names = [f"weights[{column}]" for column in range(width)] if names is None else names
-    if len(names) != width:
-        raise InputError(f"{title} has {width:,} columns, and {len(names):,} names")
-    return _Source(title, [str(name) for name in names], found.phases is not None, [found])
-
-
-def _open(path: Path, labels: Any, names: Sequence[str] | None, full_phase: float) -> _Source:
-    if path.suffix.lower() == ".npz":
-        found, stored = read_matrix(path, None if labels is None else Path(labels), full_phase)
-        return _whole(path.name, found, stored if names is None else names)
-    if labels is not None or names is not None:
-        raise InputError(f"{path} is a table, whose header gives the labels and the names")
-    table = CoefficientTable(path, full_phase)
-    return _Source(path.name, table.names, table.tapered, table.parts())
-
-
-def _blocks(source: _Source, holdout: float, seed: int) -> Iterator[tuple[Block, Block]]:
-    """Each block's rows to fit, and its rows to hold out."""
-    rows = 0
-    for part in source.parts:
-        for block in part.blocks(rows):
-            kept_out = held_out(block.games.astype(np.int64), holdout, seed)
-            yield block.take(np.flatnonzero(~kept_out)), block.take(np.flatnonzero(kept_out))
-        rows += len(part.labels)
-
-
-def _values(given: TunedWeights | PathLike | None, names: list[str]) -> Floats | None:
-    """A pair of points for each name; 0 for one that `given` lacks."""
-    if given is None:
-        return None
-    known = given if isinstance(given, TunedWeights) else TunedWeights.load(given)
-    pairs = dict(zip(known.names, as_pairs(known.weights, len(known.names)), strict=True))
-    if pairs.keys().isdisjoint(names):
-        raise InputError(f"{given} names none of the columns")
-    return np.array([pairs.get(name, (0, 0)) for name in names], np.float64)
+def _open(
+    coefficients: Any, facts: dict[str, Any], names: Sequence[str] | None, full_phase: float,
+    named: Mapping[str, str],
+) -> list[CoefficientSource]:  # fmt: skip
+    paths = coefficients if isinstance(coefficients, list | tuple) else [coefficients]
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        found = Coefficients.checked(coefficients, facts, full_phase)
+        return [open_matrix("the matrix", found, names)]
+    if given := [role for role, values in facts.items() if values is not None and role != "label"]:
+        raise InputError(f"a file of coefficients brings its own {given[0]}s")
+    if len(paths) > 1 and facts["label"] is not None:
+        raise InputError(f"{argument('labels')} is for one matrix; store each one's labels in it")
+    sources = [open_file(Path(path), facts["label"], names, full_phase, named) for path in paths]
+    require_alike(sources)
+    return sources
 
 
 def _free(names: list[str], owners: list[str], frozen: list[str]) -> NDArray[np.bool_]:
@@ -90,14 +61,19 @@ def _free(names: list[str], owners: list[str], frozen: list[str]) -> NDArray[np.
 
 
 def tune(
-    coefficients: PathLike | Any,
+    coefficients: PathLike | Sequence[PathLike] | Any,
     labels: PathLike | ArrayLike | None = None,
     *,
     phases: ArrayLike | None = None,
     games: ArrayLike | None = None,
+    scores: ArrayLike | None = None,
+    evals: ArrayLike | None = None,
+    endgame_scales: ArrayLike | None = None,
     names: Sequence[str] | None = None,
+    columns: str | Mapping[str, str] | None = None,
     full_phase: float = 1,
-    scale: float = DEFAULT_SCALE,
+    scale: float | str = DEFAULT_SCALE,
+    label: str = "td",
     method: str = "logistic",
     ridge: float = LIGHT_RIDGE,
     holdout: float = 0.1,
@@ -115,13 +91,20 @@ def tune(
     The arguments that are not listed here are as in `train`.
 
     Args:
-        coefficients: A CSV or .npz file, or a dense or sparse matrix with a row for each position.
+        coefficients: CSV or .npz files, or a dense or sparse matrix with a row for each position.
         labels: For a matrix, each row's result from 0 to 1; for an .npz file, a CSV file of them.
         phases: For a matrix, each row's phase, from `full_phase` in the opening down to 0.
+            A higher one is clamped.
         games: For a matrix, each row's game. Without it, each row is a game of its own.
+        scores: For a matrix, each row's search score, for the label "score".
+        evals: For a matrix, the engine's own evaluations. `start` must give the same ones.
+        endgame_scales: For a matrix, a factor for each row's endgame part.
         names: The names of a matrix's columns. One named "offset" is added as it is.
         full_phase: The phase of the opening.
-        scale: The score that means odds of ten to one.
+        scale: The score that means odds of ten to one; "auto" fits it from `start`.
+        label: "outcome", "score" or a blend. "td" is the result, or the score where there is none.
+        start: The engine's weights: tuned ones, or its C, C++ or Rust source.
+        prior: What the ridge pulls toward; by default `start`, or else zero.
 
     Returns:
         The tuned weights, and how well they predict the fitted rows and those held out.
@@ -134,44 +117,69 @@ def tune(
     settings = FitSettings(method, ridge, threads, budget.solver, progress=progress)
     require_range("holdout", holdout, 0, 0.95)
     require_range("the full phase", full_phase, 1)
-    require_range("scale", scale, 1e-6)
-    if not isinstance(coefficients, str | os.PathLike):
-        found = Coefficients.checked(coefficients, labels, phases, games, full_phase)
-        source = _whole("the matrix", found, names)
-    elif phases is None and games is None:
-        source = _open(Path(coefficients), labels, names, full_phase)
-    else:
-        raise InputError("a file of coefficients brings its own phases and games")
-
-    names, form = source.names, Form(source.tapered, scale / math.log(10))
-    owners = [table_of(name)[0] for name in names]
-    begun, target = _values(start, names), _values(prior, names)
-    frozen = frozen_names(freeze, begun is not None or target is not None)
-    target = np.zeros((len(names), 2)) if target is None else target
-    begun = target.copy() if begun is None else begun
-    is_offset = np.array([name == OFFSET for name in names])
-    begun[is_offset] = 1
-    free = _free(names, owners, frozen)
-    parameters = Parameters(form, begun, free, prior=target, names=names.copy, owners=owners)
+    stated = stated_scale(scale)
+    facts = {"label": labels, "phase": phases, "game": games, "score": scores, "eval": evals}
+    facts["endgame_scale"] = endgame_scales
+    sources = _open(coefficients, facts, names, full_phase, parse_columns(columns))
+    names, tapered = sources[0].names, "phase" in sources[0].roles
+    begun, target = (
+        None if each is None else StartingWeights.read(each, names, tapered)
+        for each in (start, prior)
+    )
+    begun, target = begun or target, target or begun
+    frozen, owners = frozen_names(freeze, begun is not None), [table_of(x)[0] for x in names]
+    free, is_offset = _free(names, owners, frozen), np.array([name == OFFSET for name in names])
+    old = np.where(is_offset[:, None], 1, begun.pairs if begun else np.zeros((len(names), 2)))
+    reader = CoefficientRows(sources, old if begun else None, Labelling(label))
 
     with closing(Split(budget.rows, holdout, shared_numbers=True)) as rows:
-        rows.fill(_blocks(source, holdout, seed), progress)
+        reader.read(rows, holdout, seed, progress)
+        used_scale = stated or reader.sample.best_scale(reader.sampled)
+        reader.label(rows, used_scale)
         if not rows.fitted:
             cause = "the holdout took every game" if rows.held_out else "there are no rows"
-            raise InputError(f"{source.title}: {cause}")
-        weights, result = run_fit(parameters, rows, settings, errors)
+            raise InputError(f"{reader.title}: {cause}")
+        form, pull = Form(tapered, used_scale / math.log(10)), target.pairs if target else 0.0
+        parameters = Parameters(form, old, free, prior=pull, names=names.copy, owners=owners)
 
+        def tidy(weights: Floats) -> Floats:
+            if begun is None or not (single := begun.single & free).any():
+                return weights
+            equal = with_equal_halves(
+                replace(parameters, weights=weights), single, rows.fitted, settings
+            )
+            return fit_weights(equal, rows.fitted, settings)
+
+        problems = _problems(reader, begun, used_scale)
+        weights, result = run_fit(parameters, rows, settings, errors, lambda _: problems, tidy)
+
+    result = replace(
+        result, scale=used_scale, dropped={"no_label": reader.unlabelled},
+        clamped_phases=reader.clamped,
+    )  # fmt: skip
     provenance = {
         "made_by": "train",
-        "coefficients": source.title,
+        "coefficients": reader.title,
         "method": method,
+        "label": label,
         "ridge": ridge,
         "frozen": frozen,
         "full_phase": int(full_phase) if full_phase % 1 == 0 else full_phase,
+        "endgame_scale": "endgame_scale" in reader.roles,
         "holdout": holdout,
         "seed": seed,
         **fit_figures(result),
     }
     kept = [name for name in names if name != OFFSET]
-    tuned = TunedWeights(kept, form.used(weights)[~is_offset], scale, provenance)
+    new, before = (form.used(pairs)[~is_offset] for pairs in (weights, old))
+    tuned = TunedWeights(kept, new, used_scale, provenance, before if begun else None)
     return replace(result, model=tuned)
+
+
+def _problems(reader: CoefficientRows, begun: StartingWeights | None, scale: float) -> list[str]:
+    problems = reader.sample.problems(scale, reader.sampled)
+    if begun is not None:
+        return begun.problems + problems
+    if "eval" in reader.roles:
+        problems.append(f"the evals were not checked; give the weights as {argument('start')}")
+    return problems

@@ -16,7 +16,7 @@ BOOK = REFERENCE / "chess" / "labelled" / "lichess-big3-64k.book"
 def fit():
     return train(
         BOOK, features="material,piece_square", method="texel", label="outcome", ridge=0,
-        holdout=0, jobs=1,
+        holdout=0, quiet_only=False, jobs=1,
     )  # fmt: skip
 
 

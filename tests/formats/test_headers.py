@@ -1,6 +1,6 @@
 import pytest
 
-from evallearn.training.coefficients import CoefficientTable, holds_coefficients
+from evallearn.training.coefficient_table import CoefficientTable, holds_coefficients
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ def test_a_table_of_coefficients_has_its_header_below_any_title(tmp_path, text):
     (tmp_path / "rows.csv").write_text(text)
     table = CoefficientTable(tmp_path / "rows.csv")
     assert (table.names, table.roles) == (["pawns"], {"label": 1, "game": 2})
-    assert next(table.parts()).labels.tolist() == [0.5]
+    assert next(table.parts()).fact("label").tolist() == [0.5]
 
 
 @pytest.mark.parametrize("name", ["fen", "FEN:", "# fen", "fens"])

@@ -58,7 +58,16 @@ def test_the_errors_reported_are_those_of_the_saved_model(tmp_path, positions, c
     path.write_text("".join(f"{x} [{y:.1f}]\n" for x, y in zip(texts, results, strict=True)))
     out = tmp_path / "m.json"
     found = cli(
-        "train", path, "--features", "material", "--holdout", 0, "--out", out, "--json"
+        "train",
+        path,
+        "--features",
+        "material",
+        "--holdout",
+        0,
+        "--all-positions",
+        "--out",
+        out,
+        "--json",
     ).json
     errors = predicted(Model.load(out).scores(texts)) - results
     assert (found["rows"], found["weights"], found["holdout_mse"]) == (len(texts), 10, None)
@@ -80,7 +89,13 @@ def test_a_file_of_games_trains_like_its_dataset(tmp_path, played, game, name):
 def test_texel_tuning_reaches_the_published_error(reference):
     book = reference / "chess" / "labelled" / "lichess-big3-64k.book"
     result = train(
-        book, features="material,piece_square", method="texel", label="outcome", ridge=0, holdout=0
+        book,
+        features="material,piece_square",
+        method="texel",
+        label="outcome",
+        ridge=0,
+        holdout=0,
+        quiet_only=False,
     )
     assert result.rows == 64_000
     assert result.train_mse <= 0.08296
@@ -155,7 +170,8 @@ def test_the_command_freezes_and_writes_errors(tmp_path, played, cli):
         (["--freeze", "men"], "need values"),
         (["--from", "material", "--freeze", "mn"], "unknown feature to freeze"),
         (["--game", "chess"], "holds checkers"),
-        (["--scale", "300"], "--scale does not apply"),
+        (["--full-phase", "24"], "--full-phase does not apply"),
+        (["--scale", "wide"], "a number or auto"),
     ],
 )
 def test_bad_options_are_named(tmp_path, played, cli, options, cause):

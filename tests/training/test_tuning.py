@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from evallearn import InputError, TunedWeights, tune
+from evallearn import DataWarning, InputError, TunedWeights, info, tune
+from evallearn.reports.tuned_page import write_tuned_report
 from tests.support import program
 from tests.training.planted import engine_data, predicted
 
@@ -119,6 +120,12 @@ def test_a_million_weights_are_fitted():
         ("label,a,a\n1,2,3\n", "2 columns named 'a'"),
         ("label,game\n1,2\n", "no columns of coefficients"),
         ("label,a\n", "no rows"),
+        ('label,a\n1,"-1,250"\n', "line 2: '-1,250' may have a decimal mark or a thousands"),
+        ("label;a\n1;1.250\n", "line 2: '1.250' may have a decimal mark or a thousands"),
+        ("label,result,a\n1,1,2\n", "has label and result"),
+        ("label,phase,a\n1,2,2\n0,3,1\n", "2 of 2 phases are above the full one"),
+        ("label,phase,endgame_scale,a\n1,1,128,2\n", "line 2: an endgame_scale is a factor"),
+        ("label,endgame_scale,a\n1,1,2\n", "needs a phase"),
     ],
 )
 def test_a_bad_table_is_named_with_its_line(tmp_path, cli, text, cause):
@@ -133,3 +140,134 @@ def test_a_damaged_file_of_weights_is_refused(tmp_path, weights):
     path.write_text(f'{{"format": "evallearn-weights", "version": 1, "weights": {weights}}}')
     with pytest.raises(InputError, match="damaged"):
         TunedWeights.load(path)
+
+
+COEFFICIENTS = """\
+game,label,phase,offset,pawn,knight,mobility
+game 0,1,3,0,-1,1,2.08
+game 0,0.5,15,-1250,1,0,0.91
+game 1,0,8,12,1,0,0.64
+game 1,0.5,20,-30,2,-1,2.41
+"""
+
+
+@pytest.mark.filterwarnings("ignore:.*rows are few")
+@pytest.mark.parametrize(
+    "text",
+    [
+        COEFFICIENTS.replace("-1250", '"-1,250"'),
+        COEFFICIENTS.replace("-1250", "-1\u202f250"),
+        COEFFICIENTS.replace(",", ";").replace(".", ",").replace("-1250", "-1.250"),
+        COEFFICIENTS.replace("offset", "Offset"),
+    ],
+)
+def test_thousands_and_capitals_change_no_weight(tmp_path, text):
+    (tmp_path / "clean.csv").write_text(COEFFICIENTS)
+    (tmp_path / "saved.csv").write_text(text, encoding="utf-8")
+    clean, saved = (
+        tune(tmp_path / x, full_phase=24, holdout=0) for x in ("clean.csv", "saved.csv")
+    )
+    assert (saved.model.names, saved.train_mse) == (clean.model.names, clean.train_mse)
+    np.testing.assert_array_equal(saved.model.weights, clean.model.weights)
+
+
+SCALES = np.random.default_rng(5).integers(0, 9, len(LABELS)) / 8
+OFFSETS = np.random.default_rng(6).integers(-50, 50, len(LABELS))
+
+
+def engine_scores(weights):
+    opening, endgame = (MATRIX @ weights).T
+    return (opening * PHASES + endgame * SCALES * (24 - PHASES)) / 24 + OFFSETS
+
+
+def write_trace(path, names=NAMES, matrix=MATRIX, rows=slice(None), **columns):
+    columns = {"phase": PHASES, "endgame_scale": SCALES, "offset": OFFSETS} | columns
+    table = np.column_stack([*columns.values(), matrix.toarray()])[rows]
+    np.savetxt(path, table, "%.9g", ",", header=",".join([*columns, *names]), comments="")
+    return path
+
+
+def test_a_planted_scale_and_weights_are_recovered_with_endgame_scales(tmp_path, cli):
+    labels = predicted(engine_scores(WEIGHTS) * 400 / 353)
+    TunedWeights(NAMES, WEIGHTS).save(tmp_path / "old.json")
+    path = write_trace(tmp_path / "c.csv", label=labels, eval=np.trunc(engine_scores(WEIGHTS)))
+    options = ["--from", tmp_path / "old.json", "--scale", "auto", "--full-phase", 24]
+    found = cli("train", path, *options, "--out", tmp_path / "new.json", "--json").json
+    assert (found["scale"], found["warnings"]) == (353, [])
+    np.testing.assert_allclose(TunedWeights.load(tmp_path / "new.json").start, WEIGHTS, atol=1e-3)
+    from_zero = tune(write_trace(path, label=labels), scale=found["scale"], **EXACT)
+    np.testing.assert_allclose(from_zero.model.weights, WEIGHTS, atol=0.3)
+    assert from_zero.train_mse < 1e-6 < from_zero.start_mse
+    write_trace(path, label=labels, endgame_scale=np.ones(len(labels)))
+    assert np.abs(tune(path, scale=353, **EXACT).model.weights - WEIGHTS).max() > 10
+
+
+def test_results_and_scores_are_blended(tmp_path):
+    scores = engine_scores(WEIGHTS)
+    path = write_trace(tmp_path / "c.csv", result=np.full(len(scores), 0.5), score=scores)
+    by_score = tune(path, label="score", scale=250, **EXACT).model
+    np.testing.assert_allclose(by_score.weights, WEIGHTS, atol=0.3)
+    blend = write_trace(tmp_path / "blend.csv", label=0.15 + 0.7 * predicted(scores))
+    np.testing.assert_allclose(
+        tune(path, label="outcome:0.3,score:0.7", **EXACT).model.weights,
+        tune(blend, **EXACT).model.weights,
+        atol=0.01,
+    )
+    only_scores = tune(write_trace(tmp_path / "s.csv", score=scores), **EXACT).model
+    np.testing.assert_allclose(only_scores.weights, WEIGHTS, atol=0.3)
+    with pytest.raises(InputError, match="the label score needs a score"):
+        tune(blend, label="score", **EXACT)
+
+
+def test_several_files_are_joined_by_their_names(tmp_path):
+    first = write_trace(tmp_path / "a.csv", rows=slice(1000), label=LABELS)
+    second = tmp_path / "b.csv"
+    write_trace(second, NAMES[::-1], MATRIX[:, ::-1], slice(1000, None), label=LABELS)
+    whole = tune(write_trace(tmp_path / "c.csv", label=LABELS), **EXACT)
+    joined = tune([first, second], **EXACT)
+    assert joined.holdout_rows == whole.holdout_rows
+    np.testing.assert_allclose(joined.model.weights, whole.model.weights, atol=0.01)
+    write_trace(second, NAMES[1:], MATRIX[:, 1:], label=LABELS)
+    with pytest.raises(InputError, match=r"only one of a\.csv and b\.csv has the column 'pawn'"):
+        tune([first, second], **EXACT)
+
+
+def test_a_wrong_trace_is_caught_before_the_fit(tmp_path):
+    start, evals = TunedWeights(NAMES, WEIGHTS), np.trunc(engine_scores(WEIGHTS))
+    wrong = sparse.csr_array(MATRIX.toarray() * [1, 1, 1, -1, 1])
+    path = write_trace(tmp_path / "c.csv", matrix=wrong, label=LABELS, eval=evals)
+    with pytest.raises(InputError, match=r"line \d: the eval is .* look at 'psqt\[0\]\[1\]'"):
+        tune(path, start=start, **EXACT)
+    with pytest.warns(DataWarning, match="evals were not checked"):
+        tune(path, **EXACT)
+    with pytest.raises(InputError, match="other side's view"):
+        tune(write_trace(path, label=LABELS, eval=-evals), start=start, **EXACT)
+
+
+def test_a_phase_above_the_full_one_is_clamped_and_counted():
+    found = tune(MATRIX, LABELS, phases=np.where(PHASES == 24, 28, PHASES), **EXACT)
+    assert found.clamped_phases == (PHASES == 24).sum() > 0
+    np.testing.assert_allclose(found.model.weights, WEIGHTS, atol=0.3)
+
+
+def test_collinear_weights_stay_near_their_start():
+    squares = np.random.default_rng(8).integers(-1, 2, (20_000, 8))
+    table, names = np.linspace(-20, 20, 8), ["pawn", *(f"square[{x}]" for x in range(8))]
+    matrix, labels = (
+        np.column_stack([squares.sum(axis=1), squares]),
+        predicted(squares @ (89 + table)),
+    )
+    start = TunedWeights(names, np.array([[89.0]] + [[0.0]] * 8))
+    found = tune(matrix, labels, names=names, start=start).model
+    np.testing.assert_allclose(found.weights[:, 0], [89, *table], atol=1)
+
+
+def test_info_and_the_report_show_old_beside_new(tmp_path):
+    path, names = tmp_path / "w.json", ["<b>pawn", "passer[0]"]
+    new, old = np.array([[91.5, 140], [4, 20]]), np.array([[89.0, 147], [0, 0]])
+    TunedWeights(names, new, 353, {"start_mse": 0.0812}, old).save(path)
+    assert info(path)["values"]["<b>pawn"] == {"old": [89, 147], "new": [91.5, 140]}
+    write_tuned_report(path, tmp_path / "w.html")
+    page = (tmp_path / "w.html").read_text(encoding="utf-8")
+    for text in ("&lt;b&gt;pawn", "89 → </span>91.5", "0.08120", "<summary>passer"):
+        assert text in page

@@ -11,11 +11,21 @@ from evallearn.models.opening import open_model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import CompiledSeat, Player, Seat
-from evallearn.search.deepening import new_searcher, table_bytes_for
+from evallearn.search.deepening import new_searcher, set_margins, table_bytes_for
 from evallearn.search.expectiminimax import new_dice_searcher
 from evallearn.search.limit import Limit
 from evallearn.search.rollouts import RolloutPolicy, new_random_agent, new_rollout_agent
+from evallearn.search.state import Searcher
 from evallearn.search.table import MAX_TABLE_MEGABYTES
+
+
+class SearchSeat(CompiledSeat):
+    """Alpha-beta at work. Its margins can change while its tables stay open."""
+
+    agent: Searcher
+
+    def set_parameters(self, values: Mapping[str, Any]) -> None:
+        set_margins(self.agent, values)
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class SearchPlayer(Player):
     hash: int | None = field(default=None, kw_only=True)
     margins: Mapping[str, int] = field(default_factory=dict, kw_only=True)
 
-    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
+    def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> CompiledSeat:
         if game.has_dice:
             if self.hash is not None or self.margins:
                 raise InputError(f"the search of {game.name} has dice, so no hash and no margins")
@@ -46,7 +56,7 @@ class SearchPlayer(Player):
             require_range("hash", self.hash, 1, MAX_TABLE_MEGABYTES)
         table_bytes = table_bytes_for(limit) if self.hash is None else self.hash << 20
         searcher = new_searcher(open_model(self.model, game), table_bytes, self.exact, self.margins)
-        return CompiledSeat(searcher, stop, random)
+        return SearchSeat(searcher, stop, random)
 
     def describe(self) -> dict[str, Any]:
         options = {"exact": self.exact, "hash": self.hash, "margins": dict(self.margins)}

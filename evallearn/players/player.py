@@ -1,6 +1,6 @@
 """A `Player` describes who plays, and can be sent anywhere. A `Seat` is one at work in a thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +36,10 @@ class Seat:
 
     def new_game(self) -> None:
         """Forget earlier games."""
+
+    def set_parameters(self, values: Mapping[str, Any]) -> None:
+        """Between games, change some of the search's margins or the engine's options."""
+        raise NotImplementedError
 
     def choose(self, position: Position, limit: Limit) -> Choice:
         """Choose among the position's legal moves, or raise `ForfeitError`."""
@@ -122,6 +126,9 @@ class AssistedSeat(Seat):
 
     def new_game(self) -> None:
         self._seat.new_game()
+
+    def set_parameters(self, values: Mapping[str, Any]) -> None:
+        self._seat.set_parameters(values)
 
     def choose(self, position: Position, limit: Limit) -> Choice:
         return self.decide(position, limit, self._seat.choose)

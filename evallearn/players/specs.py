@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from evallearn.errors import InputError, unknown_name
@@ -14,10 +16,12 @@ from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
 from evallearn.players.endgames import TablePlayer
 from evallearn.players.mcts import MctsPlayer
 from evallearn.players.objects import Chooser, ObjectPlayer
-from evallearn.players.player import Player
+from evallearn.players.player import AssistedPlayer, Player
+from evallearn.players.player_file import find_player_file
 from evallearn.players.uci.client import UciPlayer
+from evallearn.players.uci.process import split_command
 from evallearn.search.limit import Limit
-from evallearn.search.margins import DEFAULT_MARGINS, margins_for
+from evallearn.search.margins import MARGINS, margin_values
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 
@@ -74,9 +78,13 @@ def _search_player(game: Game, name: str, options: Options) -> Player:
         known = [*MODEL_NAMES, *_BUILDERS]
         raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
     settings = options.take_all(exact=flag, hash=int)
-    margins = options.take_all(**dict.fromkeys(DEFAULT_MARGINS, int))
-    margins_for(game, margins)
-    return SearchPlayer(open_model(name, game), margins=margins, **settings)
+    margins = options.take_all(**dict.fromkeys(MARGINS, int))
+    margin_values(game, margins)
+    saved = find_player_file(game, name)
+    player = SearchPlayer(open_model(name, game)) if saved is None else saved.player(game)
+    if isinstance(player, UciPlayer):  # a file runs nothing unless its user says so
+        raise InputError(f"{name} runs the program {player.command!r}; to allow it, say uci:{name}")
+    return replace(player, margins={**player.margins, **margins}, **settings)
 
 
 def rollout_policy(game: Game, options: Options) -> RolloutPolicy:
@@ -91,8 +99,15 @@ def _mcts_player(game: Game, name: str, options: Options) -> Player:
 
 def _uci_player(game: Game, name: str, options: Options) -> Player:
     settings = options.take_all(timeout=float)
+    if (directory := options.take("dir", os.path.expanduser)) is not None:
+        settings["directory"] = directory
     own = options.take_all(**dict.fromkeys(options.remaining, str))
-    return UciPlayer(name.partition(":")[2], own, **settings)
+    command = name.partition(":")[2]
+    saved = find_player_file(game, command)
+    player = UciPlayer(command) if saved is None else saved.player(game)
+    if not isinstance(player, UciPlayer):
+        raise InputError(f"{command} holds a model, not an engine: leave out uci:")
+    return replace(player, options={**player.options, **own}, **settings)
 
 
 _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
@@ -103,8 +118,12 @@ _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
 }
 
 
+def _parts(text: str) -> list[str]:
+    return [text] if _exists(text) else text.split(",")
+
+
 def parse_player(game: Game, text: str) -> Player:
-    name, *pairs = [text] if _exists(text) else text.split(",")
+    name, *pairs = _parts(text)
     options = Options(pairs)
     limit = Limit.parse(**options.take_all(**dict.fromkeys(_LIMIT_KEYS, str)))
     label = options.take("name", str) or text
@@ -138,3 +157,23 @@ def as_player(game: Game, player: PlayerLike) -> Player:
     if isinstance(player, Chooser):
         return ObjectPlayer(player)
     raise InputError(f"a {type(player).__name__} is not a player: it has no choose method")
+
+
+def player_files(game: Game, given: PlayerLike, player: Player) -> list[Path]:
+    """The files and folders that `player`, made from `given`, reads: no output may replace one."""
+    names: list[Any] = []
+    if isinstance(given, str | os.PathLike):
+        name, *pairs = _parts(os.fspath(given))
+        keys = Options(pairs).remaining
+        saved = find_player_file(game, name)
+        names = [None if name in (*MODEL_NAMES, *_BUILDERS) else name, name.partition(":")[2]]
+        names += [keys.get("model"), saved and saved.model]
+    while isinstance(player, AssistedPlayer):
+        names += [getattr(player, "book", None), getattr(player, "tables", None)]
+        player = player.player
+    if isinstance(player, UciPlayer):
+        words = [str(value) for value in player.options.values()]
+        with suppress(InputError):  # the engine may be on a cluster's workers alone
+            words += split_command(player.command, player.directory)
+        names += [Path(player.directory or "", word) for word in words if word]
+    return [Path(x) for x in names if isinstance(x, str | os.PathLike) and _exists(str(x))]

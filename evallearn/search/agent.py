@@ -1,7 +1,12 @@
 """`Agent`: what the game loop knows of any compiled player."""
 
-from evallearn.games.board import Board, Rules
-from evallearn.native import Array, Struct, UInt32, kernel, sized
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evallearn.games.board import Board, MoveList, Rules, move_code
+from evallearn.native import Array, Pointer, Struct, UInt32, kernel, sized
 from evallearn.native.clock import SECOND, now
 from evallearn.native.primitives import call
 from evallearn.native.random import Random
@@ -37,6 +42,8 @@ class Agent(Struct):
     increment: int
     moves_to_go: int
     clock: int
+    allowed: Pointer[UInt32]  # a search chooses among these moves, if there are any
+    allowed_count: int
     # Set by `begin`.
     started: int
     soft_time: int  # worth spending on this move; UNLIMITED unless there is a game clock
@@ -67,6 +74,19 @@ class Agent(Struct):
             self.soft_time = min(share, self.hard_time)
         self.started = 0 if self.hard_time == UNLIMITED else now(self.clock)
 
+    def keep_allowed(self, moves: MoveList) -> int:
+        """Drop the root's moves that may not be chosen. Returns how many are left."""
+        if self.allowed_count:
+            kept = 0
+            for index in range(moves.count):
+                move = moves.moves[index]
+                for other in range(self.allowed_count):
+                    if self.allowed[other] == move_code(move):
+                        moves.moves[kept] = move
+                        kept += 1
+            moves.count = kept
+        return moves.count
+
     def elapsed(self) -> int:
         return now(self.clock) - self.started
 
@@ -85,6 +105,12 @@ def choose_move(agent: Agent, board: Board) -> None:
 @kernel
 def forget_games(agent: Agent) -> None:
     agent.forget()
+
+
+def allow_moves(agent: Agent, moves: Sequence[int]) -> None:
+    """Have a search choose among these distinct legal moves; given none, among all."""
+    codes: Any = np.array(moves, np.uint32)
+    agent.allowed, agent.allowed_count = codes, len(moves)
 
 
 def set_limit(agent: Agent, limit: Limit) -> None:

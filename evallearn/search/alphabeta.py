@@ -175,6 +175,8 @@ def _search_moves(node: _Node) -> int:
         node.depth -= 1
     if searcher.rules.generate(board, moves) == 0:
         return final_score(searcher.rules, board, frame.ply)
+    if frame.ply == 0:
+        searcher.keep_allowed(moves)
 
     # The table's move goes first, and often cuts before the rest need ranking.
     ranked_from = int(
@@ -380,7 +382,7 @@ def _note_score(node: _Node, move: int, score: int, nodes_spent: int) -> None:
         frame.extend_line(move_code(move))
     if frame.ply == 0:  # good even if this depth is never finished
         searcher.move, searcher.score = move_code(move), score
-        searcher.best_move_nodes = nodes_spent
+        searcher.best_move_nodes, searcher.is_lower_bound = nodes_spent, score >= node.beta
         searcher.line_length = frame.line_length
         _copy_line(searcher, frame)
 
@@ -397,8 +399,8 @@ def _learn(node: _Node) -> None:
     bound = LOWER if best >= node.beta else EXACT if found_move else UPPER
     if bound == LOWER:
         ordering.learn_cutoff(searcher, board, frame, node.searched, node.depth)
-    if frame.excluded != NO_MOVE:
-        return
+    if frame.excluded != NO_MOVE or (frame.ply == 0 and searcher.allowed_count):
+        return  # with moves left out, this is not the position's score
     is_calm = frame.static_score != UNKNOWN and not (found_move and is_noisy(node.best_move))
     if is_calm and abs(best) < DECISIVE and bound_settles(bound, best, frame.static_score):
         ordering.learn_correction(searcher, board, best - frame.static_score, node.depth)

@@ -1,6 +1,7 @@
 """Iterative deepening with aspiration windows: the alpha-beta agent."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from evallearn.search.agent import UNLIMITED
 from evallearn.search.alphabeta import ASPIRATION_DEPTH, search
 from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.limit import Limit
-from evallearn.search.margins import margins_for
+from evallearn.search.margins import Margins, checked_margins, margin_values
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, MAX_PLY
 from evallearn.search.state import REDUCTION_SIDE, UNKNOWN, Frame, History, Searcher
 from evallearn.search.table import NO_MOVE, new_table
@@ -24,6 +25,9 @@ _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is 
 # With a clock: the share of the move's time after which no new depth begins, were all nodes
 # spent on moves other than the best, and how far that falls as the best move takes them all.
 _UNSURE_TIME, _SURE_SAVING = 1.5, 1.05
+
+_LOGS = np.log(np.maximum(np.arange(REDUCTION_SIDE), 1))
+_LOG_PRODUCTS = np.outer(_LOGS, _LOGS)  # by depth and move number
 
 _DEFAULT_TABLE_BYTES = 8 << 20
 _SMALLEST_TABLE_BYTES = 1 << 16
@@ -79,19 +83,44 @@ def _has_seen_enough(searcher: Searcher, choices: int, depth_nodes: int) -> bool
 
 
 @kernel
-def _choose(searcher: Searcher, board: Board) -> None:
+def begin_search(searcher: Searcher, board: Board) -> int:
+    """Start the clock, and take any move for the best. Returns how many there are."""
     searcher.begin()
-    searcher.stopped, searcher.next_poll, searcher.score = 0, 2, 0
+    searcher.stopped, searcher.next_poll, searcher.score, searcher.is_lower_bound = 0, 2, 0, 0
     searcher.table.begin_search()
-    root = reset_frames(searcher)
-    choices = searcher.rules.generate(board, root.moves)
-    searcher.move = move_code(root.moves.moves[0])
+    moves = reset_frames(searcher).moves
+    searcher.rules.generate(board, moves)
+    choices = searcher.keep_allowed(moves)
+    searcher.move = move_code(moves.moves[0])
+    return choices
+
+
+@kernel
+def search_depth(searcher: Searcher, board: Board, depth: int) -> None:
+    """One iteration, which starts from the move and the score that the searcher holds."""
+    searcher.root_depth = depth
+    _search_in_windows(searcher, board, searcher.frames[_ROOT_FRAME], depth)
+    if not searcher.stopped:
+        searcher.depth = depth
+
+
+@kernel
+def search_for_mate(searcher: Searcher, board: Board, plies: int) -> None:
+    """Try every move for a win within `plies`. Without one, the searcher's answer stays."""
+    was_exact = searcher.exact
+    searcher.exact, searcher.root_depth = 1, plies
+    search(searcher, board, searcher.frames[_ROOT_FRAME], MATE - plies - 1, INFINITE, plies, 0)
+    searcher.exact = was_exact
+
+
+@kernel
+def _choose(searcher: Searcher, board: Board) -> None:
+    choices = begin_search(searcher, board)
     for depth in range(1, searcher.depth_limit + 1):
-        searcher.root_depth, nodes_before = depth, searcher.nodes
-        _search_in_windows(searcher, board, root, depth)
+        nodes_before = searcher.nodes
+        search_depth(searcher, board, depth)
         if searcher.stopped:
             break
-        searcher.depth = depth
         if searcher.report_address:
             call(searcher.report_address, searcher)
         if _has_seen_enough(searcher, choices, searcher.nodes - nodes_before):
@@ -112,10 +141,7 @@ def new_searcher(
     model: Model, table_bytes: int, exact: bool, overrides: Mapping[str, int]
 ) -> Searcher:
     """An alpha-beta agent for one thread. The caller supplies `stop`, `random` and the limit."""
-    margins = margins_for(model.game, overrides)
-    logs = np.log(np.maximum(np.arange(REDUCTION_SIDE), 1))
-    reductions = (margins.reduction_base + margins.reduction_slope * np.outer(logs, logs)) / 100
-    return Searcher(
+    searcher = Searcher(
         choose_address=_choose.address,
         forget_address=_forget.address,
         rules=model.game.rules,
@@ -123,9 +149,19 @@ def new_searcher(
         evaluations=EvaluationCache.allocate_for_random_access(1),
         table=new_table(table_bytes),
         history=History.allocate_for_random_access(1),
-        margins=margins,
+        margins=Margins(),
         frames=Frame.allocate(_FRAME_COUNT),
         move_lists=MoveList.allocate(MAX_PLY + 1),
-        reductions=np.minimum(reductions, MAX_PLY).astype(np.uint8),
         exact=exact,
     )
+    set_margins(searcher, margin_values(model.game, overrides))
+    return searcher
+
+
+def set_margins(searcher: Searcher, values: Mapping[str, int]) -> None:
+    """Change some margins, between searches."""
+    margins = searcher.margins
+    for name, value in checked_margins(values).items():
+        setattr(margins, name, value)
+    plies: Any = (margins.reduction_base + margins.reduction_slope * _LOG_PRODUCTS) / 100
+    searcher.reductions = np.minimum(plies, MAX_PLY).astype(np.uint8)

@@ -236,7 +236,8 @@ def _choose(agent: DiceSearcher, board: Board) -> None:
     clear_bytes(agent.replies, 4 * 2 * _REPLY_SLOTS)
     root = local(Frame)
     root.ply, root.moves, root.bounds = 0, agent.move_lists, agent.bounds
-    width = agent.rules.generate(board, root.moves)
+    agent.rules.generate(board, root.moves)
+    width = agent.keep_allowed(root.moves)
     for depth in range(1, agent.depth_limit + 1):
         if depth == 2:
             width = width if agent.exact else min(width, _ROOT_WIDTH)

@@ -22,7 +22,8 @@ class Limit:
         movetime: Milliseconds.
         clock: Seconds for the whole game, or those that are left of it.
         increment: Seconds added to the clock after each move.
-        moves_to_go: Moves until the clock is next refilled.
+        moves_to_go: Moves until the clock is next refilled. In a match, each side gains `clock`
+            again whenever it has made so many moves.
 
     Raises:
         InputError: A value is out of range, or a count is not a whole number.
@@ -57,16 +58,18 @@ class Limit:
         movetime: str | float | None = None,
         clock: str | None = None,
     ) -> "Limit | None":
-        """A limit from text, the clock as SECONDS+INCREMENT; None if nothing is given."""
+        """A limit from text, the clock as [MOVES/]SECONDS[+INCREMENT]; None if nothing is given."""
         if depth is nodes is movetime is clock is None:
             return None
-        seconds, _, increment = (clock or "").partition("+")
+        moves, slash, times = (clock or "").rpartition("/")
+        seconds, _, increment = times.partition("+")
         return Limit(
             depth=_number("depth", depth, int),
             nodes=_number("nodes", nodes, int),
             movetime=_number("movetime", movetime, float),
             clock=_number("clock", None if clock is None else seconds, float),
             increment=_number("the clock's increment", increment or 0, float),
+            moves_to_go=_number("the clock's moves", moves if slash else None, int),
         )
 
     @property
@@ -78,11 +81,12 @@ class Limit:
         return {name: value for name, value in asdict(self).items() if value}
 
     def __str__(self) -> str:
+        period = f"{self.moves_to_go} moves in " if self.moves_to_go else ""
         parts = [
             self.depth and f"depth {self.depth}",
             self.nodes and f"{self.nodes:,} nodes",
             self.movetime and f"{self.movetime:g} ms a move",
-            self.clock and f"{self.clock:g} s + {self.increment:g} s",
+            self.clock and f"{period}{self.clock:g} s + {self.increment:g} s",
         ]
         return ", ".join(part for part in parts if part) or "no limit"
 

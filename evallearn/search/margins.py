@@ -1,83 +1,105 @@
-"""The selective search's tuning: each margin's name, meaning and default."""
+"""The selective search's tuning: each margin's name, meaning, default, range and step."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
 
-from evallearn.errors import require_range, unknown_name
+from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.games import Game
 from evallearn.native import Struct
 
+MARGINS: dict[str, "Margin"] = {}
+
+
+@dataclass(frozen=True)
+class Margin:
+    """From `low` to `high` is worth tuning in; any value from `least` to `most` is accepted."""
+
+    default: int
+    low: int
+    high: int
+    step: int  # about the least change that matters; 0 for a switch
+    needs: str = ""  # the margin that turns this one's technique off
+    least: int = 0
+    most: int = 1_000_000
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        MARGINS[name] = self
+
+    def range_around(self, value: int) -> tuple[int, int]:
+        """The range to tune in, widened to hold `value`."""
+        return min(self.low, value), max(self.high, value)
+
+
+def _margin(default: int, low: int, high: int, step: int, **more: Any) -> Any:
+    return Margin(default, low, high, step, **more)
+
 
 class Margins(Struct):
-    """Scores are in points and depths in plies. A depth of 0 turns its technique off."""
+    """Scores are in points and depths in plies. A depth of 0 turns its technique off.
 
-    aspiration: int  # the first window's half-width
-    root_ranking: int  # 1 ranks the root's quiet moves by their last scores, at small depths
-    reverse_futility_depth: int
-    reverse_futility: int  # a ply: this far above beta, the static score stands
-    razor_depth: int
-    razor: int  # a ply: this far below alpha, quiescence decides
-    null_move_reduction: int
-    probable_cut_depth: int  # from this depth, a shallow search far above beta cuts
-    probable_cut: int
-    futility_depth: int
-    futility_base: int
-    futility: int  # a ply: this far below alpha, quiet moves are skipped
-    late_move_depth: int
-    late_move_base: int  # quiet moves tried before the rest are skipped, plus depth squared
-    late_move_threat: int  # none is skipped while those tried fall this far below the static score
-    history_pruning: int  # a ply: quiet moves with a history below minus this are skipped
-    quiet_exchange: int  # a ply squared: the loss at which a quiet move is skipped
-    noisy_exchange: int  # a ply: the loss at which a noisy move is skipped
-    singular_depth: int  # from this depth, a move that alone holds the score is extended
-    singular: int  # sixteenths of a point, a ply
-    forcing_extension: int  # 1 extends each move that forces a reply, and reduces it less
-    only_move_extension: int  # 1 extends a position's only legal move
-    reduction_base: int  # hundredths of a ply
-    reduction_slope: int  # hundredths of a ply, times log(depth) × log(move number)
-    reduction_history: int  # the history that is worth a ply
-    delta: int  # in quiescence, the slack before a capture is too small to matter
-    fade_plies: int  # reversible plies over which a static score would fade to 0
+    A guess that prunes well in one game loses in another, so a game gets none until it asks.
+    """
 
-
-# A guess that prunes well in one game loses in another, so a game gets none until it asks.
-DEFAULT_MARGINS = {
-    "aspiration": 20,
-    "root_ranking": 0,
-    "reverse_futility_depth": 0,
-    "reverse_futility": 70,
-    "razor_depth": 0,
-    "razor": 250,
-    "null_move_reduction": 4,
-    "probable_cut_depth": 0,
-    "probable_cut": 60,
-    "futility_depth": 0,
-    "futility_base": 90,
-    "futility": 80,
-    "late_move_depth": 0,
-    "late_move_base": 3,
-    "late_move_threat": 20,
-    "history_pruning": 3000,
-    "quiet_exchange": 25,
-    "noisy_exchange": 95,
-    "singular_depth": 7,
-    "singular": 24,
-    "forcing_extension": 0,
-    "only_move_extension": 1,
-    "reduction_base": 80,
-    "reduction_slope": 42,
-    "reduction_history": 9000,
-    "delta": 130,
-    "fade_plies": 220,
-}
-_DIVISORS = ("aspiration", "reduction_history", "fade_plies")
-_LARGEST = 1_000_000
+    # The first window's half-width.
+    aspiration: int = _margin(20, 4, 100, step=4, least=1)
+    # 1 ranks the root's quiet moves by their last scores, at small depths.
+    root_ranking: int = _margin(0, 0, 1, step=0, most=1)
+    # This far above beta for each ply, the static score stands.
+    reverse_futility: int = _margin(70, 0, 250, step=10, needs="reverse_futility_depth")
+    reverse_futility_depth: int = _margin(0, 0, 16, step=1)
+    # This far below alpha for each ply, quiescence decides.
+    razor: int = _margin(250, 0, 600, step=25, needs="razor_depth")
+    razor_depth: int = _margin(0, 0, 8, step=1)
+    null_move_reduction: int = _margin(4, 1, 8, step=1)
+    # From this depth on, a shallow search that ends this far above beta cuts.
+    probable_cut: int = _margin(60, 0, 300, step=12, needs="probable_cut_depth")
+    probable_cut_depth: int = _margin(0, 0, 12, step=1)
+    # This far below alpha for each ply, plus the base, quiet moves are skipped.
+    futility: int = _margin(80, 0, 250, step=10, needs="futility_depth")
+    futility_base: int = _margin(90, 0, 300, step=15, needs="futility_depth")
+    futility_depth: int = _margin(0, 0, 16, step=1)
+    # Quiet moves tried before the rest are skipped, plus depth squared.
+    late_move_base: int = _margin(3, 0, 30, step=1, needs="late_move_depth")
+    # None is skipped while those tried fall this far below the static score.
+    late_move_threat: int = _margin(20, 0, 300, step=12, needs="late_move_depth")
+    late_move_depth: int = _margin(0, 0, 16, step=1)
+    # Quiet moves with a history below minus this for each ply are skipped.
+    history_pruning: int = _margin(3000, 0, 10_000, step=500, needs="late_move_depth")
+    # The loss at which a quiet move is skipped, for each ply squared; and a noisy one, each ply.
+    quiet_exchange: int = _margin(25, 0, 150, step=6)
+    noisy_exchange: int = _margin(95, 0, 300, step=15)
+    # From this depth on, a move is extended if all others fall this far short of it: so many
+    # sixteenths of a point for each ply.
+    singular: int = _margin(24, 0, 96, step=4, needs="singular_depth")
+    singular_depth: int = _margin(7, 0, 14, step=1)
+    # 1 extends each move that forces a reply, and reduces it less.
+    forcing_extension: int = _margin(0, 0, 1, step=0, most=1)
+    # 1 extends a position's only legal move.
+    only_move_extension: int = _margin(1, 0, 1, step=0, most=1)
+    # A late move's reduction, in hundredths of a ply: base + slope × log(depth) × log(number).
+    reduction_base: int = _margin(80, 0, 250, step=12)
+    reduction_slope: int = _margin(42, 0, 120, step=6)
+    # The history that is worth a ply of reduction.
+    reduction_history: int = _margin(9000, 2000, 24_000, step=1000, least=1)
+    # In quiescence, the slack before a capture is too small to matter.
+    delta: int = _margin(130, 0, 400, step=20)
+    # Reversible plies over which a static score would fade to 0.
+    fade_plies: int = _margin(220, 100, 600, step=25, least=1)
 
 
-def margins_for(game: Game, overrides: Mapping[str, int]) -> Margins:
-    values = {**DEFAULT_MARGINS, **game.search_margins, **overrides}
+def checked_margins(values: Mapping[str, int]) -> Mapping[str, int]:
     for name, value in values.items():
-        if name not in DEFAULT_MARGINS:
-            raise unknown_name("search margin", name, DEFAULT_MARGINS)
-        highest = 1 if name.endswith(("_extension", "_ranking")) else _LARGEST
-        require_range(name, value, 1 if name in _DIVISORS else 0, highest)
-    return Margins(**values)
+        if name not in MARGINS:
+            raise unknown_name("search margin", name, MARGINS)
+        if not isinstance(value, Integral):
+            raise InputError(f"{name} must be a whole number, not {value!r}")
+        require_range(name, value, MARGINS[name].least, MARGINS[name].most)
+    return values
+
+
+def margin_values(game: Game, overrides: Mapping[str, int]) -> dict[str, int]:
+    """Every margin's value: the one in `overrides`, or else the game's own, or else the default."""
+    defaults = {name: margin.default for name, margin in MARGINS.items()}
+    return {**defaults, **checked_margins({**game.search_margins, **overrides})}

@@ -1,6 +1,6 @@
 """Quiescence: playing out captures and forced replies until the static score can be trusted."""
 
-from evallearn.games.board import Board, is_noisy, move_priority, move_slot
+from evallearn.games.board import Board, is_noisy, move_code, move_priority, move_slot
 from evallearn.native import kernel
 from evallearn.native.primitives import prefetch
 from evallearn.search.ordering import pick_best
@@ -68,6 +68,7 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
             alpha, best_move = score, move
             if score >= beta:
                 break
+            frame.extend_line(move_code(move))
     bound = LOWER if best >= beta else UPPER
     searcher.table.store(board.key, best_move, best, 0, bound, frame.ply)
     return best

@@ -97,6 +97,7 @@ class Searcher(Agent):
     report_address: int  # `report(searcher)` is called after each finished depth
     root_depth: int
     best_move_nodes: int
+    is_lower_bound: int  # 1 while the best move's score lies above the root's window
     next_poll: int
     stopped: int
     root_scores: Array[Int16] = sized(MOVE_BUCKETS)  # what the last depth gave each move

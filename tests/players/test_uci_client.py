@@ -152,3 +152,12 @@ def test_the_report_is_the_last_exact_score_of_the_best_line():
     )
     assert (report.score, report.depth, report.nodes) == (4 - MATE, 4, 12)
     assert report.line == ["e2e4", "e7e5"]
+
+
+def test_an_engine_is_found_and_run_in_its_folder(tmp_path):
+    script = Path(__file__).with_name("scripted_engine.py")
+    command = shlex.join([sys.executable, "-S", str(script), "none", "its log"])
+    (tmp_path / "engine").write_text(f"#!/bin/sh\nexec {command}\n")
+    (tmp_path / "engine").chmod(0o755)
+    assert analyse("tictactoe", player=f"uci:./engine,dir={tmp_path}").score == 17
+    assert (tmp_path / "its log").read_text().startswith("uci")

@@ -174,7 +174,7 @@ def test_books_and_tables_are_used(tmp_path, reference):
     )
     moves = [x.split()[1] for x in lines if x.startswith("bestmove")]
     assert moves[0] == "h2h4"
-    assert [int(x.split()[5]) > 19_000 for x in lines if " score cp " in x] == [True, False]
+    assert [int(x.split()[5]) > 19_000 for x in lines if " score cp " in x] == [False, True, False]
 
 
 def test_a_missing_model_is_bad_input(cli):

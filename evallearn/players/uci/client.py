@@ -1,6 +1,7 @@
 """`UciPlayer`: an outside engine as a player."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,10 +11,11 @@ from evallearn.games import Game, Position
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import Choice, ForfeitError, Player, Seat
-from evallearn.players.uci.options import OptionValue, find_option, read_declarations
+from evallearn.players.uci.options import EngineOption, OptionValue, find_option, read_declarations
 from evallearn.players.uci.process import EngineProcess, split_command
 from evallearn.players.uci.protocol import PositionWriter, read_report, write_go
 from evallearn.search.limit import Limit
+from evallearn.storage import PathLike
 
 _FAIR_PLAY: dict[str, OptionValue] = {"threads": 1, "ponder": False, "ownbook": False}
 _TIMEOUT = 10.0  # seconds; between games it always has at least this long
@@ -29,22 +31,26 @@ class UciPlayer(Player):
     Args:
         command: The program and its arguments, quoted as for a shell.
         timeout: The seconds that it may take beyond its limit, before it counts as hung.
+        directory: The folder that it runs in, where its program is looked for first.
     """
 
     command: str
     options: Mapping[str, OptionValue] = field(default_factory=dict)
     timeout: float = field(default=_TIMEOUT, kw_only=True)
     name: str = field(default="", kw_only=True)
+    directory: PathLike | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         require_range("timeout", self.timeout, 0.001)
         object.__setattr__(self, "name", self.name or f"uci:{self.command}")
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
-        return _UciSeat(self, stop)
+        return UciSeat(self, stop)
 
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"command": self.command, "options": dict(self.options)}
+        engine = {"command": self.command, "options": dict(self.options)}
+        place = {} if self.directory is None else {"directory": os.fspath(self.directory)}
+        return super().describe() | engine | place
 
 
 def _allowance(limit: Limit) -> float:
@@ -57,13 +63,15 @@ def _allowance(limit: Limit) -> float:
     )
 
 
-class _UciSeat(Seat):
+class UciSeat(Seat):
     """An engine that has failed is killed, and started again for the next game."""
 
     def __init__(self, player: UciPlayer, stop: StopFlag) -> None:
         self._player, self._stop = player, stop
         self._patience = max(player.timeout, _TIMEOUT)
-        self._arguments = split_command(player.command)
+        self._arguments = split_command(player.command, player.directory)
+        self._options = dict(player.options)
+        self.declared: dict[str, EngineOption] = {}
         self._positions = PositionWriter()
         self._engine: EngineProcess | None = None
         self._failure = ""
@@ -73,12 +81,12 @@ class _UciSeat(Seat):
             raise InputError(f"cannot start {player.command!r} as a UCI engine: {cause}") from None
 
     def _start(self) -> EngineProcess:
-        engine = EngineProcess(self._arguments, self._stop)
+        engine = EngineProcess(self._arguments, self._stop, self._player.directory)
         try:
             engine.send("uci")
-            declared = read_declarations(engine.read_until("uciok", self._patience))
+            self.declared = declared = read_declarations(engine.read_until("uciok", self._patience))
             chosen = {declared[x]: value for x, value in _FAIR_PLAY.items() if x in declared}
-            chosen |= {find_option(declared, x): value for x, value in self._player.options.items()}
+            chosen |= {find_option(declared, x): value for x, value in self._options.items()}
             engine.send(*(option.command(value) for option, value in chosen.items()), "isready")
             engine.read_until("readyok", _LOADING_PATIENCE * self._patience)
         except BaseException:
@@ -90,6 +98,12 @@ class _UciSeat(Seat):
         if self._engine is not None:
             self._engine.kill()
         self._engine, self._failure = None, str(cause)
+
+    def set_parameters(self, values: Mapping[str, Any]) -> None:
+        commands = [find_option(self.declared, x).command(value) for x, value in values.items()]
+        self._options |= values
+        if self._engine is not None:
+            self._engine.send(*commands)
 
     def new_game(self) -> None:
         """A failure here is held over until its turn, so that the right side forfeits."""

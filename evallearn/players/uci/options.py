@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from evallearn.errors import InputError, require_range, unknown_name
 
-OptionValue = str | int | bool
+OptionValue = str | int | float | bool
 
 _DECLARATION = re.compile(r"option\s+name\s+(.+?)\s+type\s+(\w+)(.*)")
 _RANGE = re.compile(r"\bmin\s+(-?\d{1,18})\s+max\s+(-?\d{1,18})")
+_DEFAULT = re.compile(r"\bdefault\s+(\S+)")
 _SETTING = re.compile(r"setoption\s+name\s+(.+?)(?:\s+value(?:\s+(.*))?)?", re.IGNORECASE)
 
 
@@ -22,6 +23,17 @@ class EngineOption:
     def __str__(self) -> str:
         return f"option name {self.name} type {self.kind} {self.details}"
 
+    @property
+    def default(self) -> str:
+        """The first word of its default value."""
+        found = _DEFAULT.search(self.details)
+        return found[1] if found else ""
+
+    @property
+    def bounds(self) -> tuple[int, int] | None:
+        found = _RANGE.search(self.details)
+        return (int(found[1]), int(found[2])) if found and self.kind == "spin" else None
+
     def checked(self, value: OptionValue) -> str:
         """The value as UCI writes it. Engines pass over a bad one in silence, so it is refused."""
         text = str(value)
@@ -30,8 +42,8 @@ class EngineOption:
         if self.kind == "spin":
             if not re.fullmatch(r"-?[0-9]{1,18}", text):
                 raise InputError(f"the option {self.name} takes a whole number, not {text!r}")
-            if bounds := _RANGE.search(self.details):
-                require_range(f"the option {self.name}", int(text), *map(int, bounds.groups()))
+            if self.bounds:
+                require_range(f"the option {self.name}", int(text), *self.bounds)
         elif self.kind in ("check", "combo"):
             listed = re.split(r"\s+var\s+", f" {self.details}")[1:]
             choices = {

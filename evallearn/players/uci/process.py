@@ -20,6 +20,7 @@ from typing import IO, cast
 from evallearn.errors import InputError
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import ForfeitError
+from evallearn.storage import PathLike
 
 _GAMES_FOLDER = "/usr/games"  # where Debian puts engines; it is often not on the PATH
 _LONGEST_LINE = 1 << 14  # bytes; a longer one is read in pieces
@@ -28,17 +29,28 @@ _POLL_SECONDS = 0.05
 _QUIT_SECONDS = 1.0
 
 
-def split_command(command: str) -> list[str]:
-    """A program and its arguments, quoted as for a shell. No shell is run."""
+def _find_program(name: str, directory: PathLike | None) -> str | None:
+    inside = None if directory is None else shutil.which(str(Path(directory).absolute() / name))
+    found = inside or shutil.which(name) or shutil.which(name, path=_GAMES_FOLDER)
+    return None if found is None else str(Path(found).absolute())
+
+
+def split_command(command: str, directory: PathLike | None = None) -> list[str]:
+    """A program and its arguments, quoted as for a shell. No shell is run.
+
+    The program is looked for first in `directory`, where it is to run.
+    """
+    if directory is not None and not Path(directory).is_dir():
+        raise InputError(f"cannot run the engine in {directory}: there is no such folder")
     try:
-        whole = shutil.which(command)
+        whole = _find_program(command, directory)
         words = [whole] if whole else shlex.split(command, posix=os.name != "nt")
     except ValueError as error:
         raise InputError(f"cannot read the engine command {command!r}: {error}") from None
     if not words:
         raise InputError("name the engine's command, as in uci:stockfish")
     name = os.path.expanduser(words[0].strip('"'))  # noqa: PTH111 (Path would drop a leading ./)
-    program = shutil.which(name) or shutil.which(name, path=_GAMES_FOLDER)
+    program = _find_program(name, directory)
     if program is None:
         hint = f"; for the file in this folder, write ./{name}" if Path(name).name == name else ""
         hint = hint if os.access(name, os.X_OK) else ""
@@ -49,10 +61,13 @@ def split_command(command: str) -> list[str]:
 class EngineProcess:
     """Every failure is a `ForfeitError`, after which the process is only fit to be killed."""
 
-    def __init__(self, arguments: Sequence[str], stop: StopFlag) -> None:
+    def __init__(
+        self, arguments: Sequence[str], stop: StopFlag, directory: PathLike | None = None
+    ) -> None:
         try:
             self._process = subprocess.Popen(
                 arguments,
+                cwd=directory,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,

@@ -1,5 +1,6 @@
 """Positions, limits and scores as UCI writes them."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from evallearn.search.scores import DECISIVE, MATE, plies_to_mate
 _LONGEST_MILLISECONDS = 10**10
 _GO_CEILINGS = {"depth": MAX_DEPTH, "nodes": 10**15, "movestogo": 10_000, "mate": MAX_DEPTH // 2}
 _GO_CEILINGS |= dict.fromkeys(("movetime", "wtime", "btime", "winc", "binc"), _LONGEST_MILLISECONDS)
+_GO_WORDS = {*_GO_CEILINGS, "infinite", "ponder"}
 
 
 class PositionWriter:
@@ -79,7 +81,7 @@ def read_go(words: Sequence[str], side: int, reserve: int) -> Limit:
     numbers = {
         name: min(number, ceiling)
         for name, ceiling in _GO_CEILINGS.items()
-        if (number := _number_after(words, name)) is not None
+        if (number := number_after(words, name)) is not None
     }
     positive = {name: max(number, 1) for name, number in numbers.items()}
     left = numbers.get("wb"[side] + "time")
@@ -93,6 +95,12 @@ def read_go(words: Sequence[str], side: int, reserve: int) -> Limit:
     )
 
 
+def read_search_moves(words: Sequence[str]) -> list[str]:
+    """The moves that follow `searchmoves` in a `go` command."""
+    rest = words[words.index("searchmoves") + 1 :] if "searchmoves" in words else []
+    return list(itertools.takewhile(lambda word: word not in _GO_WORDS, rest))
+
+
 def write_score(score: int) -> str:
     plies = plies_to_mate(score)
     if plies is None:
@@ -100,7 +108,7 @@ def write_score(score: int) -> str:
     return f"mate {(plies + 1) // 2 if plies > 0 else -(-plies // 2)}"
 
 
-def _number_after(words: Sequence[str], name: str) -> int | None:
+def number_after(words: Sequence[str], name: str) -> int | None:
     try:
         return int(words[words.index(name) + 1])
     except (ValueError, IndexError):
@@ -108,10 +116,10 @@ def _number_after(words: Sequence[str], name: str) -> int | None:
 
 
 def _read_score(words: Sequence[str]) -> int | None:
-    if (moves := _number_after(words, "mate")) is not None:
+    if (moves := number_after(words, "mate")) is not None:
         plies = min(2 * moves - 1 if moves > 0 else -2 * moves, MATE - DECISIVE)
         return MATE - plies if moves > 0 else plies - MATE
-    score = _number_after(words, "cp")
+    score = number_after(words, "cp")
     return None if score is None else min(max(score, -MAX_SCORE), MAX_SCORE)
 
 
@@ -130,11 +138,11 @@ def read_report(lines: Sequence[str]) -> Report:
     nodes, bounded = 0, None
     for text in reversed(lines):
         words = text.partition(" string ")[0].split()
-        nodes = nodes or min(max(_number_after(words, "nodes") or 0, 0), _GO_CEILINGS["nodes"])
+        nodes = nodes or min(max(number_after(words, "nodes") or 0, 0), _GO_CEILINGS["nodes"])
         score = _read_score(words) if "score" in words else None
-        if score is not None and _number_after(words, "multipv") in (None, 1):
+        if score is not None and number_after(words, "multipv") in (None, 1):
             line = words[words.index("pv") + 1 :] if "pv" in words else []
-            report = Report(score, _number_after(words, "depth") or 0, nodes, line)
+            report = Report(score, number_after(words, "depth") or 0, nodes, line)
             if "lowerbound" not in words and "upperbound" not in words:
                 return report
             bounded = bounded or report

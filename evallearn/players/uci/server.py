@@ -21,16 +21,19 @@ from evallearn.models.opening import MODEL_NAMES
 from evallearn.players.uci.thinking import Thinking
 from evallearn.storage import PathLike
 
-_COMMANDS = {
+UCI_COMMANDS = {
     "uci", "isready", "setoption", "ucinewgame", "position", "go", "stop", "ponderhit", "quit",
-    "debug", "register",
+    "debug", "register", "bench", "eval",
 }  # fmt: skip
 _LIMIT_WORDS = {"depth", "nodes", "movetime", "wtime", "btime", "mate"}
 
 
 @dataclass(eq=False)
 class _Go:
+    """A command that `stop` can end: a search, or else a `count` of nodes, which gives no move."""
+
     words: list[str]
+    count: Callable[[list[str]], None] | None = None
     received: float = field(default_factory=time.perf_counter)
     is_stopped: bool = False
     may_answer: threading.Event = field(default_factory=threading.Event)
@@ -69,11 +72,14 @@ class _Server:
         self._worker.submit(self._attempt, work, *arguments)
 
     def listen(self, lines: Iterable[str]) -> None:
-        """When the input just ends, searches that have a limit are left to finish."""
+        """When the input just ends, searches that have a limit are left to finish.
+
+        `bench` and `go perft` finish even after `quit`, as scripts expect of an engine.
+        """
         try:
-            if all(map(self._hear, lines)):
-                self._stop(lambda go: go.is_endless)
-                self._worker.shutdown()
+            has_quit = not all(map(self._hear, lines))
+            self._stop(lambda go: go.count is None and (has_quit or go.is_endless))
+            self._worker.shutdown()
         finally:
             self._stop(lambda go: True)
             self._worker.shutdown()
@@ -82,14 +88,14 @@ class _Server:
     def _hear(self, line: str) -> bool:
         """Returns whether to go on. As UCI asks, unknown words before a command are passed over."""
         words = line.lstrip("\ufeff").split()
-        command = next((word for word in words if word in _COMMANDS), None)
+        command = next((word for word in words if word in UCI_COMMANDS), None)
         arguments = words[words.index(command) + 1 :] if command else []
         match command:
             case "uci":
                 version = importlib.import_module("evallearn").__version__
                 self._say(f"id name evallearn {version}\nid author the evallearn project")
                 self._say("\n".join([*map(str, self._thinking.options.values()), "uciok"]))
-            case "isready" if self._unanswered:
+            case "isready" if any(go.count is None for go in self._unanswered[:]):
                 self._say("readyok")
             case "isready":
                 self._later(self._thinking.prepare)
@@ -100,6 +106,12 @@ class _Server:
                 self._later(self._thinking.new_game)
             case "position":
                 self._later(self._thinking.set_position, arguments)
+            case "eval":
+                self._later(self._thinking.evaluate)
+            case "bench":
+                self._start(_Go(arguments, self._thinking.bench))
+            case "go" if "perft" in arguments:
+                self._start(_Go(arguments, self._thinking.perft))
             case "go":
                 self._start(_Go(arguments))
             case "stop":
@@ -130,6 +142,11 @@ class _Server:
     def _answer(self, go: _Go) -> None:
         with self._lock:
             self._thinking.stop.raised = int(go.is_stopped)
+        if go.count is not None:
+            self._attempt(go.count, go.words)
+            with self._lock:
+                self._unanswered.remove(go)
+            return
         move = self._attempt(self._thinking.search, go.words, go.received)
         go.may_answer.wait()
         with self._lock:
@@ -144,8 +161,15 @@ def run_engine(
     commands: Iterable[str] | None = None,
     output: TextIO | None = None,
 ) -> None:
-    """Speak UCI until `quit` or the end of `commands`; by default on standard input and output."""
-    if not isinstance(model, Model) and model not in MODEL_NAMES and not Path(model).is_file():
+    """Speak UCI until `quit` or the end of `commands`; by default on standard input and output.
+
+    Args:
+        model: A model, its file or name, or a model with its margins, as `spsa` saves it.
+
+    Raises:
+        InputError: There is no such game or file.
+    """
+    if not isinstance(model, Model) and model not in MODEL_NAMES and not Path(model).exists():
         raise InputError(f"no such model file: {model}")  # reading it must wait, for it compiles
     server = _Server(get_game(game), model, output or sys.stdout)
     server.listen(sys.stdin if commands is None else commands)

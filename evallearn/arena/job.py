@@ -1,16 +1,19 @@
 """A match as a numbered series of games."""
 
+import datetime
 import functools
 from dataclasses import dataclass, replace
 from typing import Any
 
 from evallearn.arena.openings import MatchOpenings, OpeningMaker
 from evallearn.datasets import GameBatch, GameRecord
+from evallearn.formats.game_writing import SEARCHES, time_control
 from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.runner import Conditions, GameRunner, Opening
+from evallearn.runs.conditions import Conditions
+from evallearn.runs.runner import GameRunner, Opening
 from evallearn.search.limit import Limit
 from evallearn.search.scores import result_of_score
 
@@ -36,6 +39,7 @@ class MatchJob:
     conditions: Conditions
     seed: int
     openings: MatchOpenings
+    is_saved: bool = False  # whether the games need what a file of them shows
 
     def open_runner(self, stop: StopFlag) -> MatchRunner:
         return MatchRunner(self, stop)
@@ -49,12 +53,23 @@ class MatchJob:
         record, usage = runner.play(opening, conditions, combine(self.seed, pair), swapped)
         names = [self.players[side ^ swapped].name for side in range(2)]
         tags: dict[str, Any] = {"players": names, "usage": list(map(vars, usage))}
+        if self.is_saved:
+            tags |= {SEARCHES: runner.searches(), "headers": self._headers(pair, swapped)}
         result = record.result
         if self.conditions.quick and (scores := runner.decided_scores()):
             tags[DECIDED] = scores
             if record.ending == DECIDED:
                 result = result_of_score(sum(scores) // 2)
         return replace(record, result=result, tags=tags)
+
+    def _headers(self, pair: int, swapped: bool) -> dict[str, str]:
+        headers = {"Date": datetime.date.today().strftime("%Y.%m.%d"), "Round": str(pair + 1)}
+        limits = [self.players[side ^ swapped].limit or self.limit for side in range(2)]
+        controls = list(map(time_control, limits))
+        if controls[0] == controls[1]:
+            return headers | {"TimeControl": controls[0]}
+        names = [f"{side}TimeControl" for side in self.game.side_names]
+        return headers | dict(zip(names, controls, strict=True))
 
     @functools.cached_property
     def _played_out(self) -> Conditions:

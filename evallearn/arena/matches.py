@@ -4,26 +4,24 @@ import time
 import warnings
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 from pathlib import Path
 
 from evallearn.arena.job import MatchJob
 from evallearn.arena.openings import MatchOpenings
+from evallearn.arena.outputs import Outputs
 from evallearn.arena.results import MatchResult, Tally
 from evallearn.arena.sprt import Sprt, decision
-from evallearn.errors import DataWarning, InputError, argument, require_range
-from evallearn.formats.game_writing import write_games
-from evallearn.formats.notation import require_notation
+from evallearn.errors import DataWarning, require_range
 from evallearn.games import Game, get_game
+from evallearn.games.board import MAX_GAME_PLIES
 from evallearn.players import PlayerLike, as_player
 from evallearn.progress import progress_bar
-from evallearn.runs.folder import output_folder
-from evallearn.runs.openings import OpeningSource, describe_openings
-from evallearn.runs.runner import Conditions
+from evallearn.runs.conditions import Conditions
+from evallearn.runs.openings import OpeningSource
 from evallearn.runs.series import open_workers, stored_series
 from evallearn.runs.workers import Workers
 from evallearn.search.limit import Limit
-from evallearn.storage import PathLike, refuse_overwrite
+from evallearn.storage import PathLike
 
 DEFAULT_LIMIT = Limit(movetime=2)
 QUICK_LIMIT = Limit(nodes=120)  # gives about the most evidence for each second
@@ -59,6 +57,11 @@ def match(
     sprt: Sprt | None = None,
     openings: OpeningSource | None = None,
     adjudicate: bool = False,
+    resign: tuple[int, int] | None = None,
+    draw: tuple[int, int, int] | None = None,
+    max_plies: int = MAX_GAME_PLIES,
+    time_margin: float | None = None,
+    random_moves: float = 0.0,
     quick: bool = False,
     seconds: float | None = None,
     out: PathLike | None = None,
@@ -79,11 +82,18 @@ def match(
         sprt: Stop as soon as this test decides.
         openings: A file of openings, or the openings themselves.
         adjudicate: End a game once both sides have long found it won or dead.
+        resign: A score and a number of moves: a game is won once both sides have seen that lead
+            for so long.
+        draw: A score, a number of moves, and a first move: from then on, a game is drawn once
+            both sides have stayed within the score for so long, with no irreversible move.
+        max_plies: A game this long is drawn.
+        time_margin: The milliseconds by which a move may overrun its clock or its move time.
+        random_moves: The share of both sides' moves that are played at random.
         quick: Stop most games sooner still, and count the result that can then be expected. The
             default limit is then 120 nodes a move.
         seconds: Stop after the first pair that ends beyond this time.
         out: A folder that keeps the games as a dataset, from which the match can be resumed.
-        save_games: A PGN or PDN file to write at the end.
+        save_games: A PGN or PDN file, to which each pair of games is added as it ends.
         scheduler: The address of a Dask cluster that plays the games.
 
     Returns:
@@ -96,29 +106,25 @@ def match(
     game = get_game(game)
     pairs = (DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS) if pairs is None else pairs
     require_range("pairs", pairs, 1, MAX_PAIRS)
-    if resume and out is None:
-        raise InputError(f"{argument('resume')} needs {argument('out')}, the folder of the games")
-    if save_games is not None:
-        require_notation(game)
-        refuse_overwrite(Path(save_games), force or resume)
-    job = MatchJob(
-        game, (as_player(game, a), as_player(game, b)),
-        limit or (QUICK_LIMIT if quick else DEFAULT_LIMIT),
-        Conditions(adjudicate=adjudicate or quick, quick=quick), seed,
-        MatchOpenings.of(game, openings, pairs, seed),
+    conditions = Conditions(
+        adjudicate=adjudicate or quick, quick=quick, resign=resign, draw=draw, max_plies=max_plies,
+        time_margin=time_margin, random_moves=random_moves,
     )  # fmt: skip
-    folder = None if out is None else Path(out)
+    players = as_player(game, a), as_player(game, b)
+    outputs = Outputs(game, openings, out, save_games, force, resume)
+    inputs = outputs.check((a, b), players)
+    job = MatchJob(
+        game, players, limit or (QUICK_LIMIT if quick else DEFAULT_LIMIT), conditions, seed,
+        MatchOpenings.of(game, openings, pairs, seed), outputs.keeps_games,
+    )  # fmt: skip
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(job, jobs, scheduler))
-        if folder is not None:
-            plan = {"pairs": pairs, "sprt": sprt and asdict(sprt)}
-            settings = job.settings() | plan | {"openings": describe_openings(game, openings)}
-            stack.enter_context(
-                output_folder(folder, "dataset", settings, force=force, resume=resume)
-            )
-        tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, folder)))
+        plan = {"pairs": pairs, "sprt": sprt and sprt.to_json()}
+        save = stack.enter_context(outputs.opened(job.settings() | plan, inputs))
+        tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, outputs.folder)))
         bar = stack.enter_context(progress_bar(progress, pairs, "pair", "match"))
         for tally in tallies:
+            save(tally.last_pair)
             bar.set_postfix_str(str(tally.pentanomial), refresh=False)
             bar.update()
             if seconds is not None and time.monotonic() - began >= seconds:
@@ -126,8 +132,6 @@ def match(
             if sprt is not None and _ends_the_test(tally, sprt, quick):
                 break
     result = tally.result(sprt)
-    if save_games is not None:
-        write_games(game, result.games, save_games)
     warn_of_repeats(job, result)
     return result
 
@@ -135,10 +139,12 @@ def match(
 def _ends_the_test(tally: Tally, sprt: Sprt, quick: bool) -> bool:
     if quick and not is_due_a_look(tally.played):
         return False
-    return tally.only_repeats or decision(tally.llr(sprt)) != "undecided"
+    return tally.only_repeats or decision(tally.llr(sprt), sprt) != "undecided"
 
 
 def warn_of_repeats(job: MatchJob, result: MatchResult) -> None:
+    if job.conditions.random_moves:
+        return
     played, listed = len(result.games), len(job.openings.listed)
     if 2 * result.stats.pairs < (1 - _REPEATS_WORTH_A_WARNING) * played:
         supply = "is only 1 opening" if listed == 1 else f"are only {listed:,} openings"

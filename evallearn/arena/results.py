@@ -119,6 +119,10 @@ class Tally:
         return len(self._pairs)
 
     @property
+    def last_pair(self) -> GameBatch:
+        return self._pairs[-1]
+
+    @property
     def only_repeats(self) -> bool:
         """Whether every opening has lately given the same games again, so more would be no use."""
         return self._repeats_in_a_row >= max(len(self._job.openings.listed), _LEAST_REPEATS)
@@ -128,7 +132,8 @@ class Tally:
         records = list(pair)
         hashes = tuple(hash((x.start, x.result, *x.moves)) for x in records)
         self._distinct_games.update(hashes)
-        if hashes in self._distinct_pairs:
+        # With random moves, a pair that comes again is a new sample all the same.
+        if hashes in self._distinct_pairs and not self._job.conditions.random_moves:
             self._repeats_in_a_row += 1
             return
         self._distinct_pairs.add(hashes)
@@ -151,9 +156,12 @@ class Tally:
             self._usage[side ^ side_of_a].update(used)
         self._capped += record.ending == "too long"
         if record.ending == "time" or record.ending.startswith("forfeit"):
-            loser, number = self._job.players[sign > 0].name, 2 * self.played - 1 + side_of_a
-            cause = record.ending.removeprefix("forfeit: ")
-            self._forfeits.append(f"game {number}, {loser}: {cause}")
+            culprit, cause = int(sign > 0), record.ending.removeprefix("forfeit: ")
+            if sign == 0:
+                flagged = self._job.game.position(record.start).play_all(record.moves).side
+                culprit, cause = flagged ^ side_of_a, f"{cause}, drawn as the other could not win"
+            number = 2 * self.played - 1 + side_of_a
+            self._forfeits.append(f"game {number}, {self._job.players[culprit].name}: {cause}")
         return sign
 
     def estimate(self) -> Estimate:

@@ -6,7 +6,8 @@ distributions that satisfy the two.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,11 +20,12 @@ ELO_MODELS = ("logistic", "normalized")
 PAIR_SCORES = np.linspace(0, 1, 5)
 NORMALIZED_ELO_UNIT = 800 / math.log(10)
 ERROR_RATE = 0.05
-BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
+BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)  # of the ratio, at the usual error rates
 
 _EMPTY_BIN = 1e-3  # keeps every outcome possible
 _LARGEST_BOUND = {"logistic": 1000, "normalized": 200}
 _ITERATIONS = 50
+_ERROR_RATES = (1e-9, 0.49)
 
 
 def regularised(pentanomial: Sequence[int]) -> Floats:
@@ -69,15 +71,20 @@ def _likeliest_at_normalized_elo(observed: Floats, elo: float) -> Floats:
 class Sprt:
     """A sequential test of H0, that the gain is `elo0`, against H1, that it is `elo1`.
 
-    Both error rates are 0.05. `model` is the unit of the bounds: "logistic" or "normalized" Elo.
+    Attributes:
+        model: The unit of the two gains: "logistic" or "normalized" Elo.
+        alpha: The chance of accepting H1 when H0 is true.
+        beta: The chance of accepting H0 when H1 is true.
 
     Raises:
-        InputError: The model is unknown, or the bounds are out of order or out of range.
+        InputError: The model is unknown, the gains are out of order, or a number is out of range.
     """
 
     elo0: float
     elo1: float
     model: str = "logistic"
+    alpha: float = ERROR_RATE
+    beta: float = ERROR_RATE
 
     def __post_init__(self) -> None:
         if self.model not in ELO_MODELS:
@@ -87,6 +94,19 @@ class Sprt:
             require_range("a sequential test's bound", bound, -largest, largest)
         if self.elo0 >= self.elo1:
             raise InputError("a sequential test needs ELO0 below ELO1")
+        require_range("alpha", self.alpha, *_ERROR_RATES)
+        require_range("beta", self.beta, *_ERROR_RATES)
+
+    @property
+    def llr_bounds(self) -> tuple[float, float]:
+        """The ratios at which H0 and H1 are accepted."""
+        alpha, beta = self.alpha, self.beta
+        return -math.log((1 - alpha) / beta), math.log((1 - beta) / alpha)
+
+    def to_json(self) -> dict[str, Any]:
+        """The test as plain data. An error rate of 0.05 is left out."""
+        usual = {("alpha", ERROR_RATE), ("beta", ERROR_RATE)}
+        return dict(item for item in asdict(self).items() if item not in usual)
 
     def llr(self, pentanomial: Sequence[int]) -> float:
         """The log-likelihood ratio of H1 to H0."""
@@ -97,6 +117,7 @@ class Sprt:
         return float(counts @ np.log(ratios))
 
 
-def decision(llr: float) -> str:
-    """Which hypothesis a ratio accepts: "H1", "H0", or "undecided"."""
-    return "H1" if llr >= BOUND else "H0" if llr <= -BOUND else "undecided"
+def decision(llr: float, sprt: Sprt | None = None) -> str:
+    """Which hypothesis a ratio accepts at the test's error rates: "H1", "H0", or "undecided"."""
+    lower, upper = (-BOUND, BOUND) if sprt is None else sprt.llr_bounds
+    return "H1" if llr >= upper else "H0" if llr <= lower else "undecided"

@@ -8,7 +8,6 @@ from statistics import NormalDist
 from typing import Any
 
 from evallearn.arena.sprt import (
-    BOUND,
     NORMALIZED_ELO_UNIT,
     PAIR_SCORES,
     Sprt,
@@ -68,7 +67,8 @@ class MatchStats:
         """The figures as plain data. An unbounded end of the interval is None."""
         fields = {k: v for k, v in asdict(self).items() if v is not None or k == "nelo"}
         unbounded = {k: None for k in ("elo_low", "elo_high") if math.isinf(fields[k])}
-        return fields | unbounded | {"pairs": self.pairs, "conclusion": self.conclusion}
+        test = {} if self.sprt is None else {"sprt": self.sprt.to_json()}
+        return fields | unbounded | test | {"pairs": self.pairs, "conclusion": self.conclusion}
 
 
 @dataclass(frozen=True)
@@ -113,15 +113,18 @@ class Estimate:
         variance = ((high - low) / self.error) ** 2 / self.pairs  # of one pair's step
         drift = llr / self.pairs
         tilt = min(max(2 * drift / variance, -_STEEPEST_TILT), _STEEPEST_TILT)
+        lower, upper = sprt.llr_bounds
         if abs(tilt) < 1 / _STEEPEST_TILT:
-            return (BOUND**2 - llr**2) / variance
-        ends_high = math.expm1(-tilt * (llr + BOUND)) / math.expm1(-2 * tilt * BOUND)
-        return (BOUND * (2 * ends_high - 1) - llr) / drift
+            return (upper - llr) * (llr - lower) / variance
+        ahead, behind = (upper - llr, llr - lower) if tilt > 0 else (llr - lower, upper - llr)
+        ends_ahead = math.expm1(-abs(tilt) * behind) / math.expm1(-abs(tilt) * (upper - lower))
+        return (ends_ahead * ahead - (1 - ends_ahead) * behind) / abs(drift)
 
     def refine(self, counted: MatchStats) -> MatchStats:
         """The statistics of whole wins and losses, with this estimate's Elo and test instead."""
         llr = None if counted.sprt is None else self.llr(counted.sprt)
-        tested = replace(counted, llr=llr, decision=None if llr is None else decision(llr))
+        found = None if llr is None else decision(llr, counted.sprt)
+        tested = replace(counted, llr=llr, decision=found)
         if self.pairs < _FEW_PAIRS:
             return tested
         lead, margin = self.score - 0.5, Z_95 * self.error
@@ -204,6 +207,5 @@ def match_stats(pentanomial: Sequence[int], sprt: Sprt | None = None) -> MatchSt
         los = NormalDist().cdf((mean - 0.5) / error)
     nelo = None if is_uniform else (mean - 0.5) / (deviation * math.sqrt(2)) * NORMALIZED_ELO_UNIT
     llr = None if sprt is None else sprt.llr(counts)
-    return MatchStats(
-        counts, elo, low, high, nelo, los, sprt, llr, None if llr is None else decision(llr)
-    )
+    found = None if llr is None else decision(llr, sprt)
+    return MatchStats(counts, elo, low, high, nelo, los, sprt, llr, found)

@@ -10,7 +10,8 @@ from evallearn.datasets import GameBatch
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.runner import Conditions, GameRunner
+from evallearn.runs.conditions import Conditions
+from evallearn.runs.runner import GameRunner
 from evallearn.search.limit import Limit
 
 
@@ -26,10 +27,12 @@ class TournamentJob:
     conditions: Conditions
     seed: int
     openings: MatchOpenings
+    is_saved: bool = False
 
     def match(self, pairing: int) -> MatchJob:
         a, b = (self.players[index] for index in self.pairings[pairing])
-        return MatchJob(self.game, (a, b), self.limit, self.conditions, self.seed, self.openings)
+        shared = self.limit, self.conditions, self.seed, self.openings, self.is_saved
+        return MatchJob(self.game, (a, b), *shared)
 
     def open_runner(self, stop: StopFlag) -> Any:
         return _PairingRunner(self, stop)

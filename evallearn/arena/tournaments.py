@@ -6,27 +6,25 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from evallearn.arena.matches import DEFAULT_LIMIT, MAX_PAIRS, warn_of_repeats
 from evallearn.arena.openings import MatchOpenings
+from evallearn.arena.outputs import Outputs
 from evallearn.arena.results import MatchResult, Tally
 from evallearn.arena.tournament_job import TournamentJob
 from evallearn.arena.tournament_ratings import fit_ratings
 from evallearn.datasets import GameBatch
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.formats.game_writing import write_games
-from evallearn.formats.notation import require_notation
 from evallearn.games import Game, get_game
+from evallearn.games.board import MAX_GAME_PLIES
 from evallearn.players import Player, PlayerLike, as_player
 from evallearn.progress import progress_bar
-from evallearn.runs.folder import output_folder
-from evallearn.runs.openings import OpeningSource, describe_openings
-from evallearn.runs.runner import Conditions
+from evallearn.runs.conditions import Conditions
+from evallearn.runs.openings import OpeningSource
 from evallearn.runs.series import open_workers, stored_series
 from evallearn.search.limit import Limit
-from evallearn.storage import PathLike, refuse_overwrite
+from evallearn.storage import PathLike
 
 DEFAULT_PAIRS = 50
 MAX_PLAYERS = 256
@@ -95,6 +93,11 @@ def tournament(
     limit: Limit | None = None,
     openings: OpeningSource | None = None,
     adjudicate: bool = False,
+    resign: tuple[int, int] | None = None,
+    draw: tuple[int, int, int] | None = None,
+    max_plies: int = MAX_GAME_PLIES,
+    time_margin: float | None = None,
+    random_moves: float = 0.0,
     anchor: str | None = None,
     out: PathLike | None = None,
     save_games: PathLike | None = None,
@@ -120,39 +123,38 @@ def tournament(
     """
     game = get_game(game)
     require_range("pairs", pairs, 1, MAX_PAIRS)
-    if save_games is not None:
-        require_notation(game)
-        refuse_overwrite(Path(save_games), force or resume)
+    conditions = Conditions(
+        adjudicate=adjudicate, resign=resign, draw=draw, max_plies=max_plies,
+        time_margin=time_margin, random_moves=random_moves,
+    )  # fmt: skip
     entrants = _entrants(game, players)
+    # With no folder there is nothing to resume, and the tournament is simply played.
+    outputs = Outputs(game, openings, out, save_games, force, resume and out is not None)
+    inputs = outputs.check(players, entrants)
     names = [player.name for player in entrants]
     if anchor is not None and anchor not in names:
         raise unknown_name("anchor", anchor, names)
     everyone = itertools.combinations(range(len(entrants)), 2)
     job = TournamentJob(
         game, entrants, tuple(x for x in everyone if x[0] == 0 or not gauntlet), pairs,
-        limit or DEFAULT_LIMIT, Conditions(adjudicate=adjudicate), seed,
-        MatchOpenings.of(game, openings, pairs, seed),
+        limit or DEFAULT_LIMIT, conditions, seed,
+        MatchOpenings.of(game, openings, pairs, seed), outputs.keeps_games,
     )  # fmt: skip
     if scheduler is None:
         job.check_players()
     tallies = [Tally(job.match(pairing)) for pairing in range(len(job.pairings))]
-    total, folder = pairs * len(tallies), None if out is None else Path(out)
+    total = pairs * len(tallies)
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(job, jobs, scheduler))
-        if folder is not None:
-            settings = job.settings() | {"openings": describe_openings(game, openings)}
-            stack.enter_context(
-                output_folder(folder, "dataset", settings, force=force, resume=resume)
-            )
-        series = stored_series(workers, 2 * total, 2, folder, stepwise=True)
+        save = stack.enter_context(outputs.opened(job.settings(), inputs))
+        series = stored_series(workers, 2 * total, 2, outputs.folder, stepwise=True)
         stack.enter_context(closing(series))
         bar = stack.enter_context(progress_bar(progress, total, "pair", "tournament"))
         for number, pair in enumerate(series):
             tallies[number // pairs].add(pair)
+            save(pair)
             bar.update()
     matches = [tally.result(None) for tally in tallies]
-    if save_games is not None:
-        write_games(game, (record for match in matches for record in match.games), save_games)
     if pairs > len(job.openings.listed):
         warn_of_repeats(job.match(0), min(matches, key=lambda match: match.stats.pairs))
     anchor_index = None if anchor is None else names.index(anchor)

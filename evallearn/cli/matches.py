@@ -1,7 +1,7 @@
 """The commands that compare players."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
@@ -16,6 +16,26 @@ if TYPE_CHECKING:
 Number = TypeVar("Number", int, float)
 Adjudicate = Annotated[bool, Option(help="End a game once both sides find it decided.")]
 SaveGames = Annotated[Path | None, Option(metavar="FILE", help="Write the games as PGN or PDN.")]
+Resign = Annotated[
+    str | None,
+    Option(metavar="SCORE,MOVES", help="End a game once both sides have long seen this lead."),
+]
+Draw = Annotated[
+    str | None,
+    Option(
+        metavar="SCORE,MOVES[,FROM]",
+        help="From move FROM, draw a game once both sides have long stayed within this score.",
+    ),
+]
+MaxPlies = Annotated[int | None, Option(help="Draw a game this long.  [default: 8192]")]
+TimeMargin = Annotated[
+    float | None, Option(metavar="MS", help="A move may overrun its clock or move time so far.")
+]
+RandomMoves = Annotated[
+    float, Option(metavar="SHARE", help="Both sides play this share of their moves at random.")
+]
+Alpha = Annotated[float | None, Option(help="The test's chance of a false H1.  [default: 0.05]")]
+Beta = Annotated[float | None, Option(help="The test's chance of a false H0.  [default: 0.05]")]
 
 
 def parse_numbers(text: str, kind: type[Number], count: int, usage: str) -> list[Number]:
@@ -28,12 +48,29 @@ def parse_numbers(text: str, kind: type[Number], count: int, usage: str) -> list
     return numbers
 
 
-def parse_sprt(bounds: str | None, elo_model: str) -> "Sprt | None":
+def _adjudication(resign: str | None, draw: str | None, max_plies: int | None) -> dict[str, Any]:
+    rules: dict[str, Any] = given(max_plies=max_plies)
+    if resign is not None:
+        usage = "--resign takes a score and a number of moves, as in 600,3"
+        rules["resign"] = tuple(parse_numbers(resign, int, 2, usage))
+    if draw is not None:
+        usage = "--draw takes a score, a number of moves and a first move, as in 20,8,34"
+        numbers = parse_numbers(draw, int, 2 if draw.count(",") == 1 else 3, usage)
+        rules["draw"] = (*numbers, 0)[:3]
+    return rules
+
+
+def parse_sprt(
+    bounds: str | None, elo_model: str, alpha: float | None = None, beta: float | None = None
+) -> "Sprt | None":
     from evallearn.arena import Sprt
 
+    rates = given(alpha=alpha, beta=beta)
+    if rates and bounds is None:
+        raise InputError(f"--{next(iter(rates))} needs --sprt")
     usage = "--sprt takes two numbers, as in 0,10"
     elo0, elo1 = parse_numbers("0,1" if bounds is None else bounds, float, 2, usage)
-    sprt = Sprt(elo0, elo1, elo_model)  # a misspelt model is refused even without bounds
+    sprt = Sprt(elo0, elo1, elo_model, **rates)  # a misspelt model is refused even without bounds
     return None if bounds is None else sprt
 
 
@@ -50,8 +87,15 @@ def match(
     clock: o.Clock = None,
     sprt: o.SprtBounds = None,
     elo_model: o.EloModel = "logistic",
+    alpha: Alpha = None,
+    beta: Beta = None,
     openings: o.Openings = None,
     adjudicate: Adjudicate = False,
+    resign: Resign = None,
+    draw: Draw = None,
+    max_plies: MaxPlies = None,
+    time_margin: TimeMargin = None,
+    random_moves: RandomMoves = 0.0,
     quick: Annotated[
         bool, Option("--quick", help="Stop games once decided, and count their expected results.")
     ] = False,
@@ -76,27 +120,51 @@ def match(
 
     result = match(
         game, a, b, pairs=pairs, limit=Limit.parse(depth, nodes, movetime, clock),
-        sprt=parse_sprt(sprt, elo_model), openings=openings, adjudicate=adjudicate, out=out,
+        sprt=parse_sprt(sprt, elo_model, alpha, beta), openings=openings, adjudicate=adjudicate,
+        time_margin=time_margin, random_moves=random_moves, quick=quick, out=out,
         save_games=save_games, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
-        quick=quick, resume=resume, progress=True,
+        resume=resume, progress=True, **_adjudication(resign, draw, max_plies),
     )  # fmt: skip
     emit(as_json, result.to_json(), match_lines(result))
 
 
 def stats(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="The games of a match, as PGN or PDN.")
+    ] = None,
     pentanomial: Annotated[
-        str, Option(metavar="A,B,C,D,E", help="The pairs that scored 0, 0.5, 1, 1.5 and 2.")
-    ],
+        str | None, Option(metavar="A,B,C,D,E", help="The pairs that scored 0, 0.5, 1, 1.5 and 2.")
+    ] = None,
+    players: Annotated[
+        list[str] | None,
+        Option("--player", metavar="NAME", help="Player A in the file; given again, player B."),
+    ] = None,
     sprt: o.SprtBounds = None,
     elo_model: o.EloModel = "logistic",
+    alpha: Alpha = None,
+    beta: Beta = None,
+    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Work out Elo and a sequential test from counts of pairs."""
+    """Work out Elo and a sequential test, from a file of games or from counts of pairs."""
     from evallearn.arena import match_stats
+    from evallearn.arena.reading import read_match
 
-    counts = parse_numbers(pentanomial, int, 5, "--pentanomial takes five whole numbers")
-    result = match_stats(counts, parse_sprt(sprt, elo_model))
-    emit(as_json, result.to_json(), [*table(stats_rows(result)), result.sentence()])
+    test = parse_sprt(sprt, elo_model, alpha, beta)
+    if file is not None and pentanomial is None:
+        saved = read_match(file, players or (), test, progress=True)
+        rows = [
+            ("match", " against ".join(saved.players)),
+            ("games", f"{saved.wins} won, {saved.draws} drawn, {saved.losses} lost"),
+            *stats_rows(saved.stats),
+        ]
+        emit(as_json, saved.to_json(), [*table(rows), saved.stats.sentence(*saved.players)])
+    elif pentanomial is not None and file is None and not players:
+        counts = parse_numbers(pentanomial, int, 5, "--pentanomial takes five whole numbers")
+        result = match_stats(counts, test)
+        emit(as_json, result.to_json(), [*table(stats_rows(result)), result.sentence()])
+    else:
+        raise InputError("give either a file of games, with any --player, or --pentanomial")
 
 
 def _rating_lines(result: "TournamentResult") -> list[str]:
@@ -129,6 +197,11 @@ def tournament(
     clock: o.Clock = None,
     openings: o.Openings = None,
     adjudicate: Adjudicate = False,
+    resign: Resign = None,
+    draw: Draw = None,
+    max_plies: MaxPlies = None,
+    time_margin: TimeMargin = None,
+    random_moves: RandomMoves = 0.0,
     anchor: Annotated[
         str | None, Option(metavar="NAME", help="Rate this player 0.  [default: the mean is 0]")
     ] = None,
@@ -153,7 +226,8 @@ def tournament(
         game, players, gauntlet=gauntlet, limit=Limit.parse(depth, nodes, movetime, clock),
         openings=openings, adjudicate=adjudicate, anchor=anchor, out=out, save_games=save_games,
         seed=seed, jobs=jobs, scheduler=scheduler, force=force, resume=resume, progress=True,
-        **given(pairs=pairs),
+        time_margin=time_margin, random_moves=random_moves, **given(pairs=pairs),
+        **_adjudication(resign, draw, max_plies),
     )  # fmt: skip
     emit(as_json, result.to_json(), _rating_lines(result))
 

@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 PLAYER_HELP = (
-    "NAME[,key=value...]: a model file, default, material, zero, random, rollout, mcts or "
-    "uci:COMMAND. "
-    "A key overrides the limit, as in m.json,depth=4."
+    "NAME[,key=value...]: a model file, a folder from spsa, default, material, zero, random, "
+    "rollout, mcts or uci:COMMAND. A key overrides the limit, as in m.json,depth=4."
 )
 
 
@@ -61,7 +60,12 @@ Openings = Annotated[
 Depth = Annotated[int | None, Option(help="Limit: plies.")]
 Nodes = Annotated[int | None, Option(help="Limit: nodes a move.")]
 Movetime = Annotated[float | None, Option(metavar="MS", help="Limit: milliseconds a move.")]
-Clock = Annotated[str | None, Option(metavar="SECONDS+INCREMENT", help="Limit: a game clock.")]
+Clock = Annotated[
+    str | None,
+    Option(
+        metavar="SECONDS+INCREMENT", help="Limit: a game clock; or 40/10, for 10 s each 40 moves."
+    ),
+]
 
 Features = Annotated[
     str | None, Option(metavar="A,B", help="Features or sets of them; see `evallearn features`.")

@@ -32,8 +32,6 @@ def _elo(value: float) -> str:
 
 
 def stats_rows(stats: "MatchStats") -> list[tuple[str, str]]:
-    from evallearn.arena.sprt import BOUND
-
     normalized = "" if stats.nelo is None else f", normalized {_elo(stats.nelo)}"
     interval = f"95%: {_elo(stats.elo_low)} to {_elo(stats.elo_high)}"
     rows = [
@@ -44,7 +42,9 @@ def stats_rows(stats: "MatchStats") -> list[tuple[str, str]]:
         low, high = f"{stats.sprt.elo0:g}", f"{stats.sprt.elo1:g}"
         meaning = {"H1": f"nearer {high} than {low}", "H0": f"nearer {low} than {high}"}
         found = meaning.get(stats.decision or "", "more games are needed")
-        rows.append(("test", f"LLR {stats.llr:.2f} of ±{BOUND:.2f}, {stats.decision}: {found}"))
+        lower, upper = stats.sprt.llr_bounds
+        bounds = f"±{upper:.2f}" if lower == -upper else f"{lower:.2f} to {upper:+.2f}"
+        rows.append(("test", f"LLR {stats.llr:.2f} of {bounds}, {stats.decision}: {found}"))
     return rows
 
 

@@ -12,7 +12,7 @@ from typer import Typer
 from evallearn.errors import ARGUMENT_SPELLING, InputError
 
 FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
-_FLAGS = {"start": "from", "td_lambda": "lambda"}  # where the two names differ
+_FLAGS = {"start": "from", "td_lambda": "lambda", "players": "player"}  # where the two names differ
 _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 

@@ -10,9 +10,13 @@ from evallearn.formats.endings import TERMINATIONS
 from evallearn.formats.games import EXPECTED_TAG, EXPLORED
 from evallearn.formats.notation import require_notation
 from evallearn.formats.text import one_line, output_stream
-from evallearn.formats.values import RESULT_TEXTS, write_pawns
+from evallearn.formats.values import PAWN, RESULT_TEXTS, write_pawns
 from evallearn.games import Game, get_game
+from evallearn.search.limit import Limit
+from evallearn.search.scores import plies_to_mate
 from evallearn.storage import PathLike
+
+SEARCHES = "searches"  # a tag: for each move, its search's depth and microseconds, or None
 
 _WIDTH = 79
 _ROSTER = {
@@ -37,13 +41,50 @@ def _tags(game: Game, record: GameRecord, start: str, result: str) -> dict[str, 
     return tags | dict(record.tags.get("headers", {}))
 
 
+def time_control(limit: Limit) -> str:
+    """The value of a TimeControl tag, in seconds: 40/10+0.1, 0.5/move, or - for none."""
+
+    def plain(seconds: float) -> str:
+        return f"{seconds:f}".rstrip("0").rstrip(".")
+
+    if limit.clock is None:
+        return "-" if limit.movetime is None else f"{plain(limit.movetime / 1000)}/move"
+    period = f"{limit.moves_to_go}/" if limit.moves_to_go else ""
+    return period + plain(limit.clock) + (f"+{plain(limit.increment)}" if limit.increment else "")
+
+
+def _position_notes(record: GameRecord, ply: int, side: int) -> Iterator[str]:
+    """The first player's score for the position after `ply` moves."""
+    if len(record.scores) and record.scores[ply] != NO_SCORE:
+        yield f"[%eval {write_pawns(int(record.scores[ply]), viewer_moves=side == 0)}]"
+    if ply and len(record.explored) and record.explored[ply - 1]:
+        yield EXPLORED
+
+
+def _search_notes(record: GameRecord, ply: int, mover: int) -> Iterator[str]:
+    """The search that chose a move, as match runners write it: +0.31/12 0.052s."""
+    search = record.tags[SEARCHES][ply]
+    if search is None:
+        if record.explored[ply]:
+            yield "book"
+        return
+    depth, microseconds = search
+    if record.scores[ply] != NO_SCORE:
+        score = int(record.scores[ply]) * (1 - 2 * mover)
+        plies = plies_to_mate(score)
+        text = f"{score / PAWN:+.2f}" if plies is None else f"{'+-'[score < 0]}M{abs(plies)}"
+        yield f"{text}/{depth}"
+    yield f"{microseconds / 1e6:.3f}s"
+    if record.explored[ply]:
+        yield EXPLORED
+
+
 def _comment(record: GameRecord, ply: int, side: int) -> Iterator[str]:
     """What there is to say after `ply` moves, if anything."""
-    notes = []
-    if len(record.scores) and record.scores[ply] != NO_SCORE:
-        notes.append(f"[%eval {write_pawns(int(record.scores[ply]), viewer_moves=side == 0)}]")
-    if ply and len(record.explored) and record.explored[ply - 1]:
-        notes.append(EXPLORED)
+    if SEARCHES in record.tags:
+        notes = list(_search_notes(record, ply - 1, 1 - side)) if ply else []
+    else:
+        notes = list(_position_notes(record, ply, side))
     if notes:
         yield f"{{{' '.join(notes)}}}"
 

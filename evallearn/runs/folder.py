@@ -3,68 +3,75 @@
 import errno
 import json
 import os
-import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from evallearn.datasets.dataset import DATASET_VERSION
 from evallearn.errors import InputError, argument
-from evallearn.run_folder import RUN_CONTENTS, RUN_VERSION
-from evallearn.storage import PARTIAL_SUFFIX, read_document, write_text
+from evallearn.runs.contents import (
+    KINDS,
+    LEFTOVERS,
+    LOCK,
+    kinds_in,
+    matching,
+    require_replaceable,
+    wipe,
+)
+from evallearn.runs.contents import TRIAL_CONTENTS as TRIAL_CONTENTS
+from evallearn.storage import read_document, write_text
 
-_VERSIONS = {"dataset": DATASET_VERSION, "run": RUN_VERSION, "trial": 1}
-_LOCK = ".lock"
-_LEFTOVERS = f".*{PARTIAL_SUFFIX}"
-_SHARDS = ("games-*.parquet", "games-*.damaged")
-TRIAL_CONTENTS = ("model.json", "control.json", "games", "report.html")
-# What each kind of folder holds besides its manifest: all that `force` deletes.
-_CONTENTS = {
-    "dataset": _SHARDS,
-    "run": RUN_CONTENTS,
-    "trial": TRIAL_CONTENTS,
-}
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def write_manifest(folder: Path, kind: str, settings: Mapping[str, Any], **more: Any) -> None:
-    document = {"format": f"evallearn-{kind}", "version": _VERSIONS[kind], "settings": settings}
+    document = {"format": f"evallearn-{kind}", "version": KINDS[kind].version, "settings": settings}
     write_text(folder / f"{kind}.json", json.dumps(document | more, indent=1) + "\n")
 
 
 @contextmanager
 def output_folder(
-    path: Path, kind: str, settings: Mapping[str, Any], *, force: bool, resume: bool
+    path: Path,
+    kind: str,
+    settings: Mapping[str, Any],
+    *,
+    force: bool,
+    resume: bool,
+    inputs: Sequence[Path] = (),
 ) -> Iterator[dict[str, Any]]:
-    """Claim a "dataset", "run" or "trial" folder, and yield its manifest.
+    """Claim a folder of one of the `KINDS`, and yield its manifest.
 
     `settings` holds all that affects the result, the game included. With `resume`, a folder that
     does not exist yet is simply begun. If bad input ends the block before anything is stored, the
-    folder is left as if it had never been begun.
+    folder is left as if it had never been begun. `force` is refused if it would delete `inputs`.
     """
     if force and resume:
         raise InputError(f"choose one of {argument('force')} and {argument('resume')}")
     manifest, made = path / f"{kind}.json", _missing_folders(path)
-    if not force and not _kinds(path):
-        _require_empty(path, kind)  # before a lock is left in somebody's own folder
+    if force:  # each check comes before a lock is left in somebody's own folder
+        require_replaceable(path, kind, inputs)
+    elif manifest.exists():
+        read_document(manifest, kind, KINDS[kind].version)
+    else:
+        _require_empty(path, kind)
     is_abandoned = False
     try:
         with _advice_when_full(path), _locked(path):
-            _delete(path, _LEFTOVERS)
+            for leftover in matching(path, [LEFTOVERS]):
+                leftover.unlink()
             is_new = not (resume and manifest.exists())
             if is_new:
                 if force:
-                    _wipe(path)
+                    wipe(path)
                 else:
                     _require_empty(path, kind)
                 write_manifest(path, kind, settings)
-            document = read_document(manifest, kind, _VERSIONS[kind])
+            document = read_document(manifest, kind, KINDS[kind].version)
             _require_same(path, document.get("settings"), json.loads(json.dumps(settings)))
             try:
                 yield document
             except InputError:
-                is_abandoned = is_new and not any(any(path.glob(x)) for x in _CONTENTS[kind])
+                is_abandoned = is_new and not any(matching(path, KINDS[kind].files))
                 if is_abandoned:
                     manifest.unlink()
                 raise
@@ -80,7 +87,7 @@ def _missing_folders(path: Path) -> list[Path]:
 
 def _remove_traces(path: Path, made: list[Path]) -> None:
     with suppress(OSError):
-        (path / _LOCK).unlink(missing_ok=True)
+        (path / LOCK).unlink(missing_ok=True)
         for folder in made:
             folder.rmdir()
 
@@ -104,7 +111,7 @@ def _locked(path: Path) -> Iterator[None]:
 
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / _LOCK, timeout=0)
+        lock = FileLock(path / LOCK, timeout=0)
         lock.acquire()
     except Timeout:
         raise InputError(f"another process is writing to {path}") from None
@@ -119,14 +126,10 @@ def _locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
-def _kinds(path: Path) -> list[str]:
-    return [kind for kind in _VERSIONS if os.path.lexists(path / f"{kind}.json")]
-
-
 def _require_empty(path: Path, kind: str) -> None:
-    if all(entry.name == _LOCK or entry.match(_LEFTOVERS) for entry in path.glob("*")):
+    if all(entry.name == LOCK or entry.match(LEFTOVERS) for entry in path.glob("*")):
         return
-    found, force = _kinds(path), argument("force", True)
+    found, force = kinds_in(path), argument("force", True)
     if kind in found:
         advice = f"pass {argument('resume', True)} to continue it, or {force} to replace it"
     elif found:
@@ -134,23 +137,6 @@ def _require_empty(path: Path, kind: str) -> None:
     else:
         advice = f"it has no {kind}.json to resume from; pass {force} to use it all the same"
     raise InputError(f"{path} is not empty: {advice}")
-
-
-def _wipe(path: Path) -> None:
-    """The user's own files stay. Each manifest goes last, so that a broken wipe can be repeated."""
-    for pattern in _SHARDS:
-        _delete(path, pattern)
-    for kind in _kinds(path):
-        for pattern in (*_CONTENTS[kind], f"{kind}.json"):
-            _delete(path, pattern)
-
-
-def _delete(folder: Path, pattern: str) -> None:
-    for entry in folder.glob(pattern):
-        if entry.is_dir() and not entry.is_symlink():
-            shutil.rmtree(entry)
-        else:
-            entry.unlink()
 
 
 def _differences(stored: Any, given: Any, name: str) -> Iterator[str]:

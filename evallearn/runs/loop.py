@@ -15,24 +15,46 @@ from evallearn.search.scores import for_mover
 STATUSES = ("waiting", "stopped", "rules", "adjudicated", "too long", "time", "decided")
 WAITING, STOPPED, BY_RULES, ADJUDICATED, TOO_LONG, ON_TIME, DECIDED = range(len(STATUSES))
 _GOING_ON = -1
+_DEEPEST = 255  # that is recorded
 
 # Both players' scores this far out, and a quick game is decided. A lower bar would end games
 # before their endgames, and hide what is known about those.
 DECIDED_SCORE = 450
-_WINNING_PLIES = 6  # in a row beyond the winning score
-_DEAD_PLIES, _DEAD_SCORE = 30, 25  # this many reversible plies, and then level scores
-_LEVEL_PLIES = 4  # in a row, so that both players have a say
 NO_CLOCK = -1  # nobody needs the moves timed; reading a clock costs as much as several nodes
+UNSEARCHED = -1
 
 
 class Side(Struct):
     agent_address: int  # 0 for a player that Python asks
     time_left: int  # nanoseconds, or UNLIMITED
     increment: int
+    period_time: int  # added to the clock after every `period_moves`
+    period_moves: int  # or UNLIMITED
+    moves_to_go: int
+    move_time: int  # a longer move loses, as one longer than `time_left` does; or UNLIMITED
     time_spent: int
     moves_chosen: int
     nodes: int
     last_score: int  # the first player's
+
+    def press_clock(self, elapsed: int) -> None:
+        if self.time_left != UNLIMITED:
+            self.time_left = max(self.time_left - elapsed, 0) + self.increment
+            self.moves_to_go -= 1
+            if self.moves_to_go == 0:
+                self.time_left += self.period_time
+                self.moves_to_go = self.period_moves
+
+
+class Adjudication(Struct):
+    """Each rule needs its score for so many plies in a row. 0 plies turns it off."""
+
+    winning_score: int
+    winning_plies: int
+    level_score: int
+    level_plies: int
+    dead_plies: int  # a draw also needs so many reversible plies
+    first_draw_ply: int
 
 
 class GameState(Struct):
@@ -47,10 +69,14 @@ class GameState(Struct):
     moves: Pointer[UInt32]
     scores: Pointer[Int16]
     explored: Pointer[UInt8]
+    depths: Pointer[UInt8]  # of each move's search
+    times: Pointer[int]  # nanoseconds for each move, or UNSEARCHED
     opening_plies: int  # those of `moves` that are given beforehand
     random_plies: int  # after the opening
-    exploration: float  # the chance of a random move; above 0, a repetition always gets one
-    winning_score: int  # 0 turns adjudication off
+    exploration: float  # the chance of a random move
+    avoids_repetition: int  # 1: a position that repeats always gets a random move
+    adjudication: Adjudication
+    time_margin: int  # nanoseconds by which a move may overrun
     max_plies: int
     is_quick: int  # 1 ends the game once it is decided
     winning_plies: int  # negative when the second player is winning
@@ -69,25 +95,27 @@ class GameState(Struct):
         self.explored[self.ply] = explored
         self.rules.play(self.board(), move)
         self.ply += 1
-        self.scores[self.ply] = NO_SCORE
+        self.scores[self.ply], self.times[self.ply] = NO_SCORE, UNSEARCHED
 
 
 def _is_adjudicated(state: GameState, board: Board, score: int) -> bool:
-    if score == NO_SCORE or state.winning_score == 0:
+    rule = state.adjudication
+    if score == NO_SCORE:
         state.winning_plies, state.level_plies = 0, 0  # one player's word is not enough
         return False
-    state.level_plies = state.level_plies + 1 if abs(score) <= _DEAD_SCORE else 0
-    if abs(score) < state.winning_score:
+    state.level_plies = state.level_plies + 1 if abs(score) <= rule.level_score else 0
+    if abs(score) < rule.winning_score:
         state.winning_plies = 0
     elif score > 0:
         state.winning_plies = max(state.winning_plies, 0) + 1
     else:
         state.winning_plies = min(state.winning_plies, 0) - 1
-    if abs(state.winning_plies) >= _WINNING_PLIES and state.rules.max_utility == 1:
+    if 0 < rule.winning_plies <= abs(state.winning_plies) and state.rules.max_utility == 1:
         state.result = 1.0 if score > 0 else 0.0
         return True
     state.result = 0.5
-    return board.reversible >= _DEAD_PLIES and state.level_plies >= _LEVEL_PLIES
+    is_dead = board.reversible >= rule.dead_plies and state.ply >= rule.first_draw_ply
+    return is_dead and 0 < rule.level_plies <= state.level_plies
 
 
 def _becomes_decided(state: GameState, board: Board, score: int) -> bool:
@@ -99,18 +127,20 @@ def _becomes_decided(state: GameState, board: Board, score: int) -> bool:
     return min(own, other) >= DECIDED_SCORE or max(own, other) <= -DECIDED_SCORE
 
 
-def _accept(state: GameState, move: int, mover_score: int, elapsed: int, nodes: int) -> int:
+def _accept(
+    state: GameState, move: int, mover_score: int, elapsed: int, nodes: int, depth: int
+) -> int:
     """Charge the mover's clock, then play its move or an exploring one."""
     board = state.board()
     side = state.sides[board.side]
     side.time_spent += elapsed
     side.moves_chosen += 1
     side.nodes += nodes
-    if side.time_left != UNLIMITED:
-        if elapsed > side.time_left:
-            state.result = state.rules.share(-for_mover(board, 1))
-            return ON_TIME
-        side.time_left += side.increment - elapsed
+    if elapsed - state.time_margin > min(side.time_left, side.move_time):
+        state.result = state.rules.share(-for_mover(board, 1))
+        return ON_TIME
+    side.press_clock(elapsed)
+    state.times[state.ply], state.depths[state.ply] = elapsed, min(max(depth, 0), _DEEPEST)
     score = NO_SCORE if mover_score == NO_SCORE else for_mover(board, mover_score)
     state.scores[state.ply] = score
     if _becomes_decided(state, board, score):
@@ -121,7 +151,8 @@ def _accept(state: GameState, move: int, mover_score: int, elapsed: int, nodes: 
         return ADJUDICATED
     played = move
     if state.exploration > 0 and (
-        state.random.uniform() < state.exploration or state.rules.repetitions(board) > 0
+        state.random.uniform() < state.exploration
+        or (state.avoids_repetition and state.rules.repetitions(board) > 0)
     ):
         moves = local(MoveList)
         state.rules.generate(board, moves)
@@ -144,19 +175,20 @@ def _take_turn(state: GameState, moves: MoveList) -> int:
     if board.side == CHANCE:
         state.push(moves.random_roll(state.dice), NO_SCORE, False)
     elif moves.count == 1:
-        side = state.sides[board.side]
-        side.time_left += 0 if side.time_left == UNLIMITED else side.increment
+        state.sides[board.side].press_clock(0)
         state.push(moves.moves[0], NO_SCORE, False)
     elif state.ply < state.opening_plies + state.random_plies:
         state.push(moves.random_move(state.random), NO_SCORE, True)
     elif state.sides[board.side].agent_address == 0:
         return WAITING
     else:
-        agent = view(Agent, state.sides[board.side].agent_address)
-        agent.time_left = state.sides[board.side].time_left
+        side = state.sides[board.side]
+        agent = view(Agent, side.agent_address)
+        agent.time_left, agent.moves_to_go = side.time_left, side.moves_to_go
         began = state.now()
         agent.choose(board)
-        return _accept(state, agent.move, agent.score, state.now() - began, agent.nodes)
+        elapsed = state.now() - began
+        return _accept(state, agent.move, agent.score, elapsed, agent.nodes, agent.depth)
     return _GOING_ON
 
 
@@ -165,17 +197,19 @@ def begin_game(state: GameState, seed: int) -> None:
     """Put the counts back to zero, and seed the game's chances."""
     state.random.state, state.dice.state = combine(seed, 0), combine(seed, 1)
     state.ply, state.winning_plies, state.level_plies, state.decided_ply = 0, 0, 0, -1
-    state.scores[0] = NO_SCORE
+    state.scores[0], state.times[0] = NO_SCORE, UNSEARCHED
     for index in range(2):
         side = state.sides[index]
         side.time_spent, side.moves_chosen, side.nodes, side.last_score = 0, 0, 0, 0
 
 
 @kernel
-def advance(state: GameState, move: int, mover_score: int, elapsed: int, nodes: int) -> int:
+def advance(
+    state: GameState, move: int, mover_score: int, elapsed: int, nodes: int, depth: int
+) -> int:
     """Play on until the game ends or Python must move. After WAITING, pass its legal move."""
     moves = local(MoveList)
-    status = _GOING_ON if move < 0 else _accept(state, move, mover_score, elapsed, nodes)
+    status = _GOING_ON if move < 0 else _accept(state, move, mover_score, elapsed, nodes, depth)
     while status == _GOING_ON:
         status = _take_turn(state, moves)
         if state.stop.is_raised():

@@ -1,13 +1,14 @@
 """Two players at one board: sets the game loop up, and asks the players that it cannot."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evallearn.datasets import NO_SCORE, GameRecord
-from evallearn.errors import InputError, require_range
+from evallearn.errors import InputError
 from evallearn.games import Game, Position
 from evallearn.games.board import MAX_GAME_PLIES
 from evallearn.native.clock import SECOND, THREAD_CPU, WALL, python_now
@@ -16,13 +17,23 @@ from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.players.player import ForfeitError
-from evallearn.runs.loop import NO_CLOCK, STATUSES, STOPPED, WAITING, GameState, advance, begin_game
+from evallearn.runs.conditions import Conditions as Conditions
+from evallearn.runs.loop import (
+    NO_CLOCK,
+    ON_TIME,
+    STATUSES,
+    STOPPED,
+    UNSEARCHED,
+    WAITING,
+    GameState,
+    advance,
+    begin_game,
+)
 from evallearn.search.agent import STACK_ROOM, UNLIMITED, choose_move, set_limit
 from evallearn.search.limit import Limit
 from evallearn.search.scores import MATE, for_mover
 
-_WINNING_SCORE = 1000
-_ALWAYS_STORED = ("random_plies", "exploration", "adjudicate", "max_plies")
+_MILLISECOND = SECOND // 1000
 
 
 class StoppedError(Exception):
@@ -38,39 +49,6 @@ class Opening:
 
     def position(self, game: Game) -> Position:
         return game.position(self.start).play_all(self.moves)
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How a game departs from plain best play.
-
-    random_plies: random moves after the opening.
-    exploration: the share of later moves that are random. Above 0, so is the move from any
-        position that repeats.
-    adjudicate: end the game once the scores say that it is decided or dead.
-    max_plies: a game this long is drawn. A roll and its move count as one.
-    quick: end the game as soon as both players find it decided.
-    """
-
-    random_plies: int = 0
-    exploration: float = 0.0
-    adjudicate: bool = False
-    max_plies: int = MAX_GAME_PLIES
-    quick: bool = False
-
-    def __post_init__(self) -> None:
-        require_range("random_plies", self.random_plies, 0, MAX_GAME_PLIES)
-        require_range("exploration", self.exploration, 0, 1)
-        require_range("max_plies", self.max_plies, 1, MAX_GAME_PLIES)
-
-    def settings(self) -> dict[str, Any]:
-        """For a manifest. Those that format version 1 lacks are left out at their defaults."""
-        defaults = asdict(Conditions())
-        return {
-            name: value
-            for name, value in asdict(self).items()
-            if name in _ALWAYS_STORED or value != defaults[name]
-        }
 
 
 @dataclass(frozen=True)
@@ -102,6 +80,8 @@ class GameRunner:
         self._moves = np.zeros(MAX_GAME_PLIES + 1, np.uint32)
         self._scores = np.zeros(MAX_GAME_PLIES + 1, np.int16)
         self._explored = np.zeros(MAX_GAME_PLIES + 1, np.uint8)
+        self._depths = np.zeros(MAX_GAME_PLIES + 1, np.uint8)
+        self._times = np.zeros(MAX_GAME_PLIES + 1, np.int64)
         # CPU time is immune to other load, but cannot see another process's work.
         clock = THREAD_CPU if all(seat.agent for seat in self._seats) else WALL
         is_timed = len(players) > 1 or self._limits[0].clock is not None
@@ -115,9 +95,12 @@ class GameRunner:
             moves=self._moves,
             scores=self._scores,
             explored=self._explored,
+            depths=self._depths,
+            times=self._times,
         )
         self._sides = [self._state.sides[side] for side in range(2)]
         self._opened: tuple[Opening, Position] | None = None
+        self._conditions: Conditions | None = None
         for seat, own_limit in zip(self._seats, self._limits, strict=True):
             if seat.agent is not None:
                 set_limit(seat.agent, own_limit)
@@ -127,6 +110,10 @@ class GameRunner:
 
     def close(self) -> None:
         self._closing.close()
+
+    def set_parameters(self, player: int, values: Mapping[str, Any]) -> None:
+        """Change some of one player's margins or options, for the games to come."""
+        self._seats[player].set_parameters(values)
 
     def play(
         self, opening: Opening, conditions: Conditions, seed: int, swapped: bool = False
@@ -143,12 +130,16 @@ class GameRunner:
         try:
             for index in range(len(self._seats)):
                 self._seats[index].new_game()
-            status = advance(state, -1, 0, 0, 0)
+            status = advance(state, -1, 0, 0, 0, 0)
             while status == WAITING:
                 position = position.play_all(self._moves[position.ply : state.ply].tolist())
                 index = order[position.side]
                 status = self._ask(position, index)
             ending = STATUSES[status]
+            if status == ON_TIME:
+                position = position.play_all(self._moves[position.ply : state.ply].tolist())
+                if _is_bare(position, 1 - position.side):
+                    state.result = 0.5
         except ForfeitError as cause:
             loser = position.side if len(self._seats) == 1 else order.index(index)
             status, ending = None, f"forfeit: {cause}"
@@ -165,6 +156,12 @@ class GameRunner:
             ending=ending,
         )
         return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in self._sides]
+
+    def searches(self) -> list[tuple[int, int] | None]:
+        """The depth and the microseconds of each move of the last game; None if none was chosen."""
+        plies = self._state.ply
+        moves = zip(self._depths[:plies].tolist(), self._times[:plies].tolist(), strict=True)
+        return [None if time == UNSEARCHED else (depth, time // 1000) for depth, time in moves]
 
     def decided_scores(self) -> list[int] | None:
         """What each side thinks of the position in which the last game was first decided.
@@ -205,24 +202,43 @@ class GameRunner:
 
     def _set_conditions(self, conditions: Conditions, order: list[int]) -> None:
         state, self._order = self._state, order
-        state.random_plies, state.is_quick = conditions.random_plies, conditions.quick
-        state.exploration = conditions.exploration
-        state.max_plies = min(conditions.max_plies * (1 + self._game.has_dice), MAX_GAME_PLIES)
-        state.winning_score = _WINNING_SCORE if conditions.adjudicate else 0
+        if conditions is not self._conditions:
+            self._conditions = conditions
+            state.random_plies, state.is_quick = conditions.random_plies, conditions.quick
+            state.exploration = max(conditions.exploration, conditions.random_moves)
+            state.avoids_repetition = conditions.exploration > 0
+            state.max_plies = min(conditions.max_plies * (1 + self._game.has_dice), MAX_GAME_PLIES)
+            state.adjudication = conditions.adjudication()
+            state.time_margin = int((conditions.time_margin or 0) * _MILLISECOND)
         for side, index in zip(self._sides, order, strict=True):
             agent, limit = self._seats[index].agent, self._limits[index]
             side.agent_address = 0 if agent is None else memory_address(agent)
             side.time_left = UNLIMITED if limit.clock is None else int(limit.clock * SECOND)
-            side.increment = int(limit.increment * SECOND)
+            side.increment, side.period_time = int(limit.increment * SECOND), side.time_left
+            side.period_moves = side.moves_to_go = int(limit.moves_to_go or UNLIMITED)
+            move_time = None if conditions.time_margin is None else limit.movetime
+            side.move_time = UNLIMITED if move_time is None else int(move_time * _MILLISECOND)
 
     def _ask(self, position: Position, index: int) -> int:
-        limit = self._limits[index]
+        limit, side = self._limits[index], self._sides[position.side]
         if limit.clock is not None:
-            limit = replace(limit, clock=max(self._sides[position.side].time_left / SECOND, 0.001))
+            seconds = max(side.time_left / SECOND, 0.001)
+            limit = replace(
+                limit, clock=seconds, moves_to_go=limit.moves_to_go and side.moves_to_go
+            )
         began = python_now(WALL)
         choice = self._seats[index].choose(position, limit)
         elapsed = python_now(WALL) - began
         if choice.move not in position.legal_moves():
             raise ForfeitError(f"illegal move {choice.move!r}")
         score = NO_SCORE if choice.score is None else min(max(int(choice.score), -MATE), MATE)
-        return advance(self._state, choice.move, score, elapsed, choice.nodes)
+        return advance(self._state, choice.move, score, elapsed, choice.nodes, choice.depth)
+
+
+def _is_bare(position: Position, side: int) -> bool:
+    """Whether a side has lost every piece that can be taken, as a bare king has, so cannot win."""
+
+    def has_pieces(where: Position) -> bool:
+        return any(owner == side for owner, *_ in where.game.without_each_piece(where.board))
+
+    return not has_pieces(position) and has_pieces(position.game.position())

@@ -1,3 +1,5 @@
+import math
+import time
 import warnings
 from collections import Counter
 
@@ -5,7 +7,7 @@ import chess.pgn
 import pytest
 from draughts.PDN import PDNReader
 
-from evallearn import Dataset, DataWarning, Limit, Sprt, get_game, match
+from evallearn import Dataset, DataWarning, Limit, Sprt, get_game, match, open_source
 from evallearn.arena.sprt import decision
 
 QUICK = Limit(nodes=60)
@@ -91,6 +93,14 @@ def test_compiled_players_keep_to_a_clock():
         (["chess", "material", "random", "--pairs", 0], "pairs must be"),
         (["chess", "material", "material,hash=0"], "hash must be"),
         (["chess", "material", "random", "--save-games", "."], "is a folder"),
+        (["chess", "material", "random", "--resign", "600"], "as in 600,3"),
+        (["chess", "material", "random", "--draw", "10,0"], "the moves of --draw must be"),
+        (["chess", "material", "random", "--random-moves", 10], "--random-moves must be"),
+        (["chess", "material", "random", "--time-margin", -1], "--time-margin must be"),
+        (["chess", "material", "random", "--clock", "0/10"], "moves_to_go must be"),
+        (["chess", "material", "random", "--alpha", 0.1], "--alpha needs --sprt"),
+        (["chess", "material", "random", "--sprt", "0,5", "--beta", 1], "beta must be"),
+        (["chess", "material", "uci:stockfish,dir=nowhere"], "no such folder"),
     ],
 )
 def test_bad_input_leaves_no_folder(cli, tmp_path, arguments, cause):
@@ -101,3 +111,41 @@ def test_bad_input_leaves_no_folder(cli, tmp_path, arguments, cause):
 def test_resume_needs_a_folder(cli):
     done = cli("match", "chess", "material", "random", "--resume")
     assert (done.status, "--resume needs --out" in done.err) == (2, True)
+
+
+def test_the_error_rates_set_where_the_test_stops(cli):
+    command = ["match", "checkers", STRONGER, "material", "--nodes", 60, "--sprt", "0,60", "--json"]
+    usual, loose = cli(*command).json, cli(*command, "--alpha", 0.3, "--beta", 0.1).json
+    assert (usual["decision"], loose["decision"], loose["sprt"]["alpha"]) == ("H1", "H1", 0.3)
+    assert math.log(0.9 / 0.3) <= loose["llr"] < math.log(0.95 / 0.05) <= usual["llr"]
+    counts = ["stats", "--pentanomial", "5,40,100,45,5", "--sprt", "0,20", "--beta"]
+    assert "of -2.25 to +2.89, undecided" in cli(*counts, 0.1).out
+    assert cli(*counts, 0.45, "--json").json["decision"] == "H0"
+
+
+def test_thresholds_end_games_sooner(played, cli, tmp_path):
+    rules = ["--resign", "200,2", "--draw", "10,3", "--save-games", tmp_path / "games.pgn"]
+    cli("match", "chess", STRONGER, "material", "--nodes", 60, "--pairs", 12, *rules)
+    games = list(open_source(tmp_path / "games.pgn"))
+    assert {x.result for x in games if x.ending == "adjudicated"} == {0, 0.5, 1}
+    assert sum(len(x.moves) for x in games) < len(played[0].games.moves) / 2
+
+
+def test_with_random_moves_every_pair_from_one_opening_counts(recwarn):
+    start = [get_game("tictactoe").start]
+    options = {"pairs": 100, "limit": Limit(depth=9), "openings": start, "random_moves": 0.1}
+    result = match("tictactoe", "zero", "zero", **options)
+    assert (result.stats.pairs, len(recwarn)) == (100, 0)
+    assert 0 < result.wins < result.draws
+
+
+def test_a_flag_that_draws_is_still_laid_at_the_right_door():
+    class Slow:
+        def choose(self, position):
+            time.sleep(0.02)
+            return position.legal_moves()[0]
+
+    options = {"limit": Limit(clock=0.01), "openings": ["4k3/8/8/8/8/8/P7/4K3 w - - 0 1"]}
+    result = match("chess", "random", Slow(), pairs=1, **options)
+    assert (result.wins, result.draws) == (1, 1)
+    assert result.forfeits[1] == "game 2, Slow: time, drawn as the other could not win"

@@ -135,3 +135,79 @@ def test_an_illegal_opening_never_reaches_compiled_code():
 def test_a_stopped_game_is_dropped():
     with pytest.raises(StoppedError):
         play("material", limit=Limit(depth=100), stop=StopFlag(raised=1))
+
+
+@pytest.fixture
+def slow(monkeypatch):
+    """A player whose every move takes three seconds. `shown` has the limits that it was given."""
+    now, shown, mover = [0], [], claiming(None)
+    monkeypatch.setattr("evallearn.runs.runner.python_now", lambda _: now[0])
+
+    def think(position, limit):
+        shown.append(limit)
+        now[0] += 3 * 10**9
+        return mover.choose(position, limit)
+
+    return Scripted(think), shown
+
+
+def test_a_clock_is_refilled_after_each_period(slow):
+    limit = Limit.parse(clock="2/7+0.5")
+    record, _ = play(slow[0], claiming(None), limit=limit, opening=BLOCKED, max_plies=10)
+    shown = [(x.clock, x.moves_to_go) for x in slow[1]]
+    assert shown == [(7, 2), (4.5, 1), (9, 2), (6.5, 1), (11, 2)]
+    assert record.ending == "too long"
+
+
+@pytest.mark.parametrize(
+    ("limit", "margin", "plies"),
+    [
+        (Limit(clock=5), 999, 2),
+        (Limit(clock=5), 1000, 4),  # and then the clock is at 0, and not below
+        (Limit(clock=5), 3000, 10),
+        (Limit(movetime=2000), 999, 0),
+        (Limit(movetime=2000), 1000, 10),
+        (Limit(movetime=2000), None, 10),
+    ],
+)
+def test_a_move_may_overrun_by_the_time_margin(slow, limit, margin, plies):
+    record, _ = play(slow[0], claiming(None), limit=limit, time_margin=margin, max_plies=10)
+    assert (len(record.moves), record.ending) == (plies, "too long" if plies == 10 else "time")
+
+
+@pytest.mark.parametrize(("black", "result"), [("4k3/8", 0.5), ("4k3/7p", 0)])
+def test_a_flag_against_a_bare_king_is_a_draw(slow, black, result):
+    opening = Opening(f"{black}/8/8/8/8/8/Q3K3 w - - 0 1")
+    record, _ = play(slow[0], claiming(None), limit=Limit(clock=1), opening=opening)
+    assert (record.ending, record.result) == ("time", result)
+
+
+@pytest.mark.parametrize(
+    ("scores", "rule", "plies", "result"),
+    [
+        ((300, -300), {"resign": (300, 2)}, 3, 1),
+        ((300, -299), {"resign": (300, 2)}, 40, 0.5),
+        ((0, 0), {"resign": (300, 2)}, 40, 0.5),
+        ((40, 40), {"draw": (40, 4, 0)}, 7, 0.5),
+        ((40, 40), {"draw": (40, 4, 10)}, 20, 0.5),
+        ((40, 41), {"draw": (40, 4, 0)}, 40, 0.5),
+        ((1500, -1500), {"draw": (40, 4, 0)}, 40, 0.5),
+        ((1500, -1500), {"draw": (40, 4, 0), "adjudicate": True}, 5, 1),
+    ],
+)
+def test_each_threshold_adjudicates_as_it_is_set(scores, rule, plies, result):
+    record, _ = play(*map(claiming, scores), opening=BLOCKED, max_plies=40, **rule)
+    assert (len(record.moves), record.result) == (plies, result)
+
+
+def test_random_moves_are_only_their_share_even_where_a_position_repeats():
+    def shuffle(position, limit):
+        wanted = ["g1f3", "g8f6", "f3g1", "f6g8"][position.ply % 4]
+        texts = {position.move_text(move): move for move in position.legal_moves()}
+        return Choice(texts.get(wanted, min(texts.values())))
+
+    assert any(play(Scripted(shuffle), exploration=1e-9, max_plies=20)[0].explored)
+    record, _ = play(Scripted(shuffle), random_moves=1e-9)
+    assert (len(record.moves), any(record.explored)) == (8, False)
+    games = [play("material", random_moves=0.1, max_plies=40, seed=n)[0] for n in range(40)]
+    assert 0.07 < sum(sum(x.explored) for x in games) / sum(len(x.moves) for x in games) < 0.13

@@ -14,7 +14,9 @@ def import_(
     game: o.GameName,
     files: Annotated[
         list[Path],
-        Argument(metavar="FILE...", help="PGN, PDN, EPD, CSV or labelled positions; gzip or zstd."),
+        Argument(
+            metavar="FILE...", help="Games or labelled positions, as text, binary or archives."
+        ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="The dataset folder.")],
     view: Annotated[
@@ -67,8 +69,8 @@ def export(
     format: Annotated[
         str | None,
         Option(
-            help="Of games: pgn, pdn, epd, bullet, csv, parquet or matrix. Of a model: c, rust or "
-            "csv.  [default: by the suffix]"
+            help="Of games: pgn, pdn, epd, bullet, bulletformat, viriformat, csv, parquet or "
+            "matrix. Of a model: c, rust or csv.  [default: by the suffix]"
         ),
     ] = None,
     game: o.ModelGame = None,
@@ -101,7 +103,7 @@ def export(
     )  # fmt: skip
     line = f"{result.path}: {result.count:,} {result.items} as {result.format}"
     if result.left_out:
-        line += f"; {result.left_out:,} left out, for want of a label"
+        line += f"; {result.left_out:,} left out, for want of a label or a move"
     emit(as_json, result.to_json(), [line])
 
 

@@ -8,13 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from evallearn.datasets import GameBatch
 from evallearn.errors import DataWarning, InputError, require_range
+from evallearn.formats.archives import open_parts
+from evallearn.formats.binary import PackedReader
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText
 from evallearn.formats.notation import binary_book_type, find_notation, position_problems
-from evallearn.formats.reading import GamesReader, Problem, Reading, game_problem
+from evallearn.formats.reading import Chunk, GamesReader, Problem, Reading, game_problem
 from evallearn.formats.records import open_rows
-from evallearn.formats.sources import holds_games, open_text
+from evallearn.formats.rows import RowSource
+from evallearn.formats.sources import holds_games, open_packed, open_text
 from evallearn.formats.text import TextFile, fingerprint
 from evallearn.formats.values import game_result
 from evallearn.games import Game, Position
@@ -25,6 +29,7 @@ DEFAULT_PLIES = 16  # of a finished game, or of a Polyglot book
 
 _WITH_PLIES = re.compile(r"(.*),plies=([0-9]{1,9})")
 _KEPT_TAGS = ("event", "fen", "variant", "gametype")
+_Entry = str | tuple[Path, GameText]  # a position, or a game and its file
 
 
 @dataclass(frozen=True)
@@ -63,12 +68,21 @@ class OpeningBook:
         if kind := binary_book_type(game, path):
             drawn = kind.lines(path, self.plies or DEFAULT_PLIES, generator)
             return map(game.position().play_all, drawn)
-        file, head, _ = open_text(path, game)
-        if holds_games(file, head, game):
-            return self._games(file, generator)
-        texts = _position_texts(game, file, head)
-        generator.shuffle(texts)
-        return map(game.position, texts)
+        parts = open_parts(TextFile(path), self._open, _warn_of_member)
+        entries = [entry for _, found in parts for entry in found]
+        generator.shuffle(entries)
+        return self._positions(entries)
+
+    def _open(self, file: TextFile) -> Iterator[_Entry]:
+        """Tell the file's format at once, and read it later."""
+        if packed := open_packed(file, self.game):
+            chunks = PackedReader(file, *packed, Reading()).chunks()
+            return (start for chunk in chunks for start in _sound(chunk).starts)
+        head, _ = open_text(file, self.game)
+        if holds_games(file, head, self.game):
+            texts = GamesReader(file, self.game, Reading()).texts()
+            return ((file.path, self._opening_part(text)) for text in texts)
+        return _position_texts(self.game, file, open_rows(file, self.game, head, {}))
 
     def _opening_part(self, text: GameText) -> GameText:
         """A line with no result is taken whole, since a book's author ended it there."""
@@ -79,25 +93,34 @@ class OpeningBook:
         moves, lines = text.moves[kept], text.move_lines[kept]
         return replace(text, tags=tags, moves=moves, move_lines=lines, comments={})
 
-    def _games(self, file: TextFile, generator: random.Random) -> Iterator[Position]:
-        texts = list(map(self._opening_part, GamesReader(file, self.game, Reading()).texts()))
-        generator.shuffle(texts)
-        for text in texts:
+    def _positions(self, entries: list[_Entry]) -> Iterator[Position]:
+        for entry in entries:
+            if isinstance(entry, str):
+                yield self.game.position(entry)
+                continue
             try:
-                record = read_game(self.game, text)
+                record = read_game(self.game, entry[1])
             except RecordError as error:
-                problem = game_problem(file.path, text, error)
+                problem = game_problem(*entry, error)
                 warnings.warn(f"skipped the opening at {problem}", DataWarning, stacklevel=2)
             else:
                 yield self.game.position(record.start).play_all(record.moves)
 
 
-def _position_texts(game: Game, file: TextFile, head: str) -> list[str]:
+def _warn_of_member(error: InputError) -> None:
+    warnings.warn(f"skipped a file of the openings: {error}", DataWarning, stacklevel=2)
+
+
+def _sound(chunk: Chunk) -> GameBatch:
+    if chunk.problems:
+        raise InputError(str(chunk.problems[0]))
+    return chunk.batch
+
+
+def _position_texts(game: Game, file: TextFile, source: RowSource) -> Iterator[str]:
     """Whatever follows a position on its line is ignored. A bad position is refused."""
-    texts: list[str] = []
-    for rows in open_rows(file, game, head, {}).blocks():
+    for rows in source.blocks():
         bad = position_problems(game, rows.positions)
         if problems := [*rows.problems, *((rows.lines[n], bad[n]) for n in bad)]:
             raise InputError(str(Problem(str(file.path), *min(problems))))
-        texts += rows.positions
-    return texts
+        yield from rows.positions

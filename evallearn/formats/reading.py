@@ -25,11 +25,12 @@ class Problem:
     """Why one record was skipped."""
 
     file: str
-    line: int
+    line: int  # 0 in a binary file, where the cause names a byte
     cause: str
 
     def __str__(self) -> str:
-        return one_line(f"{self.file}, line {self.line}: {self.cause}")
+        place = f"{self.file}, line {self.line}" if self.line else self.file
+        return one_line(f"{place}: {self.cause}")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from evallearn.datasets import NO_SCORE, Dataset, GameBatch, GameRecord
 from evallearn.errors import DataWarning, InputError, argument, unknown_name
+from evallearn.formats.archives import Part, archive_kind, open_parts
+from evallearn.formats.binary import PackedReader, detect_packed, packed_formats
 from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
@@ -20,12 +23,14 @@ from evallearn.formats.values import PAWN
 from evallearn.formats.views import MaterialCheck, parse_view
 from evallearn.games import Game, get_game
 from evallearn.games.hooks import Notation
+from evallearn.games.packed import PackedFormat
 from evallearn.storage import PathLike
 
 SCORE_UNITS = {"centipawns": 1, "pawns": PAWN}
 
 _PROBLEMS_SHOWN = 10
 _FEWEST_ZEROS = 10  # scores, before they are taken to stand for none
+_PART_SPAN = 1 << 48  # of bookmarks, for each member of an archive
 _TELLING = 1 << 16  # characters of a file that tell its game
 
 
@@ -59,15 +64,23 @@ def holds_games(file: TextFile, head: str, game: Game) -> bool:
     )
 
 
-def open_text(path: Path, game: Game | str | None) -> tuple[TextFile, str, Game]:
-    """The file, its first lines and its game. Another game's file is refused."""
-    file = TextFile(path)
+def open_text(file: TextFile, game: Game | None) -> tuple[str, Game]:
+    """The file's first lines and its game. Another game's file is refused."""
     head = file.head()
     if not head.strip():
-        raise InputError(f"{path} is empty")
+        raise InputError(f"{file.path} is empty")
     if head.count("\0") > len(head) // 100:
-        raise InputError(f"{path} is not a text file")
-    return file, head, _detect_game(file, head, None if game is None else get_game(game))
+        known = ", ".join(packed_formats())
+        raise InputError(f"{file.path} is not a text file, and does not start as any of {known}")
+    return head, _detect_game(file, head, game)
+
+
+def open_packed(file: TextFile, game: Game | None) -> tuple[str, PackedFormat] | None:
+    """The file's binary format, if it has one. Another game's file is refused."""
+    found = detect_packed(file)
+    if found and game is not None and found[1].game.name != game.name:
+        raise InputError(f"{file.path} holds {found[1].game.name}, not {game.name}")
+    return found
 
 
 def _has_only_zeros(batch: GameBatch) -> bool:
@@ -78,7 +91,7 @@ def _has_only_zeros(batch: GameBatch) -> bool:
 
 
 class FileSource:
-    """A PGN, PDN, CSV or labelled-position file, read like a `Dataset` and never held whole."""
+    """A file of games or labelled positions, or an archive of them, streamed like a `Dataset`."""
 
     def __init__(
         self,
@@ -91,48 +104,88 @@ class FileSource:
         columns: Columns | None = None,
     ) -> None:
         self.path = Path(path)
-        self.file, head, self.game = open_text(self.path, game)
-        self.game_name = self.game.name
+        self.file = TextFile(self.path)
         if score_unit is not None and score_unit not in SCORE_UNITS:
             raise unknown_name("score unit", score_unit, SCORE_UNITS)
-        views = parse_view(self.game, view), parse_view(self.game, score_view)
-        reading = Reading(*views, SCORE_UNITS.get(score_unit or ""), parse_columns(columns))
-        self._reader: Reader
-        if holds_games(self.file, head, self.game):
-            self._reader = GamesReader(self.file, self.game, reading)
-        else:
-            self._reader = LabelledReader(self.file, self.game, reading, head)
+        self._views = view, score_view
+        self._reading = Reading(
+            None, None, SCORE_UNITS.get(score_unit or ""), parse_columns(columns)
+        )
+        self._archive = archive_kind(self.file)
+        wanted = None if game is None else get_game(game)
+        with closing(
+            open_parts(self.file, lambda x: self._open(x, wanted), lambda _: None)
+        ) as parts:
+            self._part, self._first_reader = next(parts)
+        self.game = self._first_reader.game
+        self.game_name = self.game.name
         self.doubts: dict[str, str] = {}  # by kind, each warned of once
+
+    def _open(self, file: TextFile, game: Game | None) -> Reader:
+        if packed := open_packed(file, game):
+            return PackedReader(file, *packed, self._reading_for(packed[1].game))
+        head, game = open_text(file, game)
+        if holds_games(file, head, game):
+            return GamesReader(file, game, self._reading_for(game))
+        return LabelledReader(file, game, self._reading_for(game), head)
+
+    def _reading_for(self, game: Game) -> Reading:
+        view, score_view = (parse_view(game, name) for name in self._views)
+        return replace(self._reading, view=view, score_view=score_view)
+
+    @property
+    def bytes_read(self) -> int:
+        """How far into the file the latest reading is."""
+        return self._part.bytes_read
 
     def describe(self) -> str:
         """The format that was detected, and how its labels are read."""
         packing = f"{self.file.compression}, " if self.file.compression else ""
-        return packing + self._reader.describe()
+        if self._archive:
+            packing += f"{self._archive}, starting with {self._first_reader.file.path.name}: "
+        return packing + self._first_reader.describe()
+
+    def _readers(self, strict: bool) -> Iterator[tuple[Part, Reader]]:
+        def pass_over(error: InputError) -> None:
+            if strict:
+                raise error
+            self._warn(str(error), one_line(f"skipped a file of the archive: {error}"))
+
+        if self._archive:
+            return open_parts(self.file, lambda file: self._open(file, self.game), pass_over)
+        return iter([(self._part, self._first_reader)])
 
     def chunks(self, bookmark: int = 0, strict: bool = False) -> Iterator[Chunk]:
         """The records, with their labels checked against material as they come."""
-        check = MaterialCheck(self.game)
-        for chunk in self._reader.chunks(bookmark):
+        first, bookmark = divmod(bookmark, _PART_SPAN)
+        for index, (part, reader) in enumerate(self._readers(strict)):
+            if index >= first:
+                self._part = part
+                for chunk in self._checked(reader, bookmark if index == first else 0, strict):
+                    yield replace(chunk, bookmark=index * _PART_SPAN + chunk.bookmark)
+
+    def _checked(self, reader: Reader, bookmark: int, strict: bool) -> Iterator[Chunk]:
+        check, path = MaterialCheck(self.game), reader.file.path
+        for chunk in reader.chunks(bookmark):
             if strict and chunk.problems:
                 raise InputError(str(chunk.problems[0]))
-            for kind, text in self._reader.doubts.items():
-                self._warn(kind, one_line(f"{self.path}: {text}"))
+            for kind, text in reader.doubts.items():
+                self._warn(kind, one_line(f"{path}: {text}"))
             if _has_only_zeros(chunk.batch):
-                self._warn("zeros", f"{self.path}: its scores are all 0, and are taken as none")
+                self._warn("zeros", f"{path}: its scores are all 0, and are taken as none")
                 scores = np.full_like(chunk.batch.scores, NO_SCORE)
                 chunk = replace(chunk, batch=replace(chunk.batch, scores=scores))
             check.add(chunk.batch)
-            for kind, text in check.contradictions(self._reader.views):
-                self._contradict(kind, f"{self.path}: {text}", strict)
+            for kind, text in check.contradictions(reader.views):
+                self._contradict(reader, kind, f"{path}: {text}", strict)
             yield chunk
 
-    def _contradict(self, kind: str, text: str, strict: bool) -> None:
+    def _contradict(self, reader: Reader, kind: str, text: str, strict: bool) -> None:
         """Refuse a view that was only assumed. Games may be problems, won against the odds."""
-        reading = self._reader.reading
-        is_stated = reading.view or (kind == "scores" and reading.score_view)
+        is_stated = reader.reading.view or (kind == "scores" and reader.reading.score_view)
         name = argument("view" if kind == "results" else "score_view")
         text += f". Import it with {name} to say whose they are"
-        if not is_stated and (strict or not self._reader.has_moves):
+        if not is_stated and (strict or not reader.has_moves):
             raise InputError(text)
         self._warn(kind, text)
 

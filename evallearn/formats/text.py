@@ -1,4 +1,4 @@
-"""Text files of any size, as people save them: compressed or not, in any usual encoding."""
+"""Files of any size, as people save them: compressed or not, and text in any usual encoding."""
 
 import bz2
 import gzip
@@ -7,11 +7,13 @@ import io
 import itertools
 import lzma
 import re
+import tarfile
+import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from evallearn.errors import InputError
 from evallearn.storage import atomic_path, decoded
@@ -59,35 +61,68 @@ def _without_string_ends(lines: str) -> str:
     return _STRING_END.sub("", lines) if "\0" in lines else lines
 
 
-class TextFile:
-    """Read any number of times, a block at a time. `bytes_read` follows the latest reading."""
+class DamagedFileError(InputError):
+    """A file's bytes are not what its format requires."""
 
-    def __init__(self, path: Path) -> None:
+
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    """Turn what the libraries for compression and archives raise into `DamagedFileError`."""
+    try:
+        yield
+    except (
+        OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError,
+    ) as error:  # fmt: skip
+        raise DamagedFileError(f"{path} is damaged or cut short: {error}") from None
+
+
+class TextFile:
+    """Read any number of times, a block at a time. `bytes_read` follows the latest reading.
+
+    A member of an archive is given by its size and a way to open it, and `path` only names it.
+    """
+
+    def __init__(
+        self, path: Path, member: tuple[int, Callable[[], IO[bytes]]] | None = None
+    ) -> None:
         self.path = path
-        if not path.is_file():
+        if member is None and not path.is_file():
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise InputError(f"{path} {cause}")
+        self.size, self._open = member or (path.stat().st_size, lambda: path.open("rb"))
         try:
-            with path.open("rb") as raw:
+            with self._open() as raw:
                 magic = raw.read(8)
         except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        if magic.startswith(b"PK\x03\x04"):
-            raise InputError(f"{path} is a zip archive or a workbook; unpack it, or save it as CSV")
+            raise InputError(f"cannot read {path}: {error.strerror or error}") from None
         found = (name for prefix, name in _COMPRESSIONS.items() if magic.startswith(prefix))
         self.compression = next(found, None)
-        self.size = path.stat().st_size
+        self.is_zip = magic.startswith(b"PK\x03\x04")
         self.bytes_read = 0
 
-    def _pieces(self) -> Iterator[str]:
+    @contextmanager
+    def streams(self) -> Iterator[tuple[IO[bytes], Any]]:
+        """The file as it is stored, and the same decompressed."""
         unpack = _UNPACKERS.get(self.compression or "", nullcontext)
-        try:
-            with self.path.open("rb") as raw, unpack(raw) as stream:
-                for piece in decoded(iter(lambda: stream.read(_BLOCK), b"")):
-                    self.bytes_read = raw.tell()
-                    yield piece
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(f"{self.path} is damaged or cut short: {error}") from None
+        with naming_damage(self.path), self._open() as raw, unpack(raw) as stream:
+            yield raw, stream
+
+    def byte_blocks(self) -> Iterator[bytes]:
+        with self.streams() as (raw, stream):
+            while block := stream.read(_BLOCK):
+                self.bytes_read = raw.tell()
+                yield block
+
+    def first_bytes(self, count: int) -> bytes:
+        with self.streams() as (_, stream):
+            return bytes(stream.read(count))
+
+    def _pieces(self) -> Iterator[str]:
+        if self.is_zip:
+            raise InputError(
+                f"{self.path} is a zip archive or a workbook; unpack it, or save it as CSV"
+            )
+        return decoded(self.byte_blocks())
 
     def blocks(self) -> Generator[tuple[int, str], None, None]:
         """Runs of whole lines joined by "\\n", each with the number of its first line."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
-from evallearn.datasets.replay import replay
+from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import unknown_name
 from evallearn.games import Game
 from evallearn.models import Model
@@ -63,6 +63,7 @@ class MaterialCheck:
             batch = batch.section(middle, middle + _SAMPLE)
         if not len(batch):
             return
+        batch = next(batch.split(REPLAY_POSITIONS))
         replayed = replay(self._game, batch)
         material = Model.material(self._game).score_boards(replayed.boards)
         leads, sides = np.sign(material) * (abs(material) >= _LEAD), replayed.header("side")

@@ -48,6 +48,7 @@ class Notation:
     ends_with_result: ClassVar[bool] = True  # or else a written game always ends with *
     fixed_tags: ClassVar[Mapping[str, str]] = {}
     opening_sets: ClassVar[Mapping[str, Callable[[Position], list[list[int]]]]] = {}
+    packed_formats: ClassVar[Mapping[str, str]] = {}  # by name, each `PackedFormat` as module:Class
     board_notes: ClassVar[Sequence[str]] = ()  # squares, view and phase, for exported weights
 
     def other_variant(self, tag: Callable[[str], str]) -> str | None:

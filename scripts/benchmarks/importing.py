@@ -1,9 +1,11 @@
-"""Importing labelled positions: its rate against chess.Board(fen), and its memory."""
+"""Importing text and binary files: the rate in CPU time, against other readers, and the memory."""
 
 import argparse
 import itertools
 import random
 import re
+import resource
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -25,18 +27,19 @@ print(peak / (1e6 if sys.platform == "darwin" else 1e3))
 """
 
 
-def own_positions(folder: Path) -> Path:
+def own_files(folder: Path) -> list[Path]:
     self_play("chess", 1000, folder / "games", limit=Limit(depth=1))
-    return export(folder / "games", folder / "positions.txt", "bullet").path
+    formats = ("bullet", "bulletformat", "viriformat")
+    return [export(folder / "games", folder / name, name).path for name in formats]
 
 
 def board_rate(lines: list[str]) -> float:
     fens = [found[0] for line in lines if (found := FEN.match(line))]
     fens = random.Random(0).choices(fens, k=BOARDS)
-    began = time.perf_counter()
+    began = time.process_time()
     for fen in fens:
         chess.Board(fen)
-    return BOARDS / (time.perf_counter() - began)
+    return BOARDS / (time.process_time() - began)
 
 
 def peak_megabytes(file: Path, out: Path) -> float:
@@ -44,28 +47,43 @@ def peak_megabytes(file: Path, out: Path) -> float:
     return float(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
+def reader_seconds(command: str, file: Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([*shlex.split(command), file], check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(source: Path, positions: int, reader: str | None, folder: Path) -> None:
+    """The file is repeated until it has about so many positions, and then ten times as many."""
+    first = import_files("chess", source, folder / "out", force=True)  # so no compiling is timed
+    print(f"{source.name}: {first.formats[str(source)]}")
+    data, repeated = source.read_bytes(), folder / "input"
+    baseline = None if b"\0" in data else board_rate(data.decode().splitlines())
+    copies = max(round(positions / first.positions), 1)
+    for count in (copies, 10 * copies):
+        with repeated.open("wb") as file:
+            file.writelines(itertools.repeat(data, count))
+        began = time.process_time()
+        total = import_files("chess", repeated, folder / "out", force=True).positions
+        rate = total / (time.process_time() - began)
+        line = f"  {total:,} positions: {rate:,.0f} a second"
+        if baseline:
+            line += f", {rate / baseline:.1f} times chess.Board(fen)"
+        if reader:
+            line += f", {rate * reader_seconds(reader, repeated) / total:.2f} times the reader"
+        print(f"{line}; peak memory {peak_megabytes(repeated, folder / 'out'):.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("file", nargs="?", type=Path, help="default: positions from self-play")
-    parser.add_argument("--lines", type=int, default=320_000, help="the file is repeated to this")
+    parser.add_argument("files", nargs="*", type=Path, help="default: self-play, in three formats")
+    parser.add_argument("--positions", type=int, default=320_000, help="in the smaller run")
+    parser.add_argument("--reader", help="another reader's command, to which the file is appended")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        source = options.file or own_positions(folder)
-        lines = [f"{line}\n" for line in source.read_text().splitlines()]
-        import_files("chess", source, folder / "out")  # so that no compiling is timed
-        baseline = board_rate(lines)
-        print(f"chess.Board(fen): {baseline:,.0f} a second")
-        for count in (options.lines, 10 * options.lines):
-            with (folder / "input").open("w") as file:
-                file.writelines(itertools.islice(itertools.cycle(lines), count))
-            result = import_files("chess", folder / "input", folder / "out", force=True)
-            rate = result.positions / result.seconds
-            peak = peak_megabytes(folder / "input", folder / "out")
-            print(
-                f"import of {result.positions:,} positions: {rate:,.0f} a second, "
-                f"{rate / baseline:.1f} times that; peak memory {peak:.0f} MB"
-            )
+        for source in options.files or own_files(Path(name)):
+            measure(source, options.positions, options.reader, Path(name))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """The notation of chess: FEN, and standard algebraic moves through python-chess."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from evallearn.games.chess.chess960 import find_chess960
 from evallearn.games.chess.moves import encode_move, move_origin, move_promotion, move_target
@@ -30,6 +30,12 @@ class Pgn(Notation):
     )
     telltale = r"[0-9]\.\s*[NBRQK]?x?[a-h][1-8]|(?:[1-8pnbrqkPNBRQK]{1,8}/){7}"
     variants = ("chess", "normal", "classical")
+    packed_formats: ClassVar[dict[str, str]] = {
+        "binpack": "evallearn.games.chess.packed.binpack:Binpack",
+        "bulletformat": "evallearn.games.chess.packed.bulletformat:BulletFormat",
+        "marlinformat": "evallearn.games.chess.packed.marlinformat:MarlinFormat",
+        "viriformat": "evallearn.games.chess.packed.viriformat:ViriFormat",
+    }
     board_notes = (
         "White is the first player.",
         "Squares are numbered 8 * rank + file: a1 = 0, b1 = 1, h1 = 7, a2 = 8, h8 = 63.",

@@ -16,6 +16,7 @@ from evallearn.datasets.shards import SHARD_PATTERN
 from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
+from evallearn.formats.binary import packed_formats, write_packed
 from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import notations, require_notation
 from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
@@ -67,9 +68,10 @@ def export(
 ) -> ExportResult:
     """Write a dataset, a model, a run folder or an importable file in another format.
 
-    Games go out as "pgn" or "pdn"; their positions as "epd", "bullet", "csv" or "parquet", or as
-    a "matrix" of `features` with a `label`. A model goes out as "c", "rust" or "csv", with each
-    weight multiplied by `unit` and rounded. By default, the suffix of `out` names the format.
+    Games go out as "pgn" or "pdn"; their positions as "epd", "bullet", "bulletformat",
+    "viriformat", "csv" or "parquet", or as a "matrix" of `features` with a `label`. A model goes
+    out as "c", "rust" or "csv", with each weight multiplied by `unit` and rounded. By default,
+    the suffix of `out` names the format.
     `source` may be a name such as `default`, which is chess's unless `game` is given.
     `like` is a C, C++ or Rust file whose names and shapes the weights keep, and `tests` is a file
     to write test positions to, with their scores by feature.
@@ -81,12 +83,7 @@ def export(
         InputError: The format does not suit the source, or `out` exists and `force` is not set.
     """
     out = Path(out)
-    format = (format or plain_suffix(out).lstrip(".")).lower()
-    format = _ALIASES.get(format, format)
-    if format not in _OTHER_FORMATS and format not in (
-        known := [x.name for x in notations().values()]
-    ):
-        raise unknown_name(argument("format"), format, [*known, *_OTHER_FORMATS])
+    format = _known_format(format or plain_suffix(out).lstrip("."))
     refuse_overwrite(out, force)
     named = source.path if isinstance(source, Source) else source
     path = None if isinstance(named, Model | TunedWeights) else Path(named)
@@ -109,9 +106,25 @@ def export(
         return ExportResult(out, format, count, "positions", left_out)
     if format in WEIGHT_FORMATS:
         raise InputError(f"{format} is a format for a model, and {path} holds games")
+    if packed := packed_formats(game).get(format):
+        count, left_out = write_packed(packed, batches, out, quiet_only)
+        return ExportResult(out, format, count, "positions", left_out)
     if (fitting := require_notation(game).name) != format:
         raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
     return ExportResult(out, format, write_games(game, _checked(game, batches), out), "games")
+
+
+def _known_format(name: str) -> str:
+    """The format that has this name or suffix."""
+    name = _ALIASES.get(name.lower(), name.lower())
+    if name in _OTHER_FORMATS:
+        return name
+    writable = {known: each for known, each in packed_formats().items() if each.is_writable}
+    name = next((known for known, each in writable.items() if f".{name}" in each.suffixes), name)
+    known = [*(each.name for each in notations().values()), *writable, *_OTHER_FORMATS]
+    if name not in known:
+        raise unknown_name(argument("format"), name, known)
+    return name
 
 
 def _protect_inputs(inputs: list[PathLike | None], outputs: list[PathLike | None]) -> None:

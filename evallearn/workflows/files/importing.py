@@ -111,7 +111,7 @@ class _Importer:
             self.skipped += len(chunk.problems)
             first, self.done = self.done.games, self.done.after(index, chunk)
             bytes_before = sum(each.file.size for each in self._sources[:index])
-            self._bar.update(bytes_before + self._sources[index].file.bytes_read - self._bar.n)
+            self._bar.update(bytes_before + self._sources[index].bytes_read - self._bar.n)
             start, end = max(first, numbers.start), min(self.done.games, numbers.stop)
             if start < end:
                 yield chunk.batch.section(start - first, end - first)
@@ -155,8 +155,9 @@ def import_files(
     resume: bool = False,
     progress: bool = False,
 ) -> ImportResult:
-    """Read PGN, PDN, CSV or labelled positions, compressed or not, into the dataset folder `out`.
+    """Read files of games or labelled positions into the dataset folder `out`.
 
+    A file may be text or binary, compressed or not, or a zip or tar archive of such files.
     `view` says whose the labels are: a side's name, or "mover". `score_view` says it for scores
     alone, and `score_unit` is "centipawns" or "pawns"; by default each follows from the format.
     `columns` names a table's columns, as "score=NAME,result=NAME,position=NAME" or a mapping.

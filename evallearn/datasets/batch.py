@@ -3,7 +3,7 @@
 import itertools
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 NO_SCORE = -(1 << 15)
+
+
+def _chained(lists: Iterable[list[str]]) -> list[str]:
+    whole: list[str] = []
+    for each in lists:
+        whole += each
+    return whole
 
 
 @dataclass(frozen=True)
@@ -66,14 +73,14 @@ class GameBatch:
         parts = [GameBatch.of([]), *batches]
         lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
         return GameBatch(
-            starts=[start for part in parts for start in part.starts],
+            starts=_chained(part.starts for part in parts),
             offsets=np.cumsum(lengths, dtype=np.int64),
             moves=np.concatenate([part.moves for part in parts]),
             explored=np.concatenate([part.explored for part in parts]),
             scores=np.concatenate([part.scores for part in parts]),
             results=np.concatenate([part.results for part in parts]),
-            endings=[ending for part in parts for ending in part.endings],
-            tags=[tags for part in parts for tags in part.tags],
+            endings=_chained(part.endings for part in parts),
+            tags=_chained(part.tags for part in parts),
         )
 
     def check_shape(self) -> None:

@@ -15,6 +15,7 @@ from evallearn.storage import atomic_path, read_text, write_text
 
 SHARD_PATTERN = "games-*.parquet"
 _SHARD_NAME = re.compile(r"games-([0-9]{10})\.parquet")
+_FEW_VALUES = ["moves.list.element", "result", "ending", "tags"]  # a dictionary repays its cost
 _SCHEMA = pa.schema(
     [
         ("start", pa.string()),
@@ -58,12 +59,14 @@ def write_shard(folder: Path, first: int, batch: GameBatch) -> None:
         pa.ListArray.from_arrays(offsets, batch.explored),
         pa.ListArray.from_arrays(position_offsets, batch.scores),
         pa.array(batch.results, mask=np.isnan(batch.results)),
-        batch.endings,
-        batch.tags,
+        *(x if any(x) else pa.repeat("", len(batch)) for x in (batch.endings, batch.tags)),
     ]
     table = pa.table(columns, schema=_SCHEMA)
     with atomic_path(folder / f"games-{first:010}.parquet") as partial:
-        pq.write_table(table, partial, compression="zstd", write_page_checksum=True)
+        pq.write_table(
+            table, partial, compression="zstd", write_page_checksum=True,
+            use_dictionary=_FEW_VALUES, write_statistics=False,
+        )  # fmt: skip
     _record_end(folder / "dataset.json", first + len(batch))
 
 

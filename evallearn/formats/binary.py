@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,9 +21,12 @@ from evallearn.formats.views import FIRST, MOVER, describe_view, is_turned
 from evallearn.games import Board, Game, get_game
 from evallearn.games.hooks import load_hook
 from evallearn.games.packed import LabelledBoards, PackedFormat, Unpacked
+from evallearn.native.threads import map_threads
 from evallearn.search.scores import MATE
 
 _TRIED = 1 << 16  # bytes that tell a file's format: more than the longest game
+_CONVINCING = 1024  # bytes read with no damage, after which no other format is tried
+_UNPACKED_AT_ONCE = 2 << 20  # bytes
 
 
 def packed_formats(game: Game | None = None) -> dict[str, PackedFormat]:
@@ -51,8 +55,13 @@ def detect_packed(file: TextFile) -> tuple[str, PackedFormat] | None:
         return named
     best, furthest = named, named[1].unpack(start).used if named else 0
     for name, each in formats:
-        if not each.magic and (used := each.unpack(start).used) > furthest:
-            best, furthest = (name, each), used
+        if each.magic:
+            continue
+        found = each.unpack(start)
+        if found.used >= _CONVINCING and not found.damage:
+            return name, each
+        if found.used > furthest:
+            best, furthest = (name, each), found.used
     return best
 
 
@@ -71,9 +80,21 @@ class PackedReader(Reader):
         return f"{self._name}; results for {winner}; scores for {scorer}"
 
     def chunks(self, bookmark: int = 0) -> Iterator[Chunk]:
-        data, unwanted = b"", bookmark
-        for block in self.file.byte_blocks():
-            data, unwanted = data + block[unwanted:], max(unwanted - len(block), 0)
+        """They are unpacked on another thread, while the caller stores the last."""
+        chunks = self._chunks(bookmark)
+        with closing(map_threads(lambda _: next(chunks, None), itertools.count(), 1)) as ahead:
+            while chunk := next(ahead):
+                yield chunk
+
+    def _blocks(self, unwanted: int) -> Iterator[bytes]:
+        for block in self.file.byte_blocks(_UNPACKED_AT_ONCE):
+            yield block[unwanted:]
+            unwanted = max(unwanted - len(block), 0)
+
+    def _chunks(self, bookmark: int) -> Iterator[Chunk]:
+        data = b""
+        for block in self._blocks(bookmark):
+            data += block
             while data:
                 found = self._format.unpack(data)
                 if found.damage:

@@ -107,9 +107,9 @@ class TextFile:
         with naming_damage(self.path), self._open() as raw, unpack(raw) as stream:
             yield raw, stream
 
-    def byte_blocks(self) -> Iterator[bytes]:
+    def byte_blocks(self, size: int) -> Iterator[bytes]:
         with self.streams() as (raw, stream):
-            while block := stream.read(_BLOCK):
+            while block := stream.read(size):
                 self.bytes_read = raw.tell()
                 yield block
 
@@ -122,7 +122,7 @@ class TextFile:
             raise InputError(
                 f"{self.path} is a zip archive or a workbook; unpack it, or save it as CSV"
             )
-        return decoded(self.byte_blocks())
+        return decoded(self.byte_blocks(_BLOCK))
 
     def blocks(self) -> Generator[tuple[int, str], None, None]:
         """Runs of whole lines joined by "\\n", each with the number of its first line."""

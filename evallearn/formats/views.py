@@ -14,6 +14,7 @@ from evallearn.models import Model
 FIRST, SECOND, MOVER = "first", "second", "mover"
 
 _SAMPLE = 512  # games of a batch
+_ALL_BATCHES = 8  # are sampled at first, and after them one in so many
 _SCORE_STRIDE = 15  # plies; odd, so that both sides are seen to move
 _LEAD = 50  # points of material that count as being ahead
 _FEWEST = 10  # labels, before any verdict
@@ -53,11 +54,14 @@ class MaterialCheck:
     """Counts how often labels favour the side that is ahead, for each side to move."""
 
     def __init__(self, game: Game) -> None:
-        self._game = game
+        self._game, self._material, self._batches = game, Model.material(game), 0
         self._counts = {kind: np.zeros((2, 2), np.int64) for kind in ("results", "scores")}
 
     def add(self, batch: GameBatch) -> None:
         """Take a sample of the batch. A game's result is judged by its last position."""
+        self._batches += 1
+        if self._batches > _ALL_BATCHES and self._batches % _ALL_BATCHES:
+            return
         if len(batch) > _SAMPLE:
             middle = (len(batch) - _SAMPLE) // 2
             batch = batch.section(middle, middle + _SAMPLE)
@@ -65,7 +69,7 @@ class MaterialCheck:
             return
         batch = next(batch.split(REPLAY_POSITIONS))
         replayed = replay(self._game, batch)
-        material = Model.material(self._game).score_boards(replayed.boards)
+        material = self._material.score_boards(replayed.boards)
         leads, sides = np.sign(material) * (abs(material) >= _LEAD), replayed.header("side")
         last = batch.position_offsets[1:] - 1
         self._count("results", np.nan_to_num(batch.results - 0.5) * leads[last], sides[last])

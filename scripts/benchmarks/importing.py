@@ -1,4 +1,4 @@
-"""Importing text and binary files: the rate in CPU time, against other readers, and the memory."""
+"""Importing text and binary files: the rate, against other readers, and the memory."""
 
 import argparse
 import itertools
@@ -6,6 +6,7 @@ import random
 import re
 import resource
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,10 +65,12 @@ def measure(source: Path, positions: int, reader: str | None, folder: Path) -> N
     for count in (copies, 10 * copies):
         with repeated.open("wb") as file:
             file.writelines(itertools.repeat(data, count))
+        shutil.rmtree(folder / "out")
         began = time.process_time()
-        total = import_files("chess", repeated, folder / "out", force=True).positions
-        rate = total / (time.process_time() - began)
-        line = f"  {total:,} positions: {rate:,.0f} a second"
+        result = import_files("chess", repeated, folder / "out", force=True)
+        total, rate = result.positions, result.positions / (time.process_time() - began)
+        line = f"  {total:,} positions: {total / result.seconds:,.0f} a second by the clock"
+        line += f"; in CPU time {rate:,.0f}"
         if baseline:
             line += f", {rate / baseline:.1f} times chess.Board(fen)"
         if reader:

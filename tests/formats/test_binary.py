@@ -159,7 +159,7 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize("name", FILES)
 def test_each_format_is_told_by_its_content_and_read(monkeypatch, saved, name):
-    monkeypatch.setattr("evallearn.formats.text._BLOCK", 50)
+    monkeypatch.setattr("evallearn.formats.binary._UNPACKED_AT_ONCE", 50)
     source = FileSource(saved(gzip.compress(FILES[name] * 2)))
     assert source.describe().startswith(f"gzip, {name};")
     assert rows(source) == expected_rows(name) * 2

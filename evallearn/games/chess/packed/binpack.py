@@ -6,16 +6,13 @@ which leads to no stored position.
 
 from dataclasses import replace
 
-from evallearn.games.chess.board import NO_SQUARE, ChessBoard, piece_attacks
+from evallearn.games.chess.board import NO_SQUARE, ChessBoard
 from evallearn.games.chess.geometry import (
     BLACK,
     KING,
     PAWN,
     ROOK,
     WHITE,
-    forward,
-    king_attacks,
-    pawn_attacks,
     relative_rank,
 )
 from evallearn.games.chess.moves import encode_move
@@ -28,6 +25,7 @@ from evallearn.games.chess.packed.records import (
     TOO_MANY_PIECES,
     Unpacker,
     place,
+    reach,
     signed_16,
     unpack,
 )
@@ -138,45 +136,24 @@ def _move_to(origin: int, targets: int, index: int, promotion: int) -> int:
     return _NO_MOVE if target == NO_SQUARE else encode_move(origin, target, promotion)
 
 
-def _take_pawn_move(bits: _Bits, board: ChessBoard, origin: int) -> int:
-    side, empty = board.side, ~board.occupied()
-    passing = 0 if board.en_passant == NO_SQUARE else bit(board.en_passant)
-    targets = forward(side, bit(origin)) & empty
-    if relative_rank(side, origin) == 1:
-        targets |= forward(side, targets) & empty
-    targets |= pawn_attacks(side, bit(origin)) & (board.all_pieces(1 - side) | passing)
-    if relative_rank(side, origin) < 6:
-        return _move_to(origin, targets, bits.take_index(count(targets)), 0)
-    index = bits.take_index(4 * count(targets))
-    return _move_to(origin, targets, index >> 2, (index & 3) + 1)
-
-
-def _take_king_move(bits: _Bits, board: ChessBoard, origin: int) -> int:
-    """Castling comes after the steps, the queen's side first."""
-    own = board.all_pieces(board.side)
-    targets, rooks = king_attacks(origin) & ~own, board.castling & own
-    index = bits.take_index(count(targets) + count(rooks))
-    if index < count(targets):
-        return _move_to(origin, targets, index, 0)
-    rook = _nth_square(rooks, index - count(targets))
-    if rook == NO_SQUARE:
-        return _NO_MOVE
-    return encode_move(origin, origin + 2 if rook > origin else origin - 2, 0)
-
-
 def _take_move(bits: _Bits, board: ChessBoard) -> int:
     """Which of the mover's pieces, and then which of the squares that it reaches."""
     own = board.all_pieces(board.side)
     origin = _nth_square(own, bits.take_index(count(own)))
     if origin == NO_SQUARE:
         return _NO_MOVE
-    kind = board.kind_at(origin)
-    if kind == PAWN:
-        return _take_pawn_move(bits, board, origin)
-    if kind == KING:
-        return _take_king_move(bits, board, origin)
-    targets = piece_attacks(kind, origin, board.occupied()) & ~own
-    return _move_to(origin, targets, bits.take_index(count(targets)), 0)
+    kind, targets = board.kind_at(origin), reach(board, origin)
+    if kind == PAWN and relative_rank(board.side, origin) == 6:
+        index = bits.take_index(4 * count(targets))
+        return _move_to(origin, targets, index >> 2, (index & 3) + 1)
+    rooks = board.castling & own if kind == KING else 0
+    index = bits.take_index(count(targets) + count(rooks))
+    if index < count(targets):
+        return _move_to(origin, targets, index, 0)
+    rook = _nth_square(rooks, index - count(targets))  # castling comes after the steps
+    if rook == NO_SQUARE:
+        return _NO_MOVE
+    return encode_move(origin, origin + 2 if rook > origin else origin - 2, 0)
 
 
 def _read_chain(state: Unpacker) -> int:
@@ -188,7 +165,7 @@ def _read_chain(state: Unpacker) -> int:
     move, score = _stem_move(_big_16(state, _MOVE_AT)), _unfolded(_big_16(state, _SCORE_AT))
     for _ in range(_big_16(state, _LENGTH_AT)):
         state.set_score(-score if state.board.side == BLACK else score)
-        problem = state.play(move)
+        problem = state.play_move(move)
         if problem:
             return problem
         move = _take_move(bits, state.board)

@@ -3,14 +3,25 @@
 import numpy as np
 
 from evallearn.games.board import MAX_GAME_PLIES, MoveList, Rules
-from evallearn.games.chess.board import ChessBoard
+from evallearn.games.chess.board import NO_SQUARE, ChessBoard, piece_attacks
 from evallearn.games.chess.fen import PROBLEMS, empty_board, finish_setup
 from evallearn.games.chess.fen_writer import LONGEST_FEN, write_fen_line
+from evallearn.games.chess.geometry import (
+    BACK_RANKS,
+    KING,
+    PAWN,
+    forward,
+    king_attacks,
+    pawn_attacks,
+    relative_rank,
+)
+from evallearn.games.chess.moves import move_origin, move_promotion, move_target
+from evallearn.games.chess.rules import play
 from evallearn.games.game import Game
 from evallearn.games.packed import LabelledBoards, Unpacked
 from evallearn.native import Float32, Int16, Kernel, Pointer, Struct, UInt8, UInt32
-from evallearn.native.bits import bit, shift_left, shift_right
-from evallearn.native.primitives import clear_bytes, copy_bytes
+from evallearn.native.bits import bit, contains, shift_left, shift_right
+from evallearn.native.primitives import clear_bytes
 
 RECORD = 32  # bytes of a board with its labels
 PIECES_AT = 8  # after the occupied squares
@@ -41,11 +52,35 @@ def signed_16(value: int) -> int:
     return ((value & 0xFFFF) ^ 0x8000) - 0x8000
 
 
+def reach(board: ChessBoard, origin: int) -> int:
+    """Where the mover's piece on `origin` could go, castling and its king's safety aside."""
+    side, kind = board.side, board.kind_at(origin)
+    if kind == KING:
+        return king_attacks(origin) & ~board.all_pieces(side)
+    if kind != PAWN:
+        return piece_attacks(kind, origin, board.occupied()) & ~board.all_pieces(side)
+    passing = 0 if board.en_passant == NO_SQUARE else bit(board.en_passant)
+    steps = forward(side, bit(origin)) & ~board.occupied()
+    if relative_rank(side, origin) == 1:
+        steps |= forward(side, steps) & ~board.occupied()
+    return steps | pawn_attacks(side, bit(origin)) & (board.all_pieces(1 - side) | passing)
+
+
+def _is_plain_move(board: ChessBoard, code: int) -> bool:
+    """Whether only its king's safety is left to check. This spares listing every move."""
+    origin, target = move_origin(code), move_target(code)
+    if move_promotion(code) or not contains(board.all_pieces(board.side), origin):
+        return False
+    if board.kind_at(origin) == PAWN and contains(BACK_RANKS, target):
+        return False
+    return contains(reach(board, origin), target) == 1
+
+
 class Unpacker(Struct):
     """Bytes, the board that is being read from them, and the games read so far."""
 
     rules: Rules
-    board: ChessBoard  # with room for another after it
+    board: ChessBoard
     legal: MoveList
     data: Pointer[UInt8]
     size: int
@@ -92,14 +127,18 @@ class Unpacker(Struct):
         """White's score for the position on the board."""
         self.scores[self.games + self.plies] = score
 
-    def play(self, code: int) -> int:
+    def play_move(self, code: int) -> int:
         """Returns 0, or what is wrong."""
         if self.plies - self.offsets[self.games] >= MAX_GAME_PLIES:
             return TOO_LONG
-        self.rules.generate(self.board, self.legal)
-        if self.legal.find(code) < 0:
+        board = self.board
+        if not _is_plain_move(board, code):
+            self.rules.generate(board, self.legal)
+            if self.legal.find(code) < 0:
+                return ILLEGAL_MOVE
+        play(board, code)
+        if board.attackers(board.side, board.king(1 - board.side), board.occupied()):
             return ILLEGAL_MOVE
-        copy_bytes(self.board, self.rules.play(self.board, code), _BOARD_BYTES)
         self.moves[self.plies] = code
         self.plies += 1
         return 0
@@ -128,7 +167,7 @@ def unpack(game: Game, reader: Kernel[int], data: bytes, at: int = 0) -> Unpacke
     offsets, results = np.zeros(games + 1, np.int64), np.empty(games, np.float32)
     moves, scores = np.empty(plies, np.uint32), np.empty(games + plies, np.int16)
     state = Unpacker(
-        rules=game.rules, board=ChessBoard.allocate(2), legal=MoveList(),
+        rules=game.rules, board=ChessBoard(), legal=MoveList(),
         data=np.frombuffer(data, np.uint8), size=len(data), at=at, text=text, offsets=offsets,
         moves=moves, scores=scores, results=results, skipped=skipped,
     )  # fmt: skip

@@ -66,7 +66,7 @@ def _read_moves(state: Unpacker, end: int) -> int:
         if _packed_move(state.board, code) >> _TYPE_SHIFT != packed >> _TYPE_SHIFT:
             return ILLEGAL_MOVE
         state.set_score(signed_16(state.little_16(at + 2)))
-        problem = state.play(code)
+        problem = state.play_move(code)
         if problem:
             return problem
     # A board's own score may be left at zero.

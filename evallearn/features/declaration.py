@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evallearn.features.terms import Record, Terms
+from evallearn.features.grid_patterns import PatternTable
+from evallearn.features.terms import MAX_AXES, Record, Terms
 from evallearn.games import Board, Game
 from evallearn.native import Kernel, Pointer, inline
 from evallearn.native.faults import OVERFLOW, note_reason
@@ -32,6 +33,7 @@ class Declaration:
     textbook: tuple[float, ...] | None = None
     needs_forcing_rows: bool = False
     examples: tuple[str, ...] = ()
+    pattern: PatternTable | None = None  # if it is a grid game's, which has no code of its own
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -75,9 +77,11 @@ class Declaration:
 
     @functools.cached_property
     def _bare_kernel(self) -> Kernel[int]:
+        if self.pattern is not None:
+            return self.pattern.bind()
         function = inline(self.function)
         add_terms = function if self.axes else _as_table(function)
-        wrapper = _for_both_sides(add_terms, self.size, int(not self.is_built_in))
+        wrapper = _for_both_sides(add_terms, self.shape or (1,), int(not self.is_built_in))
         return Kernel(wrapper, function, {Board: self.game.board_type})
 
     def __repr__(self) -> str:
@@ -96,12 +100,20 @@ def _as_table(function: Callable[..., float]) -> Callable[..., None]:
     return add_number
 
 
-def _for_both_sides(add_terms: Callable[..., None], size: int, checked: int) -> Callable[..., int]:
+def _for_both_sides(
+    add_terms: Callable[..., None], shape: tuple[int, ...], checked: int
+) -> Callable[..., int]:
+    size, lengths = math.prod(shape), shape[:MAX_AXES]
+    axis_count = len(shape) if lengths == shape else 0
+
+    @inline
     def one_side(board: Board, side: int, weights: Pointer[int], record: Record) -> int:
         terms = local(Terms)
         terms.weights, terms.record, terms.total = weights, record, 0
         terms.side, terms.size, terms.checked = side, size, checked
-        terms.magnitude = 0
+        terms.magnitude, terms.axis_count = 0, axis_count
+        for axis in range(axis_count):
+            terms.lengths[axis] = lengths[axis]
         add_terms(board, side, terms)
         if checked and address_of(record) == 0 and terms.magnitude > weights[-1]:
             note_reason(OVERFLOW)

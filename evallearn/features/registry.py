@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
@@ -11,9 +12,11 @@ from typing import Any
 
 from evallearn.errors import InputError, unknown_name
 from evallearn.features.declaration import Declaration
+from evallearn.features.grid import default_fields
 from evallearn.features.vetting import Vetted, vet
 from evallearn.games import Game, get_game
 from evallearn.games.blame import UserCodeError, place_of
+from evallearn.games.grid import GridGame
 from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.native import Kernel
 
@@ -59,6 +62,7 @@ def declared_fields(made: Feature) -> dict[str, Any]:
 FeatureChoice = str | Feature | Iterable[str | Feature]
 
 _features: defaultdict[str, dict[str, Feature]] = defaultdict(dict)
+_furnished: weakref.WeakSet[Game] = weakref.WeakSet()  # grid games that have their default features
 
 
 def feature(
@@ -160,8 +164,18 @@ def list_features(game: str | Game) -> list[Feature]:
     game = get_game(game)
     if game.name in BUILT_IN_GAMES:
         importlib.import_module(f"evallearn.features.{game.name}")
+    if isinstance(game, GridGame):
+        _add_grid_features(game)
     # A game that was declared again leaves behind features compiled for its old board.
     return [each for each in _features[game.name].values() if each.game is game]
+
+
+def _add_grid_features(game: GridGame) -> None:
+    with _vetting_lock:
+        if game not in _furnished:
+            for values in default_fields(game):
+                _features[game.name][values["name"]] = Feature(**values, sets=("default",))
+            _furnished.add(game)
 
 
 def get_feature(game: Game, name: str) -> Feature:

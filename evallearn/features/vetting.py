@@ -7,20 +7,18 @@ compiled and run over thousands of positions, and the two forms must agree.
 import functools
 import hashlib
 import math
-import operator
-from collections import defaultdict
+import warnings
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.errors import InputError
+from evallearn.errors import DataWarning, InputError
 from evallearn.features.declaration import Declaration
 from evallearn.features.matrix import extract_rows
+from evallearn.features.plain_terms import PlainTerms
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
-from evallearn.features.terms import MAX_VALUE
 from evallearn.fitting.rows import FeatureRows
 from evallearn.games.blame import (
     UserCodeError,
@@ -33,7 +31,6 @@ from evallearn.native import Kernel
 from evallearn.native.bits import signed
 from evallearn.native.kernels import Fault
 
-_MOST_TERMS = 1024  # for one side in one position
 _REHEARSALS = 80  # positions run as plain Python before compiling, and as many again after
 _SPREAD = signed(0x9E3779B97F4A7C15)
 _READS_SCRATCH = "reads scratch fields, such as attacks; remove uses_scratch=False"
@@ -49,26 +46,10 @@ class Vetted:
     magnitude: float  # the largest sum of the sizes of one position's values, there
 
 
-class _PlainTerms:
-    """Stands in for `Terms`."""
-
-    def __init__(self, size: int) -> None:
-        self._size, self._calls = size, 0
-        self.values: defaultdict[int, float] = defaultdict(float)
-
-    def add(self, index: int, value: Any = 1) -> None:
-        if not 0 <= operator.index(index) < self._size:
-            raise IndexError(f"index {index} is outside its table of {self._size:,} entries")
-        if not isinstance(value, Real | np.bool_) or not abs(float(value)) <= MAX_VALUE:
-            raise InputError(f"a value must be a number within ±{MAX_VALUE:,}, not {value!r}")
-        self._calls += value != 0
-        if self._calls > _MOST_TERMS:
-            raise InputError(f"it adds over {_MOST_TERMS:,} terms for one side")
-        self.values[int(index)] += float(value)
-
-
 def vet(feature: Declaration) -> Vetted:
     """Compile a user's feature, or raise an `InputError` that names a file and a line."""
+    if feature.pattern is not None:
+        return Vetted(feature.kernel, feature.pattern.digest, feature.pattern.placements)
     game = feature.game
     try:
         examples = game.read_many(feature.examples)
@@ -78,6 +59,8 @@ def vet(feature: Declaration) -> Vetted:
     rehearsed = [*_spread(np.arange(SAMPLE_SIZE)), *range(SAMPLE_SIZE, len(boards))]
     plain = {index: _plain_sides(feature, boards, index) for index in rehearsed}
 
+    _warn_of_loose_indices(feature, [side for sides in plain.values() for side in sides])
+
     compile_or_blame(feature.kernel)
     feature.kernel.error_for = functools.partial(_compiled_error, feature)
     rows = extract_rows(game, [feature], boards)
@@ -85,15 +68,17 @@ def vet(feature: Declaration) -> Vetted:
     magnitudes = _row_sums(rows, np.abs(rows.values, dtype=np.float64))
     for index in [int(magnitudes.argmax()), *_spread(active)]:
         plain[index] = _plain_sides(feature, boards, index)
-    for index, sides in plain.items():
-        _check_agreement(feature, _net(*sides), _row(rows, index), boards, index)
+    for index, (first, second) in plain.items():
+        _check_agreement(
+            feature, _net(first.values, second.values), _row(rows, index), boards, index
+        )
     if len(active) == 0:
-        raise _always_zero(feature, any(any(first.values()) for first, _ in plain.values()))
+        raise _always_zero(feature, any(any(first.values.values()) for first, _ in plain.values()))
     _check_mirror(feature, boards, list(plain))
     signatures = _signatures(rows)
     _check_cache_key(feature, boards, signatures)
     digest = hashlib.sha256(signatures[:SAMPLE_SIZE].astype("<i8").tobytes()).hexdigest()[:16]
-    by_side = (sum(map(abs, side.values())) for sides in plain.values() for side in sides)
+    by_side = (side.magnitude for sides in plain.values() for side in sides)
     return Vetted(feature.kernel, digest, max(float(magnitudes.max()), *by_side))
 
 
@@ -112,15 +97,15 @@ def _text(feature: Declaration, boards: Boards, index: int) -> str:
 
 def _plain_sides(
     feature: Declaration, boards: Boards, index: int, prepare: bool = True
-) -> tuple[Row, Row]:
+) -> tuple[PlainTerms, PlainTerms]:
     """Each side's terms, by plain Python, on a board whose scratch fields are filled."""
     game = feature.game
     board = game.board_type.in_row(boards[index : index + 1].copy(), 0)
     if prepare and "prepare" in game.kernels:
         game.kernels["prepare"](board)
 
-    def terms_of(side: int) -> Row:
-        terms = _PlainTerms(feature.size)
+    def terms_of(side: int) -> PlainTerms:
+        terms = PlainTerms(feature.shape or (1,))
         arguments = (board.read_only(), side, terms)[: 3 if feature.axes else 2]
         result = run_plainly(feature.function, *arguments, where=lambda: game.write(board))
         if not feature.axes:
@@ -129,9 +114,19 @@ def _plain_sides(
             except InputError as error:
                 problem = f"returns what it must not: {error}; see the position {game.write(board)}"
                 raise _fault(feature, problem) from None
-        return terms.values
+        return terms
 
     return terms_of(0), terms_of(1)
+
+
+def _warn_of_loose_indices(feature: Declaration, sinks: list[PlainTerms]) -> None:
+    calls = sum(each.calls for each in sinks)
+    if calls and calls == sum(each.calls_like_indices for each in sinks):
+        problem = (
+            "calls terms.add(i, j), which counts entry i of the flattened table j times. For row i "
+            "and column j, write terms.add((i, j)); if j is a value, write terms.add(i, value=j)"
+        )
+        warnings.warn(str(_fault(feature, problem)), DataWarning, stacklevel=1)
 
 
 def _net(first: Row, second: Row) -> Row:

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 import sys
 import sysconfig
 import traceback
@@ -14,6 +13,7 @@ from typing import Any, TypeVar
 from evallearn.errors import InputError
 from evallearn.native import Kernel
 from evallearn.native.kernels import Fault
+from evallearn.native.refusals import explain_refusal
 
 R = TypeVar("R")
 
@@ -21,13 +21,6 @@ STEP_LIMIT = 200_000  # lines of the user's code in one call
 
 _PACKAGE = f"{Path(__file__).parent.parent}{os.sep}"
 _LIBRARIES = (_PACKAGE, "<frozen", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
-_LOCATION = re.compile(r'File "([^"]+)", line (\d+)')
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_CAUSES = re.compile(
-    r"^\W*(?:\w+Error: )?((?:Untyped global name|NameError|Unknown attribute|Cannot unify|"
-    r"Can't unify|Use of unsupported|Unsupported|Invalid use|No conversion|Cannot infer).*)",
-    re.MULTILINE,
-)
 
 
 class UserCodeError(InputError):
@@ -65,9 +58,18 @@ def blame(error: BaseException, file: str, context: str = "", name: str = "") ->
     return UserCodeError(f"{place}: {cause}{context}")
 
 
-def run_plainly(function: Callable[..., R], *arguments: Any, where: Callable[[], str]) -> R:
-    """Call a user's function as plain Python, with a step limit. `where` gives the position."""
-    file, steps = function.__code__.co_filename, 0
+def run_plainly(
+    function: Callable[..., R],
+    *arguments: Any,
+    where: Callable[[], str],
+    origin: Callable[..., Any] | None = None,
+) -> R:
+    """Call a user's function as plain Python, with a step limit. `where` gives the position.
+
+    If `function` only wraps the user's, that is `origin`.
+    """
+    origin = origin or function
+    file, steps = origin.__code__.co_filename, 0
 
     def count_step(frame: FrameType, event: str, argument: Any) -> Any:
         nonlocal steps
@@ -88,7 +90,7 @@ def run_plainly(function: Callable[..., R], *arguments: Any, where: Callable[[],
         finally:
             sys.settrace(previous)
     except (Exception, SystemExit, _EndlessError) as error:
-        raise blame(error, file, f"; see the position {where()}", function.__name__) from None
+        raise blame(error, file, f"; see the position {where()}", origin.__name__) from None
 
 
 def error_in_play(fault: Fault, rerun: Callable[[], object], where: Callable[[], str]) -> Exception:
@@ -105,17 +107,6 @@ def compile_or_blame(kernel: Kernel[Any]) -> None:
     try:
         kernel.load()
     except Exception as error:
-        text = _COLOUR.sub("", str(error))
-        own = Path(kernel.origin.__code__.co_filename)
-        places = [
-            f"{own if Path(file).name == own.name else file}, line {line}"
-            for file, line in _LOCATION.findall(text)
-            if Path(file).name == own.name or not str(Path(file).resolve()).startswith(_LIBRARIES)
-        ]
-        found = _CAUSES.search(text)
-        cause = f" ({found[1].strip()[:160]})" if found else ""
-        raise UserCodeError(
-            f"{places[0] if places else place_of(kernel.origin)}: {kernel.origin.__name__} cannot "
-            f"be compiled{cause}. Compiled code may use numbers, tuples, loops, `math`, the "
-            "board's methods and functions like itself; no strings, lists, dicts or other objects"
-        ) from None
+        place, problem = explain_refusal(str(error), kernel.origin, _LIBRARIES)
+        place, name = place or place_of(kernel.origin), kernel.origin.__name__
+        raise UserCodeError(f"{place}: {name} cannot be compiled: {problem}") from None

@@ -30,7 +30,11 @@ def check_game(game: str | Game, games: int = 20, seed: int = 0) -> int:
     A user's rules are also run as plain Python, and must agree with their compiled form. At the
     first breach it raises an `InputError` that names the rule, the position, and a file and line.
     """
-    game = get_game(game)
+    return check_some_positions(get_game(game), games, seed, stride=1)
+
+
+def check_some_positions(game: Game, games: int, seed: int, stride: int) -> int:
+    """`check_game`, at every `stride`th ply and at the end of each game."""
     generator = random.Random(seed)
     moves_by_key: dict[int, set[int]] = {}
     is_users = game.kernels["play"].is_checked
@@ -38,9 +42,12 @@ def check_game(game: str | Game, games: int = 20, seed: int = 0) -> int:
     for _ in range(games):
         position = game.position()
         while True:
+            if position.ply % stride and position.legal_moves() and position.ply < MAX_GAME_PLIES:
+                position = position.play(generator.choice(sorted(position.legal_moves())))
+                continue
             if is_users:
                 _rehearse_questions(position)
-            for check in (_check_moves, _check_header, _check_text, _check_mirror):
+            for check in (_check_moves, _check_header, _check_text, _check_own, _check_mirror):
                 check(position)
             moves = set(position.legal_moves())
             same_moves = moves_by_key.setdefault(position.key, moves) == moves
@@ -90,7 +97,9 @@ def _check_utility(position: Position, utility: Any) -> None:
 def _plainly(position: Position, rule: str, *arguments: Any) -> Any:
     """Run a rule as plain Python; if that goes well, make sure that it is compiled."""
     kernel = position.game.kernels[rule]
-    result = run_plainly(kernel.origin, *arguments, where=position.__str__)
+    result = run_plainly(
+        position.game._rule(rule), *arguments, where=position.__str__, origin=kernel.origin
+    )
     compile_or_blame(kernel)
     return result
 
@@ -179,6 +188,11 @@ def _check_text(position: Position) -> None:
     if position.board.ending == FINISHED:
         same_end = reread.utility() == position.utility()
         _require(same_end, position, "read and play must give the same outcome", "read")
+
+
+def _check_own(position: Position) -> None:
+    breach = position.game._breach(position)
+    _require(breach is None, position, breach or "", "generate")
 
 
 def _check_mirror(position: Position) -> None:

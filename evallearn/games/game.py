@@ -46,6 +46,11 @@ class Game:
     search_margins: ClassVar[Mapping[str, int]] = {}  # overrides of `search.margins.Margins`
     grid: ClassVar[Sequence[Sequence[str]]] = ()  # squares' names, top row first; "" is a gap
 
+    # For `pattern`. `cell_state(board, side, cell)` is compiled, and indexes `cell_states`.
+    cell_names: ClassVar[Sequence[str]] = ()  # by number
+    cell_states: ClassVar[Sequence[str]] = ()
+    cell_state: ClassVar[Rule | None] = None
+
     # Subclasses of the classes in `games.hooks`. As "module:Class", one is imported on first use.
     notation_type: ClassVar[type | str | None] = None
     book_type: ClassVar[type | str | None] = None
@@ -61,6 +66,21 @@ class Game:
     # A built-in game's shortcut for rollouts, which a subclass does not inherit: `(board, random)`
     # gives a legal move, each as likely, or -1 to have them listed.
     move_sampler: ClassVar[Kernel[int] | None] = None
+
+    # What a kind of game, such as `GridGame`, changes in how its subclasses are taken in.
+    _rule_parameters: ClassVar[Mapping[str, Sequence[str]]] = {}
+    _vetting_games: ClassVar[int] = 8
+    _vetting_stride = 1  # plies from one checked position to the next
+    _is_vetted = False
+
+    def _rule(self, name: str) -> Rule:
+        """One of the game's rules, in the form that the contract gives it."""
+        rule: Rule = getattr(type(self), name)
+        return rule
+
+    def _breach(self, position: "Position") -> str | None:
+        """A promise of the game's own that does not hold in this position, if any."""
+        return None
 
     def read(self, text: str, board: Any) -> None:
         """Fill a zeroed board from text, or raise `InputError`. Nothing else checks positions."""
@@ -139,7 +159,7 @@ class Game:
         """Each rule that the game has, wrapped to the convention that `Rules` calls."""
         narrowed: dict[type, type] = {Board: self.board_type}
         return {
-            name: Kernel(wrap(rule, self._scratch_offset), rule, narrowed)
+            name: Kernel(wrap(self._rule(name), self._scratch_offset), rule, narrowed)
             for name, wrap in WRAPPERS.items()
             if (rule := getattr(type(self), name)) is not None
         }

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from evallearn.errors import InputError
 from evallearn.games.blame import blame, compile_or_blame, error_in_play, place_of, run_plainly
 from evallearn.games.board import CHANCE, MAX_MOVES, Board, MoveList, move_priority
-from evallearn.games.conformance import ConformanceError, check_game, header_fault
+from evallearn.games.conformance import ConformanceError, check_some_positions, header_fault
 from evallearn.games.game import Game
 from evallearn.games.registry import BUILT_IN_GAMES, add_game
 from evallearn.games.wrappers import Rule
@@ -19,7 +19,6 @@ from evallearn.native.source import LARGEST_SUBJECT
 
 G = TypeVar("G", bound=type[Game])
 
-_VETTING_GAMES = 8
 _PARAMETERS = {
     "generate": "board, moves",
     "play": "board, move",
@@ -45,10 +44,10 @@ def register_game(kind: G) -> G:
 def _vetted_game(kind: type[Game]) -> Game:
     if getattr(kind, "name", None) in BUILT_IN_GAMES:
         raise InputError(f"{kind.name!r} is a built-in game; give yours another name")
-    fault = _declaration_fault(kind)
+    game = kind()
+    fault = _declaration_fault(game)
     if fault is not None:
         raise ConformanceError(f"{place_of(kind)}: {kind.__name__} {fault}")
-    game = kind()
     _guard_notation(game)
     for name, guard in _GUARDS.items():
         if name in game.kernels:
@@ -57,9 +56,10 @@ def _vetted_game(kind: type[Game]) -> Game:
             game.kernels[name] = Kernel(guard(plain.function, game), plain.origin, narrowed)
     for name, kernel in game.kernels.items():
         kernel.error_for = functools.partial(_rule_error, game, name)
-    check_game(game, _VETTING_GAMES)
+    check_some_positions(game, game._vetting_games, 0, game._vetting_stride)
     for kernel in game.kernels.values():
         compile_or_blame(kernel)
+    game._is_vetted = True
     return game
 
 
@@ -71,38 +71,42 @@ def _rule_error(game: Game, name: str, fault: Fault) -> Exception:
     arguments = [values[each] for each in _PARAMETERS[name].split(", ")]
     if "move" in _PARAMETERS[name].split(", "):
         text += f", and the move {game.move_text(fault.subject, fault.integers[0])}"
-    rule = game.kernels[name].origin
-    return error_in_play(
-        fault, lambda: run_plainly(rule, *arguments, where=lambda: text), lambda: text
-    )
+    rule, origin = game._rule(name), game.kernels[name].origin
+
+    def rerun() -> None:
+        run_plainly(rule, *arguments, where=lambda: text, origin=origin)
+
+    return error_in_play(fault, rerun, lambda: text)
 
 
-def _declaration_fault(kind: type[Game]) -> str | None:
-    missing = [x for x in _REQUIRED if getattr(kind, x, None) is getattr(Game, x, None)]
+def _declaration_fault(game: Game) -> str | None:
+    absent = (x for x in _REQUIRED if getattr(type(game), x, None) is getattr(Game, x, None))
+    missing = [name for name in absent if name not in vars(game)]
     if missing:
         return f"must define {', '.join(missing)}"
-    if not isinstance(kind.name, str) or not re.fullmatch(r"\w[\w-]*", kind.name):
+    if not isinstance(game.name, str) or not re.fullmatch(r"\w[\w-]*", game.name):
         return "needs a name of letters, digits, _ and -"
-    if not inspect.isclass(kind.board_type) or not issubclass(kind.board_type, Board):
+    if not inspect.isclass(game.board_type) or not issubclass(game.board_type, Board):
         return "needs a board_type that is a subclass of Board"
-    fields = kind.board_type.fields
+    fields = game.board_type.fields
     if any(field.shape.is_address for field in fields.values()):
         return "needs a board_type that holds only numbers, and arrays of them"
-    if kind.board_type.itemsize > LARGEST_SUBJECT:
+    if game.board_type.itemsize > LARGEST_SUBJECT:
         return f"needs a board_type of at most {LARGEST_SUBJECT:,} bytes"
-    for field in filter(None, [kind.first_scratch_field, *kind.cache_keys.values()]):
+    for field in filter(None, [game.first_scratch_field, *game.cache_keys.values()]):
         if field not in fields:
             return f"names the field {field!r}, which its board_type lacks"
-    if kind.first_scratch_field in Board.fields:
+    if game.first_scratch_field in Board.fields:
         return "cannot have scratch fields in the header"
     for name, low in (("max_utility", 1), ("full_phase", 0), ("opening_plies", 0)):
-        if not isinstance(getattr(kind, name), int) or not low <= getattr(kind, name) <= 1000:
+        if not isinstance(getattr(game, name), int) or not low <= getattr(game, name) <= 1000:
             return f"needs a {name} from {low} to 1,000"
     for name, parameters in _PARAMETERS.items():
-        rule = getattr(kind, name)
+        rule, forms = getattr(type(game), name), game._rule_parameters.get(name, [parameters])
         takes = rule.__code__.co_argcount if inspect.isfunction(rule) else None
-        if rule is not None and takes != len(parameters.split()):
-            return f"must define {name}({parameters}) as a static method"
+        if rule is not None and takes not in [len(each.split()) for each in forms]:
+            calls = " or ".join(f"{name}({each})" for each in forms)
+            return f"must define {calls} as a static method"
     return None
 
 

@@ -1,7 +1,7 @@
 """Making sure, before a model is bound, that its packed totals cannot overflow.
 
 A feature adds at most its largest weight times the sum of its values' sizes. That sum is known for
-a built-in feature. A user's gets a limit, which it checks in every position.
+a built-in feature or a grid's pattern. A user's gets a limit, which it checks in every position.
 """
 
 import weakref
@@ -17,12 +17,12 @@ from evallearn.fitting.form import WEIGHT_UNIT, Floats
 
 BUILT_IN_MAGNITUDE = 1024  # no built-in feature's values come to more, net of the other side's
 _CAPACITY = 0.999 * (1 << 31) / WEIGHT_UNIT  # points in half of a packed total
-_SAFETY = 16  # a user's feature has room for this many times the most that vetting saw
+_LEEWAY = 256  # a user's feature has room for twice the most that vetting saw, and this much more
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Packed weights as features are handed them: a user's come after its limit."""
+    """Packed weights as features are handed them: a user's follow its limit; a pattern's, 0."""
 
     weights: NDArray[np.int64]
     offsets: list[int]
@@ -50,12 +50,14 @@ def _new_layout(features: Sequence[Feature], packed: NDArray[np.int64]) -> Layou
     tables = dict(zip(features, np.split(packed, offsets[1:]), strict=False))
     largest = {each: float(np.abs(unpacked(table)).max()) for each, table in tables.items()}
     users = [each for each in features if not each.is_built_in]
-    room = _CAPACITY - BUILT_IN_MAGNITUDE * sum(largest[x] for x in features if x.is_built_in)
-    usual = {each: max(each.vet().magnitude, 1) for each in users}
-    needs = {each: 2 * usual[each] * max(largest[each], 1 / WEIGHT_UNIT) for each in users}
-    if room <= _SAFETY * sum(needs.values()):
+    usual = {each: each.vet().magnitude for each in users}
+    allowed = {each: 2 * usual[each] + _LEEWAY for each in users if each.pattern is None}
+    known = {each: usual.get(each, BUILT_IN_MAGNITUDE) for each in features if each not in allowed}
+    room = _CAPACITY - sum(known[each] * largest[each] for each in known)
+    needed = sum(2 * allowed[each] * max(largest[each], 1 / WEIGHT_UNIT) for each in allowed)
+    if room <= needed:
         return None
-    limits = [int(usual[each] * room / sum(needs.values())) for each in users]
+    limits = [int(allowed[each] * room / needed) if each in allowed else 0 for each in users]
     starts = [offsets[features.index(each)] for each in users]
     shifts = np.cumsum([not each.is_built_in for each in features]).tolist()
     moved = [offset + shift for offset, shift in zip(offsets, shifts, strict=False)]

@@ -22,9 +22,11 @@ from numba.extending import lower_builtin, overload
 
 from evallearn.native import machine
 from evallearn.native.faults import FAIL, WATCH
-from evallearn.native.guards import UsersCompiler, python_entry, report_fault
-from evallearn.native.lowering import PRIMITIVES, declare, numba_type
+from evallearn.native.guards import python_entry, report_fault
+from evallearn.native.lowering import declare, numba_type
 from evallearn.native.memory import Struct, StructMeta
+from evallearn.native.operations import PRIMITIVES
+from evallearn.native.pipeline import UsersCompiler
 from evallearn.native.source import KernelSource, is_built_in
 
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names}  # Numba's own business

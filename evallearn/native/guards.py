@@ -7,10 +7,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.analysis import compute_cfg_from_blocks
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
-from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
-from numba.core.typed_passes import NativeLowering
 
 from evallearn.native import machine
 from evallearn.native.faults import FAIL, SETJMP_SYMBOL, WATCH
@@ -64,7 +61,7 @@ def python_entry(shape: Any) -> Any:
     return module
 
 
-class _WatchingLoops(Lower):
+class WatchingLoops(Lower):
     """Counts the turns of each nest of loops in a register, and calls WATCH now and then."""
 
     def pre_lower(self) -> None:
@@ -99,22 +96,3 @@ class _WatchingLoops(Lower):
                 builder.store(_call_rarely(builder, WATCH, builder.load(began)), began)
                 with builder.if_then(builder.icmp_signed("<", builder.load(began), WORD(0)), False):
                     self.return_exception(TimeoutError)
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _WatchedLowering(NativeLowering):
-    _name = "evallearn_watched_lowering"
-    lowering_class = _WatchingLoops
-
-
-class UsersCompiler(CompilerBase):
-    """Numba's usual passes, with every loop watched."""
-
-    def define_pipelines(self) -> list[Any]:
-        pipeline = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_WatchedLowering if step is NativeLowering else step, purpose)
-            for step, purpose in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]

@@ -21,7 +21,7 @@ from evallearn.native.faults import (
     ThreadState,
     this_thread,
 )
-from evallearn.native.memory import Shape
+from evallearn.native.memory import Shape, Struct, memory_address
 from evallearn.native.source import KernelSource
 
 R = TypeVar("R")
@@ -130,6 +130,20 @@ class Kernel(KernelSource[R]):
             Fault(summary, subject, (state.second_argument, state.third_argument))
         )
         return error
+
+
+class BoundKernel(Kernel[int]):
+    """A kernel whose last argument is fixed, for compiled callers. Making one needs no Numba."""
+
+    def __init__(self, kernel: Kernel[int], last: Struct) -> None:
+        super().__init__(kernel.function)
+        self._kernel, self._last = kernel, last
+
+    def _link(self) -> tuple[int, int]:
+        from evallearn.native import machine
+
+        others, last = len(self.parameters) - 1, memory_address(self._last)
+        return machine.load(machine.forwarding_code(self._kernel.address, others, last))
 
 
 def kernel(function: Callable[..., R]) -> Kernel[R]:

@@ -41,6 +41,18 @@ def target_machine() -> Any:
     )
 
 
+def forwarding_code(address: int, others: int, last: int) -> bytes:
+    """An object file whose entry calls `address` with its own words, and then `last`."""
+    words = "".join(f"i64 %word{index}, " for index in range(others))
+    module = llvm.parse_assembly(f"""
+        define i64 @{ENTRY}({words.removesuffix(", ")}) {{
+            %result = tail call i64 inttoptr (i64 {address} to ptr)({words} i64 {last})
+            ret i64 %result
+        }}""")
+    module.triple = llvm.get_process_triple()
+    return bytes(target_machine().emit_object(module))
+
+
 def load(code: bytes) -> tuple[int, int]:
     """Link an object file. Returns its entry points: for compiled code, and for Python."""
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())

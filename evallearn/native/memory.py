@@ -6,8 +6,9 @@ width, so compiled arithmetic never mixes signed with unsigned.
 
 import ctypes
 import inspect
+import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar, get_args, get_origin
 
@@ -41,9 +42,9 @@ class Array(Pointer[T]):
     """Elements stored inside a struct: `squares: Array[Int8] = sized(64)`."""
 
 
-def sized(length: int) -> Any:
-    """The length of an `Array` field."""
-    return length
+def sized(length: int, *inner: int) -> Any:
+    """The length of an `Array` field; or its rows and columns, as in `sized(6, 7)`."""
+    return (length, *inner) if inner else length
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,15 @@ class Shape:
     is_address: bool = False  # a Pointer, or a reference to one struct
     is_indexed: bool = False  # a Pointer or an Array
     length: int = 0  # of an Array
+    inner: tuple[int, ...] = ()  # the lengths of an Array's further axes
 
     @staticmethod
-    def of(annotation: Any, length: int = 0) -> "Shape":
+    def of(annotation: Any, length: int | tuple[int, ...] = 0) -> "Shape":
         origin = get_origin(annotation)
         if origin in (Pointer, Array):
             element = Shape.of(get_args(annotation)[0]).element
-            return Shape(element, origin is Pointer, True, length)
+            first, *inner = length if isinstance(length, tuple) else (length,)
+            return Shape(element, origin is Pointer, True, first, tuple(inner))
         if origin is Annotated:
             return Shape(np.dtype(get_args(annotation)[1]))
         if isinstance(annotation, StructMeta) and issubclass(annotation, Struct):
@@ -73,7 +76,8 @@ class Shape:
 
     @property
     def element_size(self) -> int:
-        return self.element.itemsize
+        """The bytes in one element; or in one row, where there are further axes."""
+        return self.element.itemsize * math.prod(self.inner)
 
     @property
     def size(self) -> int:
@@ -93,34 +97,60 @@ class Shape:
         return int(value.ctypes.data)
 
 
-class Elements:
+class Elements(Sequence[Any]):
     """An `Array` field seen from Python. It refuses the indices that checked code refuses."""
 
-    def __init__(self, owner: "Struct", field: "Field") -> None:
-        self._owner, self._field = owner, field
-        self._start = owner._address + field.offset
+    def __init__(
+        self, owner: "Struct", field: "Field", start: int, lengths: tuple[int, ...]
+    ) -> None:
+        self._owner, self._field, self._start, self._lengths = owner, field, start, lengths
 
     def __len__(self) -> int:
-        return self._field.shape.length
+        return self._lengths[0]
 
-    def _address(self, index: int) -> int:
-        if not 0 <= index < len(self):
-            raise IndexError(f"index {index} is outside {self._field.name}[0..{len(self) - 1}]")
-        return self._start + int(index) * self._field.shape.element_size
+    def _address(self, indices: tuple[int, ...]) -> int:
+        if len(indices) > len(self._lengths):
+            raise IndexError(f"{self._field.name} does not take {len(indices)} indices")
+        place = 0
+        for index, length in zip(indices, self._lengths, strict=False):
+            if not 0 <= index < length:
+                raise IndexError(f"index {index} is outside {self._field.name}[0..{length - 1}]")
+            place = place * length + int(index)
+        if len(indices) < len(self._lengths):
+            place *= math.prod(self._lengths[len(indices) :])
+        return self._start + place * self._field.shape.element.itemsize
 
-    def __getitem__(self, index: int) -> Any:
-        element = self._field.shape.element
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        indices = index if isinstance(index, tuple) else (index,)
+        address, element = self._address(indices), self._field.shape.element
+        if len(indices) < len(self._lengths):
+            return Elements(self._owner, self._field, address, self._lengths[len(indices) :])
         if isinstance(element, np.dtype):
-            return self._field.ctype.from_address(self._address(index)).value
-        return element._at(self._address(index), self._owner)
+            return self._field.ctype.from_address(address).value
+        return element._at(address, self._owner)
 
-    def __setitem__(self, index: int, value: Any) -> None:
+    def __setitem__(self, index: int | tuple[int, ...], value: Any) -> None:
         self._owner._require_writable()
-        self._field.ctype.from_address(self._address(index)).value = value
+        indices = index if isinstance(index, tuple) else (index,)
+        if len(indices) < len(self._lengths):
+            self[indices].assign(value)
+        else:
+            self._field.ctype.from_address(self._address(indices)).value = value
+
+    def assign(self, values: Any) -> None:
+        """Set the first elements, or rows, to these."""
+        for index, value in enumerate(values):
+            self[index] = value
 
     def to_numpy(self) -> NDArray[Any]:
         """A copy of the elements."""
-        return np.array((self._field.ctype * len(self)).from_address(self._start))
+        memory = (self._field.ctype * math.prod(self._lengths)).from_address(self._start)
+        return np.array(memory).reshape(self._lengths)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
 
 
 class Field:
@@ -128,6 +158,7 @@ class Field:
 
     def __init__(self, name: str, shape: Shape, offset: int) -> None:
         self.name, self.shape, self.offset = name, shape, offset
+        self._lengths = shape.length, *shape.inner
         self.ctype: Any = ctypes.c_int64
         if isinstance(shape.element, np.dtype) and not shape.is_address:
             self.ctype = np.ctypeslib.as_ctypes_type(shape.element)
@@ -140,7 +171,7 @@ class Field:
         if self.offset >= struct._unfilled_from:
             struct._fill()
         if self.shape.is_indexed:
-            return Elements(struct, self)
+            return Elements(struct, self, struct._address + self.offset, self._lengths)
         return self.ctype.from_address(struct._address + self.offset).value
 
     def __set__(self, struct: "Struct", value: Any) -> None:
@@ -149,9 +180,7 @@ class Field:
             struct._referents[self.name] = value  # the memory must outlive the pointer
             value = self.shape.address_of(value)
         elif self.shape.is_indexed:
-            elements = Elements(struct, self)
-            for index, item in enumerate(value):
-                elements[index] = item
+            self.__get__(struct).assign(value)
             return
         self.ctype.from_address(struct._address + self.offset).value = value
 
@@ -176,9 +205,9 @@ class Struct(metaclass=StructMeta):
         offset = cls.itemsize
         for name, annotation in inspect.get_annotations(cls, eval_str=True).items():
             shape = Shape.of(annotation, cls.__dict__.get(name, 0))
-            if shape.is_indexed and not shape.is_address and shape.length < 1:
+            if shape.is_indexed and not shape.is_address and min((shape.length, *shape.inner)) < 1:
                 raise TypeError(f"{cls.__name__}.{name} needs a length: `= sized(N)`")
-            offset += -offset % (WORD if shape.is_address else min(shape.element_size, WORD))
+            offset += -offset % (WORD if shape.is_address else min(shape.element.itemsize, WORD))
             cls.fields[name] = Field(name, shape, offset)
             setattr(cls, name, cls.fields[name])
             offset += shape.size
@@ -220,9 +249,12 @@ class Struct(metaclass=StructMeta):
         """The struct that lives in one row of `allocate`'s memory."""
         return cls._at(rows[index].ctypes.data, rows)
 
+    def to_bytes(self) -> bytes:
+        return ctypes.string_at(self._address, self.itemsize)
+
     def to_row(self) -> NDArray[np.uint8]:
         """A copy of the struct's bytes."""
-        return np.frombuffer(ctypes.string_at(self._address, self.itemsize), np.uint8)
+        return np.frombuffer(self.to_bytes(), np.uint8)
 
     def keep_alive(self, owner: object) -> None:
         """Keep `owner`, whose memory the struct points into, for as long as the struct lives."""

@@ -1,8 +1,9 @@
-"""Operations on raw memory. They exist only in compiled code; `lowering` gives their meaning."""
+"""Operations on raw memory. Most exist only in compiled code; `operations` gives their meaning."""
 
+import ctypes
 from typing import Any, TypeVar
 
-from evallearn.native.memory import Pointer, Struct
+from evallearn.native.memory import Pointer, Struct, memory_address
 
 S = TypeVar("S", bound=Struct)
 T = TypeVar("T")
@@ -29,7 +30,12 @@ def view(kind: type[S], address: int) -> S:
 
 def local(kind: type[S]) -> S:
     """An uninitialised struct that lives until the calling function returns."""
-    raise _compiled_only()
+    return kind()
+
+
+def local_like(struct: S) -> S:
+    """Like `local`, of the same class as `struct`; if its indices are checked, so are these."""
+    return type(struct)()
 
 
 def shifted(target: T, byte_count: int) -> T:
@@ -44,11 +50,16 @@ def elements_from(elements: Pointer[T], index: int) -> Pointer[T]:
 
 def word_at(target: Any, byte_offset: int) -> int:
     """The 64-bit integer at a byte offset. It is read afresh: another thread may write it."""
+    return ctypes.c_int64.from_address(memory_address(target) + byte_offset).value
+
+
+def flat_index(index: int | tuple[int, ...], lengths: Pointer[int], axes: int) -> int:
+    """An integer as it is. A tuple as a place in a table of that many axes, or -1 if outside."""
     raise _compiled_only()
 
 
 def copy_bytes(destination: Any, source: Any, byte_count: int) -> None:
-    raise _compiled_only()
+    ctypes.memmove(memory_address(destination), memory_address(source), byte_count)
 
 
 def clear_bytes(destination: Any, byte_count: int) -> None:

@@ -1,7 +1,7 @@
 import chess
 import pytest
 
-from evallearn import InputError, Model, analyse, feature, list_features, load_plugin
+from evallearn import DataWarning, InputError, Model, analyse, feature, list_features, load_plugin
 from evallearn.search.limit import Limit
 from tests.plugin_support import EXAMPLES, declare, forgetful  # noqa: F401
 from tests.support import random_game, random_model
@@ -137,3 +137,21 @@ def test_a_bad_declaration_is_refused_as_the_plugin_loads(tmp_path, source, said
 def test_one_label_is_that_of_the_list():
     for each in list_features("chess"):
         assert [each.label(entry) for entry in range(each.size)] == each.labels()
+
+
+def test_a_tuple_indexes_a_table_and_a_loose_pair_is_warned_of(tmp_path):
+    source = """
+        @feature("chess", 9, 8)
+        def paired(board, side, terms):
+            terms.add((file_of(board.king(side)), count(board.pieces(side, QUEEN))), 2)
+        @feature("chess", 9, 8)
+        def loose(board, side, terms):
+            terms.add(file_of(board.king(side)), count(board.pieces(side, QUEEN)))
+    """
+    module = declare(tmp_path, source)
+    model = Model(module.paired.game, (module.paired,), [[n, n] for n in range(72)])
+    assert model.score("k7/8/8/8/8/8/8/2QQK3 w - - 0 1") == 2 * (4 * 8 + 2)
+    with pytest.raises(InputError, match=r"line 4: .*index 9 is outside axis 2"):
+        model.score(NINE_QUEENS)
+    with pytest.warns(DataWarning, match=r"line 5: loose calls terms\.add\(i, j\)"):
+        module.loose.vet()

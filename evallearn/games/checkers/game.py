@@ -13,6 +13,7 @@ from evallearn.games.checkers.geometry import (
     column_of,
     numbered,
     relative_row_mask,
+    relative_square,
     relative_squares,
     row_of,
 )
@@ -32,6 +33,14 @@ from evallearn.native.bits import bit, contains, first, squares
 _SIDE_LETTERS = "BW"
 _ENTRY = re.compile(r"K?([0-9]{1,2})(?:-K?([0-9]{1,2}))?")
 _COUNTER = re.compile(r"[HF][0-9]+")  # some programs append the move counters
+
+
+def _square_state(board: CheckersBoard, side: int, square: int) -> int:
+    square = relative_square(side, square)
+    owner = contains(board.all_pieces(side), square) + 3 * contains(
+        board.all_pieces(1 - side), square
+    )
+    return owner + contains(board.kings(0) | board.kings(1), square)
 
 
 @register_game
@@ -58,6 +67,9 @@ class Checkers(Game):
         "reduction_base": 100,
         "reduction_slope": 50,
     }
+    cell_names = tuple(str(number) for number in range(1, 33))
+    cell_states = tuple(".MKmk")
+    cell_state = staticmethod(_square_state)
     notation_type = "evallearn.games.checkers.notation:Pdn"
     tablebase_type = "evallearn.games.checkers.endgames:CheckersEndgames"
 

@@ -31,6 +31,7 @@ from evallearn.games.chess.geometry import (
     king_attacks,
     knight_attacks,
     pawn_attacks,
+    queen_attacks,
     rank_mask,
     rank_of,
     relative_rank,
@@ -46,6 +47,6 @@ __all__ = [
     "ROOK", "SQUARE_NAMES", "WHITE", "Chess", "ChessBoard", "adjacent_files", "between",
     "bishop_attacks", "bit", "contains", "count", "distance", "east", "file_mask", "file_of",
     "fill_forward", "first", "forward", "king_attacks", "knight_attacks", "last", "pawn_attacks",
-    "rank_mask", "rank_of", "relative_rank", "relative_rank_mask", "relative_square",
-    "rook_attacks", "several", "squares", "west",
+    "queen_attacks", "rank_mask", "rank_of", "relative_rank", "relative_rank_mask",
+    "relative_square", "rook_attacks", "several", "squares", "west",
 ]  # fmt: skip

@@ -17,11 +17,14 @@ from evallearn.games.chess.geometry import (
     king_attacks,
     knight_attacks,
     pawn_attacks,
+    queen_attacks,
+    relative_rank_mask,
+    relative_square,
     rook_attacks,
     west,
 )
 from evallearn.native import Array, Int8, Table, inline, sized
-from evallearn.native.bits import bit, first, several, squares
+from evallearn.native.bits import bit, contains, first, several, squares
 from evallearn.native.random import combine
 
 FULL_PHASE = 24
@@ -66,6 +69,10 @@ class ChessBoard(Board):
 
     def in_check(self, side: int) -> bool:
         return self.side == side and self.checkers != 0
+
+    def castling_rooks(self, side: int) -> int:
+        """The squares of the rooks with which `side` still has the right to castle."""
+        return self.castling & relative_rank_mask(side, 0)
 
     def attacks(self, side: int, kind: int) -> int:
         """The squares that one side's pieces of one kind attack."""
@@ -119,6 +126,14 @@ class ChessBoard(Board):
         return pinned
 
 
+def square_state(board: ChessBoard, side: int, square: int) -> int:
+    """A square as `side` sees it: 0 if empty, or its own kinds from 1, or the enemy's from 7."""
+    square = relative_square(side, square)
+    if board.kind_at(square) == NO_PIECE:
+        return 0
+    return 1 + board.kind_at(square) + 6 * contains(board.all_pieces(1 - side), square)
+
+
 def _toggle(board: ChessBoard, side: int, kind: int, square: int) -> None:
     board.by_kind[kind] ^= bit(square)
     board.by_side[side] ^= bit(square)
@@ -146,7 +161,7 @@ def piece_attacks(kind: int, square: int, occupied: int) -> int:
         return bishop_attacks(square, occupied)
     if kind == ROOK:
         return rook_attacks(square, occupied)
-    return bishop_attacks(square, occupied) | rook_attacks(square, occupied)
+    return queen_attacks(square, occupied)
 
 
 @inline

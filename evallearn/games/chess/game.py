@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.games.chess.board import FULL_PHASE, ChessBoard, map_attacks
+from evallearn.games.chess.board import FULL_PHASE, ChessBoard, map_attacks, square_state
 from evallearn.games.chess.exchange import exchange
 from evallearn.games.chess.fen import PROBLEMS, read_fens
 from evallearn.games.chess.fen_writer import write_fens
@@ -58,6 +58,9 @@ class Chess(Game):
         "late_move_depth": 8,
         "forcing_extension": 1,
     }
+    cell_names = SQUARE_NAMES
+    cell_states = tuple(f".{PIECE_LETTERS.upper()}{PIECE_LETTERS}")
+    cell_state = staticmethod(square_state)
     notation_type = "evallearn.games.chess.notation:Pgn"
     book_type = "evallearn.games.chess.polyglot:PolyglotBook"
     tablebase_type = "evallearn.games.chess.syzygy:Syzygy"

@@ -172,6 +172,11 @@ def rook_attacks(square: int, occupied: int) -> int:
     return _ALONG_RANK[64 * square + rank] | _ALONG_FILE[64 * square + file]
 
 
+def queen_attacks(square: int, occupied: int) -> int:
+    """Where a queen reaches, up to and including the first occupied square of each ray."""
+    return bishop_attacks(square, occupied) | rook_attacks(square, occupied)
+
+
 def between(one: int, other: int) -> int:
     """The squares strictly between two on a line; none if they are not on one."""
     return _BETWEEN[64 * one + other]

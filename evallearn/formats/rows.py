@@ -87,21 +87,16 @@ def find_header(head: str, roles: Mapping[str, Sequence[str]] = USUAL_NAMES) -> 
 
 def _unknown_header(head: str, position: str, named: Mapping[str, str]) -> Header | None:
     """A line of names over the first position, with as many cells as that has beside it."""
-    above: tuple[int, str] | None = None
-    for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
-        if _POSITION_LIKE.search(line):
-            break
-        above = (number, line) if line.strip(' ,;\t|"') else above
-    else:
-        return None
-    if above is None:
-        return None
+    lines = head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
+    first = next((n for n, line in enumerate(lines) if _POSITION_LIKE.search(line)), 0)
     for delimiter in _DELIMITERS:
-        names, cells = _cells(above[1], delimiter), _cells(line, delimiter)
+        cells = _cells(lines[first], delimiter)
         found = [n for n, cell in enumerate(cells) if re.fullmatch(position, cell.strip())]
-        if found and len(names) == len(cells) and sum(bool(x.strip()) for x in names) > 1:
-            columns = find_columns(names, column_names(named)) | {"position": found[0]}
-            return Header(above[0], delimiter, names, columns)
+        for number in range(first if found else 0, 0, -1):
+            names = _cells(lines[number - 1], delimiter)
+            if len(names) == len(cells) and sum(bool(name.strip()) for name in names) > 1:
+                columns = find_columns(names, column_names(named)) | {"position": found[0]}
+                return Header(number, delimiter, names, columns)
     return None
 
 

@@ -51,7 +51,7 @@ class Spelling:
 
     @functools.cached_property
     def _regex(self) -> re.Pattern[str]:
-        return re.compile(f" {self.pattern}".replace(" ", r"\s*+") + r"[\s;,]*+")
+        return re.compile(f" {self.pattern}".replace(" ", r"\s*+") + r"[\s;,|]*+")
 
     def read(self, tail: str) -> Label | None:
         found = self._regex.fullmatch(tail)
@@ -117,7 +117,7 @@ SPELLINGS = (
     Spelling("FEN; MOVE - pgn=1.0", rf"; [^=]*?pgn={_RESULT}.*", MOVER),
     Spelling("FEN; 1.0", rf"(?:;|(?!,)) {_RESULT}"),
     Spelling("FEN,1.0", rf", (?:{_COMMA_FREE_SCORE} , )?{_COMMA_FREE_RESULT}"),
-    Spelling("FEN;SCORE;1.0", rf";? {_SCORE}(?:;|\t) {_RESULT}"),
+    Spelling("FEN;SCORE;1.0", rf";? {_SCORE}\x20*+(?:;|\t) {_RESULT}"),
 )
 UNLABELLED = _Unlabelled("FEN", "", score_view=MOVER)
 

@@ -55,6 +55,8 @@ def parse(tmp_path):
         (",35,0.5", 0.5, 35),
         (",1-0", 1, NO_SCORE),
         ("\t35\t0.5", 0.5, 35),
+        (" ; 35 ; 0.5", 0.5, 35),
+        (" | 35 | 0.5 |", 0.5, 35),
         ("; d2b3 - pgn=1.0 len=173", 0, NO_SCORE),
         (' bm Qg6; id "WAC.001";', None, NO_SCORE),
         ("", None, NO_SCORE),

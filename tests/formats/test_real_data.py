@@ -178,6 +178,7 @@ def test_scores_never_pass_for_results(parse):
     rows = f"{FEN},0.04\n{FEN},0.9\n"
     for text in (
         f"board,y\n{rows}",
+        f"board,y\n,pawns\n{rows}",
         f"{rows}{FEN},-0.5",
         f"fen,label\n{FEN},35\n{FEN},-80\n{FEN},0",
     ):

@@ -1,5 +1,6 @@
 """What the readers of games and of labelled positions have in common."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -94,7 +95,10 @@ class GamesReader(Reader):
         super().__init__(file, game, reading)
         self._notation = require_notation(game)
         self.views = {"results": reading.view or FIRST, "scores": reading.score_view or MOVER}
-        self._bare_view = bare_number_view(itertools.islice(self.texts(), _SAMPLED_GAMES))
+
+    @functools.cached_property
+    def _bare_view(self) -> str | None:
+        return bare_number_view(itertools.islice(self.texts(), _SAMPLED_GAMES))
 
     def describe(self) -> str:
         winner, scorer = (describe_view(self.game, view) for view in self.views.values())

@@ -1,6 +1,7 @@
 """Files with a position on each line: where the position is, and what is said about it."""
 
 import csv
+import functools
 import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -100,6 +101,7 @@ def _unknown_header(head: str, position: str, named: Mapping[str, str]) -> Heade
     return None
 
 
+@functools.lru_cache(maxsize=1 << 15)
 def cell_label(result: str, score: str, mate: str, ending: str) -> Label:
     """What the cells of one row say. A mate counts where there is no other score, or that is 0."""
     score, mate, moves = score.strip(), mate.strip(), read_number(mate.strip().lstrip("#M"))
@@ -107,8 +109,13 @@ def cell_label(result: str, score: str, mate: str, ending: str) -> Label:
         score.lower() in UNKNOWN or (moves and not read_number(score))
     ):
         score = mate if moves is None else f"#{moves:.0f}"
-    ending = ending and read_ending(ending.strip())
-    return Label(result.strip(), score, ending=ending if is_forfeit(ending) else "")
+    return Label(result.strip(), score, ending=_forfeit(ending))
+
+
+@functools.lru_cache(maxsize=1 << 8)
+def _forfeit(cell: str) -> str:
+    ending = read_ending(cell.strip())
+    return ending if is_forfeit(ending) else ""
 
 
 class RowSource:
@@ -195,7 +202,6 @@ def _split_table(header: Header, number: int, lines: list[str]) -> Rows:
     at, *others = (header.columns.get(role, width) for role in USUAL_NAMES)
     label_cells = operator.itemgetter(*others)
     numbers, positions, labels, problems = [], [], [], []
-    known: dict[tuple[str, ...], Label] = {}
     for line_number, line in enumerate(lines, number):
         cells = _cells(line, delimiter) if '"' in line else line.split(delimiter)
         if len(cells) != width or cells[at] in ("", header.names[at]) or line[0] == "#":
@@ -206,10 +212,7 @@ def _split_table(header: Header, number: int, lines: list[str]) -> Rows:
                 continue
             cells = (cells + [""] * width)[:width]
         cells.append("")
-        said = label_cells(cells)
-        if said not in known:
-            known[said] = cell_label(*said)
         numbers.append(line_number)
         positions.append(cells[at].strip())
-        labels.append(known[said])
+        labels.append(cell_label(*label_cells(cells)))
     return Rows(numbers, positions, labels, problems, number + len(lines) - 1)

@@ -1,5 +1,6 @@
 """`import_files`: from users' files to a dataset, streamed and resumable."""
 
+import itertools
 import os
 import sys
 import time
@@ -29,6 +30,7 @@ MAX_PROBLEMS = 1000  # that are listed; all are counted
 
 _PROBLEMS_WARNED = 20
 _PROBLEMS_AHEAD = 1 << 16  # that are read in search of a first game
+_Chunks = Iterator[tuple[int, Chunk]]  # each with the index of its file
 
 
 @dataclass(frozen=True)
@@ -98,14 +100,23 @@ class _Progress:
 class _Importer:
     """Reads the files' games by their numbers."""
 
-    def __init__(self, sources: list[FileSource], strict: bool, done: _Progress, bar: Any) -> None:
+    def __init__(
+        self,
+        sources: list[FileSource],
+        strict: bool,
+        done: _Progress,
+        bar: Any,
+        begun: _Chunks | None,
+    ) -> None:
         self._sources, self._strict, self._bar = sources, strict, bar
         self.done, self.skipped = done, 0
+        self._begun = begun  # a reading from the start, to go on with
 
     def games(self, numbers: range) -> Generator[GameBatch, None, None]:
         if self.done.games > numbers.start:  # a shard was lost
             self.done = _Progress()
-        for index, chunk in _remaining(self._sources, self.done, self._strict):
+        begun, self._begun = self._begun, None
+        for index, chunk in begun or _remaining(self._sources, self.done, self._strict):
             for problem in chunk.problems[: max(_PROBLEMS_WARNED - self.skipped, 0)]:
                 warnings.warn(f"skipped {problem}", DataWarning, stacklevel=2)
             self.skipped += len(chunk.problems)
@@ -119,21 +130,21 @@ class _Importer:
                 return
 
 
-def _remaining(
-    sources: list[FileSource], done: _Progress, strict: bool
-) -> Iterator[tuple[int, Chunk]]:
+def _remaining(sources: list[FileSource], done: _Progress, strict: bool) -> _Chunks:
     for index in range(done.file, len(sources)):
         for chunk in sources[index].chunks(done.bookmark if index == done.file else 0, strict):
             yield index, chunk
 
 
-def _require_a_game(sources: list[FileSource], strict: bool) -> None:
-    """Read ahead before the output is touched, so that a hopeless file replaces nothing."""
+def _begin_reading(sources: list[FileSource], strict: bool) -> _Chunks:
+    """Read up to a game before the output is touched, so that a hopeless file replaces nothing."""
+    chunks, read = _remaining(sources, _Progress(), strict), []
     problems: list[Problem] = []
-    for _, chunk in _remaining(sources, _Progress(), strict):
+    for index, chunk in chunks:
+        read.append((index, chunk))
         problems += chunk.problems
         if len(chunk.batch) or len(problems) > _PROBLEMS_AHEAD:
-            return
+            return itertools.chain(read, chunks)
     raise _nothing_usable(problems)
 
 
@@ -179,14 +190,14 @@ def import_files(
     settings: dict[str, Any] = {"game": game.name, "files": contents, **labels}
     if columns:
         settings["columns"] = parse_columns(columns)
-    if not resume:
-        _require_a_game(sources, strict)
+    begun = None if resume else _begin_reading(sources, strict)
     size = sum(each.file.size for each in sources)
     with (
         output_folder(out, "dataset", settings, force=force, resume=resume) as manifest,
         progress_bar(progress, size, "B", "import", unit_scale=True) as bar,
     ):
-        importer = _Importer(sources, strict, _Progress.stored(manifest.get("import")), bar)
+        stored = _Progress.stored(manifest.get("import"))
+        importer = _Importer(sources, strict, stored, bar, begun)
 
         def save_progress() -> None:
             write_manifest(out, "dataset", settings, **{"import": vars(importer.done)})

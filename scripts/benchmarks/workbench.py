@@ -1,24 +1,20 @@
-"""Users' features and games. Parts: vetting example passed_pawns noise connect_four speed."""
+"""Users' features and games. Parts: vetting connect_four speed."""
 
 import argparse
 import inspect
-import json
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from evallearn.workflows.workbench.timing import search_seconds
-
 import evallearn
 from evallearn import Limit, Model
 from evallearn.models.opening import open_model
+from evallearn.workflows.workbench.price import measure_slowdown
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = "examples/rook_on_seventh.py"
-PASSED = ("passed_pawns", "passer_path", "passer_king_distance")
-NOISE_SEEDS = 5
 
 
 def command(*arguments: object) -> tuple[float, str]:
@@ -38,23 +34,6 @@ def elo_text(verdict: dict) -> str:
     return f"{verdict['elo']:+.0f} Elo ({low} to {high}; {games})"
 
 
-def print_trial(name: str, seconds: float, printed: str) -> None:
-    found = json.loads(printed)
-    print(
-        f"{name}: {found['decision']} in {seconds:.0f} s; {elo_text(found['verdict'])}; holdout "
-        f"gain {found['holdout_gain']:+.3%} ± {found['holdout_gain_error']:.3%}; "
-        f"slowdown {found['slowdown']:+.1%}",
-        flush=True,
-    )
-
-
-def example(folder: Path) -> None:
-    seconds, printed = command(
-        "try", "chess", "rook_on_seventh", "--plugin", EXAMPLE, "--minutes", 2
-    )
-    print(f"{printed}The example took {seconds:.0f} s.")
-
-
 def vetting(folder: Path) -> None:
     """The same command with a built-in feature and with a plugin's, whole processes timed."""
     evallearn.load_plugin(ROOT / EXAMPLE)
@@ -63,42 +42,6 @@ def vetting(folder: Path) -> None:
         Model.zeros("chess", name).save(folder / "one.json")
         times.append(min(command("explain", folder / "one.json", *options)[0] for _ in range(3)))
     print(f"compiling and vetting add {times[1] - times[0]:.2f} s to a command's {times[0]:.2f} s")
-
-
-def passed_pawns(folder: Path) -> None:
-    """The base lacks every feature of passed pawns, and has learned to do without them."""
-    shipped = open_model("default", evallearn.get_game("chess"))
-    lacking = shipped.with_features([x for x in shipped.features if x.name not in PASSED])
-    games = folder / "games"
-    evallearn.self_play("chess", 15_000, games, player=lacking, limit=Limit(nodes=200))
-    base = evallearn.train(games, start=lacking, prior=lacking, td_lambda=0.92).model
-    base.save(folder / "base.json")
-    trial = command("try", "chess", "passed_pawns", "--base", folder / "base.json", "--json")
-    print_trial("passed_pawns", *trial)
-
-
-NOISE = """
-from evallearn import feature
-from evallearn.native.bits import reverse_bytes
-from evallearn.native.random import combine
-
-@feature("chess")
-def noise(board, side):
-    mixed = {seed}
-    for kind in range(6):
-        for owner in (side, 1 - side):
-            pieces = board.pieces(owner, kind)
-            mixed = combine(mixed, reverse_bytes(pieces) if side else pieces)
-    return mixed & 1
-"""
-
-
-def noise(folder: Path) -> None:
-    """A hash of the position as each side sees it, with another hash and other games each time."""
-    for seed in range(NOISE_SEEDS):
-        (folder / "noise.py").write_text(NOISE.format(seed=seed))
-        options = ("--plugin", folder / "noise.py", "--seed", seed, "--minutes", 1, "--json")
-        print_trial(f"noise, seed {seed}", *command("try", "chess", "noise", *options))
 
 
 def speed(folder: Path) -> None:
@@ -121,8 +64,8 @@ def speed(folder: Path) -> None:
         for title, rest in (("material", material), ("the shipped model", others)):
             built_in = shipped.with_features([*rest, original])
             copied = Model(built_in.game, (*rest, copy), built_in.weights)
-            times = search_seconds([built_in, copied], rounds=15)
-            print(f"{game} {name} beside {title}: the copy takes {times[1] / times[0] - 1:+.1%}")
+            price = measure_slowdown(copied, built_in, elo_error=0.5, seconds=15)
+            print(f"{game} {name} beside {title}: the copy takes {price}")
 
 
 def connect_four(folder: Path) -> None:
@@ -134,7 +77,7 @@ def connect_four(folder: Path) -> None:
         print(f"  against {rival} at 2 ms a move: {elo_text(result.to_json())}")
 
 
-PARTS = {x.__name__: x for x in (vetting, example, passed_pawns, noise, connect_four, speed)}
+PARTS = {x.__name__: x for x in (vetting, connect_four, speed)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -168,8 +168,8 @@ PARTS = {x.__name__: x for x in (example, narrow, agreement, noise, scale, evide
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART")
-    parser.add_argument("--quick-pairs", type=int, default=2500)
-    parser.add_argument("--long-pairs", type=int, default=350)
+    parser.add_argument("--quick-pairs", type=int, default=2000)
+    parser.add_argument("--long-pairs", type=int, default=250)
     parser.add_argument("--noise-minutes", type=float, default=1)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()

@@ -3,19 +3,21 @@
 import itertools
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from evallearn.arena.stats import ELO_PER_SCORE
 from evallearn.datasets import GameBatch
+from evallearn.fitting.form import Floats
 from evallearn.games import Position
 from evallearn.models import Model
 from evallearn.native.clock import THREAD_CPU, python_now
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer
-from evallearn.players.player import Seat
+from evallearn.players.player import CompiledSeat
 from evallearn.reports.survey import some_positions
 from evallearn.runs.series import play_series
 from evallearn.search.limit import Limit
@@ -23,9 +25,9 @@ from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 
 PAIR_DEVIATION = 0.3 * ELO_PER_SCORE  # in Elo; about the same in any close match
 _USUAL_DOUBLING = 150  # Elo; it only sets how long the timing goes on
-_POSITIONS, _GAME_LIMIT, _SEARCH_LIMIT = 32, Limit(nodes=100), Limit(nodes=600)
+_POSITIONS, _GAME_LIMIT, _SEARCH_LIMIT = 24, Limit(nodes=100), Limit(nodes=400)
 _FEWEST_ROUNDS = 4
-_TRIMMED = 4  # ratios at each end, for each order: those that an interruption may have spoiled
+_TRIMMED = 4  # ratios at each end: those that an interruption may have spoiled
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,10 @@ def measure_slowdown(model: Model, control: Model, elo_error: float, seconds: fl
     deadline, positions = time.monotonic() + seconds, _typical_positions(control)
     models = [_with_shared_weights(each, model, control) for each in (model, control)]
     wanted = elo_error * math.log(2) / _USUAL_DOUBLING
+    seat = SearchPlayer(control).seat(control.game, _SEARCH_LIMIT, StopFlag(), Random())
     rounds: list[float] = []
     while True:
-        rounds.append(_log_time_ratio(models, positions, len(rounds)))
+        rounds.append(_log_time_ratio(seat, models, positions))
         if len(rounds) >= _FEWEST_ROUNDS:
             error = float(np.std(rounds, ddof=1)) / math.sqrt(len(rounds) - 3)  # few may agree
             if error <= wanted or time.monotonic() >= deadline:
@@ -93,19 +96,26 @@ def _typical_positions(model: Model) -> list[Position]:
     return list(itertools.islice(itertools.cycle(playable), _POSITIONS))
 
 
-def _log_time_ratio(models: list[Model], positions: list[Position], turn: int) -> float:
-    """One round. Each has tables of its own, since where they lie in memory affects the time."""
+def _log_time_ratio(seat: CompiledSeat, models: list[Model], positions: list[Position]) -> float:
+    """One round, in which each model goes first once: the first warms the caches for the other."""
+    times = _timed(seat, models, positions) * _timed(seat, models[::-1], positions)[:, ::-1]
+    ratios = np.sort(np.log(times[:, 0] / times[:, 1]) / 2)
+    return float(ratios[_TRIMMED:-_TRIMMED].mean())
 
-    def nanoseconds(seat: Seat, position: Position) -> int:
+
+def _timed(seat: CompiledSeat, models: list[Model], positions: list[Position]) -> Floats:
+    """Nanoseconds, by position and model.
+
+    Where data lie in memory can change the time by several percent. So the models share one set of
+    search tables, and are copied anew each time.
+    """
+    search: Any = seat.agent
+    evaluators = [replace(each).bind() for each in models]
+    times = np.ones((len(positions), len(models)))
+    for row, column in np.ndindex(times.shape):
+        search.evaluator = evaluators[column]
+        seat.new_game()
         began = python_now(THREAD_CPU)
-        seat.choose(position, _SEARCH_LIMIT)
-        return python_now(THREAD_CPU) - began + 1
-
-    seats = [SearchPlayer(x).seat(x.game, _SEARCH_LIMIT, StopFlag(), Random()) for x in models]
-    times = np.ones((len(positions), 2))
-    for row, position in enumerate(positions):
-        first = (row + turn) % 2  # whoever goes first warms the caches for the other
-        for column in (first, 1 - first):
-            times[row, column] = nanoseconds(seats[column], position)
-    by_first = np.log(times[:, 0] / times[:, 1]).reshape(-1, 2)
-    return float(np.sort(by_first, axis=0)[_TRIMMED:-_TRIMMED].mean())
+        seat.choose(positions[row], _SEARCH_LIMIT)
+        times[row, column] += python_now(THREAD_CPU) - began
+    return times

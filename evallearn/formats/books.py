@@ -18,7 +18,7 @@ from evallearn.formats.notation import binary_book_type, find_notation, position
 from evallearn.formats.reading import Chunk, GamesReader, Problem, Reading, game_problem
 from evallearn.formats.records import open_rows
 from evallearn.formats.rows import RowSource
-from evallearn.formats.sources import holds_games, open_packed, open_text
+from evallearn.formats.sources import holds_games, open_packed, text_head
 from evallearn.formats.text import TextFile, fingerprint
 from evallearn.formats.values import game_result
 from evallearn.games import Game, Position
@@ -78,7 +78,7 @@ class OpeningBook:
         if packed := open_packed(file, self.game):
             chunks = PackedReader(file, *packed, Reading()).chunks()
             return (start for chunk in chunks for start in _sound(chunk).starts)
-        head, _ = open_text(file, self.game)
+        head, _ = text_head(file, self.game)
         if holds_games(file, head, self.game):
             texts = GamesReader(file, self.game, Reading()).texts()
             return ((file.path, self._opening_part(text)) for text in texts)

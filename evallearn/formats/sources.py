@@ -64,7 +64,7 @@ def holds_games(file: TextFile, head: str, game: Game) -> bool:
     )
 
 
-def open_text(file: TextFile, game: Game | None) -> tuple[str, Game]:
+def text_head(file: TextFile, game: Game | None) -> tuple[str, Game]:
     """The file's first lines and its game. Another game's file is refused."""
     head = file.head()
     if not head.strip():
@@ -73,6 +73,12 @@ def open_text(file: TextFile, game: Game | None) -> tuple[str, Game]:
         known = ", ".join(packed_formats())
         raise InputError(f"{file.path} is not a text file, and does not start as any of {known}")
     return head, _detect_game(file, head, game)
+
+
+def open_text(path: Path, game: Game | None) -> tuple[TextFile, str, Game]:
+    """A text file that is no archive, its first lines and its game."""
+    file = TextFile(path)
+    return file, *text_head(file, game)
 
 
 def open_packed(file: TextFile, game: Game | None) -> tuple[str, PackedFormat] | None:
@@ -124,7 +130,7 @@ class FileSource:
     def _open(self, file: TextFile, game: Game | None) -> Reader:
         if packed := open_packed(file, game):
             return PackedReader(file, *packed, self._reading_for(packed[1].game))
-        head, game = open_text(file, game)
+        head, game = text_head(file, game)
         if holds_games(file, head, game):
             return GamesReader(file, game, self._reading_for(game))
         return LabelledReader(file, game, self._reading_for(game), head)

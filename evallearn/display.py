@@ -1,7 +1,8 @@
-"""HTML for notebooks, which show an object by calling its `_repr_html_`."""
+"""Results for notebooks: HTML for an object's `_repr_html_`, and pandas tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
+from typing import Any
 
 
 def html_table(
@@ -16,6 +17,16 @@ def html_table(
     lines = [row(header, "th")] * bool(header) + [row(cells, "td") for cells in rows]
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return f"<p><strong>{escape(caption)}</strong></p><table>{body}</table>"
+
+
+def data_frame(rows: Iterable[Mapping[str, Any]]) -> Any:
+    """Results' JSON as a DataFrame, without the values that are lists or objects."""
+    import pandas as pd
+
+    plain = (
+        {k: x for k, x in row.items() if not isinstance(x, list | tuple | dict)} for row in rows
+    )
+    return pd.DataFrame(plain)
 
 
 def html_text(text: str) -> str:

@@ -12,13 +12,16 @@ from evallearn.players import (
     TablePlayer,
 )
 from evallearn.players.analysis import Analysis, analyse
+from evallearn.players.bots.client import FilePlayer
+from evallearn.players.functions import FunctionPlayer
 from evallearn.players.objects import Chooser
 from evallearn.players.terminal import play
 from evallearn.search.limit import Limit
 from evallearn.search.rollouts import RolloutPolicy
 
 __all__ = [
-    "Analysis", "BookPlayer", "Choice", "Chooser", "Limit", "MctsPlayer", "Player", "PlayerLike",
+    "Analysis", "BookPlayer", "Choice", "Chooser", "FilePlayer", "FunctionPlayer",
+    "Limit", "MctsPlayer", "Player", "PlayerLike",
     "RandomPlayer", "RolloutPlayer", "RolloutPolicy", "SearchPlayer", "TablePlayer", "analyse",
     "play",
 ]  # fmt: skip

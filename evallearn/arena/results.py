@@ -9,7 +9,8 @@ from evallearn.arena.job import DECIDED, MatchJob
 from evallearn.arena.sprt import Sprt
 from evallearn.arena.stats import Estimate, MatchStats, match_stats
 from evallearn.datasets import GameBatch, GameRecord
-from evallearn.display import html_table
+from evallearn.datasets.frames import PlayedGames
+from evallearn.display import data_frame, html_table
 from evallearn.search.limit import Limit
 
 _LEAST_REPEATS = 20  # pairs in a row that bring nothing new, before no more is expected
@@ -50,7 +51,7 @@ class MatchResult:
     nodes_per_move: tuple[float, float]
     forfeits: list[str]
     repeated_games: int
-    games: GameBatch = field(repr=False)
+    games: PlayedGames = field(repr=False)
     capped_games: int = 0
     is_distorted: bool = False
     quick: bool = False
@@ -84,6 +85,10 @@ class MatchResult:
         plain = {k: v for k, v in vars(self).items() if k not in ("limit", "stats", "games")}
         described = {"limit": self.limit.to_json(), "sentence": self.sentence}
         return plain | self.stats.to_json() | described
+
+    def to_pandas(self) -> Any:
+        """The figures as a DataFrame of one row, which joins other matches'. It needs pandas."""
+        return data_frame([dict(zip("ab", self.players, strict=True)) | self.to_json()])
 
     def _repr_html_(self) -> str:
         stats = self.stats
@@ -193,7 +198,7 @@ class Tally:
             nodes_per_move=per_move("nodes", 1),
             forfeits=self._forfeits,
             repeated_games=2 * self.played - len(self._distinct_games),
-            games=GameBatch.concatenate(self._pairs),
+            games=PlayedGames.joined(self._job.game, self._pairs),
             capped_games=self._capped,
             is_distorted=len({match_stats(x, sprt).conclusion for x in counts}) > 1,
             quick=self._job.conditions.quick,

@@ -14,7 +14,8 @@ from evallearn.arena.outputs import Outputs
 from evallearn.arena.results import MatchResult, Tally
 from evallearn.arena.tournament_job import TournamentJob
 from evallearn.arena.tournament_ratings import fit_ratings
-from evallearn.datasets import GameBatch
+from evallearn.datasets.frames import PlayedGames
+from evallearn.display import data_frame
 from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.games import Game, get_game
 from evallearn.games.board import MAX_GAME_PLIES
@@ -64,8 +65,8 @@ class TournamentResult:
     matches: list[MatchResult] = field(repr=False)
 
     @property
-    def games(self) -> GameBatch:
-        return GameBatch.concatenate([match.games for match in self.matches])
+    def games(self) -> PlayedGames:
+        return PlayedGames.joined(self.matches[0].games.game, [x.games for x in self.matches])
 
     @property
     def forfeits(self) -> list[str]:
@@ -82,6 +83,10 @@ class TournamentResult:
             "games": sum(len(match.games) for match in self.matches),
             "forfeits": self.forfeits,
         }
+
+    def to_pandas(self) -> Any:
+        """The ratings as a DataFrame, with a row for each player. It needs pandas."""
+        return data_frame(rating.to_json() for rating in self.ratings)
 
 
 def tournament(

@@ -1,5 +1,6 @@
 """The commands that ask a player for moves."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -53,6 +54,10 @@ def play(
     nodes: o.Nodes = None,
     movetime: o.Movetime = None,
     seed: Annotated[int | None, Option(help="Fix the dice and other random choices.")] = None,
+    save_games: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the game as PGN, or as PDN in checkers.")
+    ] = None,
+    force: o.Force = False,
     plugins: o.Plugins = None,
 ) -> None:
     """Play a game in the terminal, with hints and take-backs.
@@ -64,7 +69,16 @@ def play(
 
     tolerate_bad_bytes()
     limit = Limit.parse(depth, nodes, movetime)
-    play(game, player, side=side, position=position, limit=limit, seed=seed)
+    play(
+        game,
+        player,
+        side=side,
+        position=position,
+        limit=limit,
+        seed=seed,
+        save_games=save_games,
+        force=force,
+    )
 
 
 COMMANDS = [analyse, play]

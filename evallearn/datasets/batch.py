@@ -3,12 +3,15 @@
 import itertools
 import json
 import math
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from evallearn.games import Game, get_game
 
 NO_SCORE = -(1 << 15)
 
@@ -31,6 +34,10 @@ class GameRecord:
     explored: Sequence[bool] = ()  # none, or for each move whether it was played at random
     ending: str = ""  # why the game stopped
     tags: Mapping[str, Any] = field(default_factory=dict)
+
+    def move_texts(self, game: str | Game) -> list[str]:
+        """Each move as the game writes it. It raises `InputError` for another game's record."""
+        return get_game(game).position(self.start).line_text(self.moves)
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,11 @@ class GameBatch:
         cuts = np.searchsorted(self.position_offsets, np.arange(0, self.positions, positions))
         for first, end in itertools.pairwise(np.unique([*cuts, len(self)]).tolist()):
             yield self.section(first, end)
+
+    def __getitem__(self, index: int) -> GameRecord:
+        """One game. A negative index counts from the end."""
+        number = range(len(self))[operator.index(index)]
+        return next(iter(self.section(number, number + 1)))
 
     def __iter__(self) -> Iterator[GameRecord]:
         for index, (low, high) in enumerate(itertools.pairwise(self.offsets.tolist())):

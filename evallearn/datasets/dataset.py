@@ -4,11 +4,13 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from evallearn.datasets.batch import GameBatch, GameRecord
 from evallearn.datasets.digest import Digest
+from evallearn.datasets.frames import games_frame
 from evallearn.errors import DataWarning, InputError
 from evallearn.games import Game, get_game
 from evallearn.run_folder import RunFolder
@@ -113,6 +115,19 @@ class Dataset:
     def __iter__(self) -> Iterator[GameRecord]:
         for batch in self.batches():
             yield from batch
+
+    def __getitem__(self, index: int) -> GameRecord:
+        """One game, found by reading the shards in turn. A negative index counts from the end."""
+        remaining = index + sum(map(len, self.batches())) if index < 0 else index
+        for batch in self.batches():
+            if 0 <= remaining < len(batch):
+                return batch[remaining]
+            remaining -= len(batch)
+        raise IndexError(f"{self.path} has no game {index}")
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each game, and its moves as text. It needs pandas."""
+        return games_frame(self.game, self)
 
     def summary(self) -> DatasetSummary:
         """Counts and the digest. It reads every shard."""

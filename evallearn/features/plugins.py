@@ -44,10 +44,11 @@ def load_plugin(path: PathLike) -> ModuleType:
     file = Path(path).resolve()
     if not file.is_file():
         raise InputError(f"the plugin {path} is not a Python file that exists")
-    return _run(str(file), read_text(file))
+    return run_source(str(file), read_text(file))
 
 
-def _run(file: str, source: str) -> ModuleType:
+def run_source(file: str, source: str) -> ModuleType:
+    """Run a plugin's text as a module, unless that has been done."""
     name = _MODULE_PREFIX + hashlib.sha256(file.encode(errors="replace")).hexdigest()[:8]
     with _lock:
         if _sources.get(file) == source:
@@ -107,7 +108,7 @@ def install_user_code(code: UserCode) -> None:
             register_game(kind)
         for file, source in code.plugins:
             _sources.pop(file, None)
-            _run(file, source)
+            run_source(file, source)
         for values in pickle.loads(code.features):
             add_feature(Feature(**values))
         _installed[code.process] = digest

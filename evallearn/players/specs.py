@@ -12,8 +12,10 @@ from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.models.opening import MODEL_NAMES, open_model
 from evallearn.players.books import BookPlayer
+from evallearn.players.bots.client import FilePlayer
 from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
 from evallearn.players.endgames import TablePlayer
+from evallearn.players.functions import Evaluate, FunctionPlayer
 from evallearn.players.mcts import MctsPlayer
 from evallearn.players.objects import Chooser, ObjectPlayer
 from evallearn.players.player import AssistedPlayer, Player
@@ -26,7 +28,7 @@ from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 
 T = TypeVar("T")
-PlayerLike = Player | Model | PathLike | Chooser
+PlayerLike = Player | Model | PathLike | Chooser | Evaluate
 
 _LIMIT_KEYS = ("depth", "nodes", "movetime", "clock")
 
@@ -73,13 +75,18 @@ def _exists(text: str) -> bool:
     return os.path.exists(text)  # noqa: PTH110 (Path.exists raises on a very long command)
 
 
+def _search_options(game: Game, options: Options) -> tuple[dict[str, Any], dict[str, int]]:
+    settings = options.take_all(exact=flag, hash=int)
+    margins = options.take_all(**dict.fromkeys(MARGINS, int))
+    margin_values(game, margins)
+    return settings, margins
+
+
 def _search_player(game: Game, name: str, options: Options) -> Player:
     if name not in MODEL_NAMES and not _exists(name):
         known = [*MODEL_NAMES, *_BUILDERS]
         raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
-    settings = options.take_all(exact=flag, hash=int)
-    margins = options.take_all(**dict.fromkeys(MARGINS, int))
-    margin_values(game, margins)
+    settings, margins = _search_options(game, options)
     saved = find_player_file(game, name)
     player = SearchPlayer(open_model(name, game)) if saved is None else saved.player(game)
     if isinstance(player, UciPlayer):  # a file runs nothing unless its user says so
@@ -110,11 +117,18 @@ def _uci_player(game: Game, name: str, options: Options) -> Player:
     return replace(player, options={**player.options, **own}, **settings)
 
 
+def _file_player(game: Game, name: str, options: Options) -> Player:
+    settings, margins = _search_options(game, options)
+    search = settings | ({"margins": margins} if margins else {})
+    return FilePlayer(name.partition(":")[2], search=search, **options.take_all(timeout=float))
+
+
 _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
     "random": lambda game, name, options: RandomPlayer(),
     "rollout": lambda game, name, options: RolloutPlayer(rollout_policy(game, options)),
     "mcts": _mcts_player,
     "uci": _uci_player,
+    "py": _file_player,
 }
 
 
@@ -131,7 +145,7 @@ def parse_player(game: Game, text: str) -> Player:
     following = options.take_all(book_plies=int, book_best=flag)
     if following and book is None:
         raise InputError(f"{next(iter(following))} needs a book: add book=FILE")
-    kind = "uci" if name.startswith("uci:") else name
+    kind = name.partition(":")[0] if name.startswith(("uci:", "py:")) else name
     player = _BUILDERS.get(kind, _search_player)(game, name, options)
     options.refuse_remaining()
     if tables is not None:
@@ -145,6 +159,8 @@ def parse_player(game: Game, text: str) -> Player:
 def as_player(game: Game, player: PlayerLike) -> Player:
     """A player from a `Model`, its path, text such as "material,depth=4", or a `Chooser`.
 
+    Any other function of a position is an evaluator, for the search to call.
+
     Raises:
         InputError: It is none of these, or it has an unknown name or option.
     """
@@ -156,6 +172,8 @@ def as_player(game: Game, player: PlayerLike) -> Player:
         return parse_player(game, os.fspath(player))
     if isinstance(player, Chooser):
         return ObjectPlayer(player)
+    if callable(player):
+        return FunctionPlayer(player)
     raise InputError(f"a {type(player).__name__} is not a player: it has no choose method")
 
 

@@ -3,9 +3,12 @@
 import secrets
 from collections.abc import Callable
 from contextlib import closing, suppress
+from pathlib import Path
 
+from evallearn.datasets import GameRecord
 from evallearn.errors import InputError, unknown_name
-from evallearn.formats.notation import find_notation
+from evallearn.formats.game_writing import write_games
+from evallearn.formats.notation import find_notation, require_notation
 from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
 from evallearn.native.random import Random, combine
@@ -15,6 +18,7 @@ from evallearn.players.player import Choice, ForfeitError, Seat
 from evallearn.players.specs import PlayerLike, as_player
 from evallearn.search.limit import Limit
 from evallearn.search.scores import plies_to_mate
+from evallearn.storage import PathLike, refuse_overwrite
 
 DEFAULT_LIMIT = Limit(movetime=500)
 _HELP = "Type a move, or one of: hint, undo, moves, board, position, help, quit."
@@ -28,19 +32,23 @@ def play(
     position: Position | str | None = None,
     limit: Limit | None = None,
     seed: int | None = None,
+    save_games: PathLike | None = None,
+    force: bool = False,
     ask: Callable[[str], str] | None = None,
     say: Callable[[str], None] = print,
 ) -> Position:
     """Play one game, by default at half a second a move.
 
     `side` is the person's: 0 or "first", 1 or "second", or its name in the game, such as "black".
-    `ask` and `say` stand in for `input` and `print`.
+    `ask` and `say` stand in for `input` and `print`. `save_games` names a file that gets the game
+    however it stops, as PGN in chess and PDN in checkers.
 
     Returns:
         The position where the game stopped.
 
     Raises:
-        InputError: The side, the position, the player or the limit cannot be used.
+        InputError: The side, the position, the player or the limit cannot be used, or the file
+            exists without `force`.
     """
     game = get_game(game)
     person, start = _side_number(game, side), as_position(game, position)
@@ -48,14 +56,21 @@ def play(
     limit = opponent.limit or limit or DEFAULT_LIMIT
     if limit.clock is not None or limit == Limit():
         raise InputError("the limit in play is a depth, nodes or a move time")
+    if save_games is not None:
+        require_notation(game)
+        refuse_overwrite(Path(save_games), force)
     seed = secrets.randbits(63) if seed is None else seed
     stop = StopFlag()
     with closing(opponent.seat(game, limit, stop, Random(state=combine(seed, -1)))) as seat:
         seat.new_game()
         say(f"You are {game.side_names[person]}, against {opponent.name}. {_HELP}")
         in_progress = _TerminalGame(start, person, seat, limit, stop, seed, say)
-        with suppress(EOFError):
-            in_progress.run(ask or input)
+        try:
+            with suppress(EOFError):
+                in_progress.run(ask or input)
+        finally:
+            if save_games is not None:
+                write_games(game, [in_progress.record(opponent.name)], save_games)
     return in_progress.position
 
 
@@ -100,6 +115,7 @@ class _TerminalGame:
         self._person, self._seed, self._say = person, seed, say
         self._seat, self._limit, self._stop = seat, limit, stop
         self._names = position.game.side_names
+        self._conceded = 0  # the first player's utility, once the person has resigned
 
     def run(self, ask: Callable[[str], str]) -> None:
         shown = None
@@ -110,6 +126,7 @@ class _TerminalGame:
                     self._draw()
                 text = " ".join(ask(f"{self._names[self._person]}> ").split())
                 if text.lower() in ("quit", "exit", "resign"):
+                    self._conceded = 2 * self._person - 1 if text.lower() == "resign" else 0
                     return
                 self._obey(text)
         except ForfeitError as cause:
@@ -118,6 +135,13 @@ class _TerminalGame:
         self._draw()
         points = f" {abs(utility)} points" if abs(utility) > 1 else ""
         self._say(f"{self._names[utility < 0]} wins{points}." if utility else "The game is drawn.")
+
+    def record(self, opponent: str) -> GameRecord:
+        """The game so far, without the moves that were taken back."""
+        utility = self._conceded or self.position.utility()
+        result = None if utility is None else 0.5 + 0.5 * utility / self.position.game.max_utility
+        players = [opponent, "You"] if self._person else ["You", opponent]
+        return GameRecord(*self.position.history(), result, tags={"players": players})
 
     def _draw(self) -> None:
         self._say(f"\n{self.position.draw()}\n")

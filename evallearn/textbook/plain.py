@@ -5,7 +5,7 @@ With no depth they search to the end of the game; with one, `evaluate` scores wh
 
 from math import inf
 
-from evallearn.textbook.state import MAX, Evaluate, State, utility
+from evallearn.textbook.state import MAX, Evaluate, State, leaf_value, utility
 from evallearn.textbook.trace import traced, traced_for_mover
 
 
@@ -13,7 +13,7 @@ from evallearn.textbook.trace import traced, traced_for_mover
 def minimax(state: State, depth: float = inf, evaluate: Evaluate = utility) -> float:
     """MAX's value, if MAX always takes the largest and MIN the smallest."""
     if depth == 0 or state.is_over():
-        return evaluate(state)
+        return leaf_value(state, evaluate)
     values = [minimax(state.play(move), depth - 1, evaluate) for move in state.legal_moves()]
     return max(values) if state.side == MAX else min(values)
 
@@ -22,7 +22,7 @@ def minimax(state: State, depth: float = inf, evaluate: Evaluate = utility) -> f
 def negamax(state: State, depth: float = inf, evaluate: Evaluate = utility) -> float:
     """Minimax with one case. Alone among these, it returns the value for the side to move."""
     if depth == 0 or state.is_over():
-        return evaluate(state) if state.side == MAX else -evaluate(state)
+        return leaf_value(state, evaluate) * (1 if state.side == MAX else -1)
     best = -inf
     for move in state.legal_moves():
         child = state.play(move)
@@ -41,7 +41,7 @@ def alphabeta(
 ) -> float:
     """Fail-soft: a result up to alpha is an upper bound, and one from beta a lower bound."""
     if depth == 0 or state.is_over():
-        return evaluate(state)
+        return leaf_value(state, evaluate)
     best = -inf if state.side == MAX else inf
     for move in state.legal_moves():
         value = alphabeta(state.play(move), depth - 1, evaluate, alpha, beta)
@@ -64,7 +64,7 @@ def fail_hard_alphabeta(
 ) -> float:
     """The same cutoffs, but an inner node whose value is outside the window returns the edge."""
     if depth == 0 or state.is_over():
-        return evaluate(state)
+        return leaf_value(state, evaluate)
     for move in state.legal_moves():
         value = fail_hard_alphabeta(state.play(move), depth - 1, evaluate, alpha, beta)
         if state.side == MAX:

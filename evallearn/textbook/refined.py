@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from math import inf
 
-from evallearn.textbook.state import MAX, Evaluate, State, identity, utility
+from evallearn.textbook.state import MAX, Evaluate, State, identity, leaf_value, utility
 from evallearn.textbook.trace import traced
 
 
@@ -20,7 +20,7 @@ def ordered_alphabeta(
 ) -> float:
     """Try first the children that look best to `guess`, which by default is `evaluate`."""
     if depth == 0 or state.is_over():
-        return evaluate(state)
+        return leaf_value(state, evaluate)
     children = [state.play(move) for move in state.legal_moves()]
     if depth > 1:  # one ply from the end, sorting would cost as much as searching
         children.sort(key=guess or evaluate, reverse=state.side == MAX)
@@ -55,7 +55,7 @@ def table_alphabeta(
 ) -> float:
     """Remember each state's bounds at each depth, and try its last best move first."""
     if depth == 0 or state.is_over():
-        return evaluate(state)
+        return leaf_value(state, evaluate)
     table, key = table or TranspositionTable(), identity(state)
     low, high = table.bounds.get((key, depth), (-inf, inf))
     if low >= beta or low == high:
@@ -80,14 +80,14 @@ def iterative_deepening(
 ) -> float:
     """The value of the deepest search, up to `depth`, that ends in time. Depth 1 always does."""
     deadline, table = time.monotonic() + seconds, TranspositionTable()
-    reached, value, guessed = 0, evaluate(state), True
+    reached, value, guessed = 0, leaf_value(state, evaluate), True
 
     def evaluate_in_time(leaf: State) -> float:
         nonlocal guessed
         if reached > 0 and time.monotonic() > deadline:
             raise TimeoutError
         guessed = guessed or not leaf.is_over()
-        return evaluate(leaf)
+        return leaf_value(leaf, evaluate)
 
     while reached < depth and guessed:  # with no guess at any leaf, the value is proven
         guessed = False

@@ -1,9 +1,10 @@
 import io
 import itertools
 
+import chess.pgn
 import pytest
 
-from evallearn import Limit, get_game, play
+from evallearn import InputError, Limit, get_game, play
 
 
 def sit(game, typed, player="material", **settings):
@@ -61,3 +62,15 @@ def test_the_command_ends_quietly_with_its_input(cli, monkeypatch):
     finished = cli("play", "tictactoe", "--player", "random")
     assert (finished.status, finished.out.count(" plays ")) == (0, 1)
     assert cli("play", "tictactoe", "--player", "random", "--side", "white").status == 2
+
+
+def test_a_game_is_saved_without_the_moves_taken_back(tmp_path):
+    typed, file = iter(["d4", "undo", "e4", "resign"]), tmp_path / "game.pgn"
+    options = {"limit": Limit(depth=1), "save_games": file, "say": lambda _: None}
+    play("chess", "material", ask=lambda _: next(typed), **options)
+    with file.open() as text:
+        game = chess.pgn.read_game(text)
+    assert [game.headers[x] for x in ("White", "Black", "Result")] == ["You", "material", "0-1"]
+    assert (game.next().san(), game.end().ply()) == ("e4", 2)
+    with pytest.raises(InputError, match="already exists"):
+        play("chess", "material", **options)

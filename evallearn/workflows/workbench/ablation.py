@@ -10,7 +10,7 @@ import numpy as np
 from evallearn.arena import MatchResult
 from evallearn.arena.matches import MAX_PAIRS, QUICK_LIMIT
 from evallearn.datasets import Dataset
-from evallearn.display import html_table
+from evallearn.display import data_frame, html_table
 from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
@@ -103,6 +103,10 @@ class AblateResult:
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"features": [each.to_json() for each in self.features]}
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each feature. It needs pandas."""
+        return data_frame(each.to_json() for each in self.features)
 
     def _repr_html_(self) -> str:
         return html_table(self.caption, self.table()[1:], _HEADER)

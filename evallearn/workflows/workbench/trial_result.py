@@ -9,7 +9,7 @@ from typing import Any
 from evallearn.arena import MatchResult
 from evallearn.arena.sprt import ERROR_RATE
 from evallearn.arena.stats import Z_95
-from evallearn.display import html_table
+from evallearn.display import data_frame, html_table
 from evallearn.errors import argument
 from evallearn.features import Feature
 from evallearn.models import Model
@@ -159,6 +159,10 @@ class TryResult:
             **{name: getattr(self, name) for name in names},
             "detectable_elo": self.detectable_elo if math.isfinite(self.detectable_elo) else None,
         }
+
+    def to_pandas(self) -> Any:
+        """The figures as a DataFrame of one row, which joins other trials'. It needs pandas."""
+        return data_frame([self.to_json() | {"features": ",".join(x.name for x in self.features)}])
 
     def _repr_html_(self) -> str:
         return html_table(self.sentence, self.figures())

@@ -1,4 +1,4 @@
-"""The `learn` command."""
+"""The `learn` and `experiment` commands."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from evallearn.cli import options as o
-from evallearn.cli.output import emit, given, match_lines
+from evallearn.cli.output import emit, given, match_lines, table
 
 
 def learn(
@@ -21,7 +21,22 @@ def learn(
     method: o.Method = "logistic",
     label: o.Label = "td",
     ridge: Annotated[
-        float | None, Option(help="The pull toward zero on all but material.  [default: 120]")
+        float | None, Option(help="The pull toward zero on all but material.  [default: chosen]")
+    ] = None,
+    td_lambda: Annotated[
+        float | None, Option("--lambda", help="What the labels' λ falls to.  [default: 0.88]")
+    ] = None,
+    exploration: Annotated[
+        float | None, Option(help="The share of random moves.  [default: 0.01]")
+    ] = None,
+    window: Annotated[
+        float | None, Option(help="The share of all rows that a fit sees.  [default: 0.4]")
+    ] = None,
+    games: Annotated[
+        int | None, Option(help="In the first generation; they grow.  [default: 30]")
+    ] = None,
+    nodes: Annotated[
+        int | None, Option(help="A move, in the first generation; they grow.  [default: 80]")
     ] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
@@ -33,11 +48,15 @@ def learn(
 ) -> None:
     """Learn a model from nothing by self-play, and test it."""
     from evallearn.workflows.learning.learn import learn
+    from evallearn.workflows.learning.recipe import Recipe
 
+    changed = given(
+        td_lambda=td_lambda, exploration=exploration, window=window, games=games, nodes=nodes
+    )
     result = learn(
         game, out, minutes=minutes, generations=generations, features=features, start=start,
         method=method, label=label, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
-        resume=resume, progress=True, **given(ridge=ridge),
+        resume=resume, progress=True, ridge=ridge, recipe=Recipe(**changed) if changed else None,
     )  # fmt: skip
     lines = [
         f"{result.path}: {result.generations} generations, {result.games:,} games, "
@@ -55,4 +74,44 @@ def learn(
     emit(as_json, result.to_json(), [*lines, *match_lines(result.verdict)])
 
 
-COMMANDS = [learn]
+def experiment(
+    game: o.GameName,
+    recipes: Annotated[
+        list[str],
+        Option(
+            "--recipe",
+            metavar="KEY=VALUE,...",
+            help="default, or any of lambda, exploration, window, games, nodes and ridge. "
+            "Repeat it for each recipe.",
+        ),
+    ],
+    seeds: Annotated[int, Option(help="Runs of each recipe.")] = 3,
+    cpu_seconds: Annotated[float | None, Option(help="For each run.  [default: 20]")] = None,
+    features: o.Features = None,
+    opponent: Annotated[
+        str | None,
+        Option(metavar="PLAYER", help="Who rates the models.  [default: the shipped model]"),
+    ] = None,
+    pairs: Annotated[int, Option(help="Of quick games, for each rating.")] = 200,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the runs here, with DIR/experiment.html.")
+    ] = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    force: o.Force = False,
+    resume: o.Resume = False,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Compare recipes for learn, as Elo against CPU time."""
+    from evallearn.workflows.learning.experiments import experiment
+
+    result = experiment(
+        game, recipes, seeds=seeds, features=features, opponent=opponent, pairs=pairs, out=out,
+        seed=seed, jobs=jobs, force=force, resume=resume, progress=True,
+        **given(cpu_seconds=cpu_seconds),
+    )  # fmt: skip
+    emit(as_json, result.to_json(), [f"Elo against {result.opponent}", *table(result.table())])
+
+
+COMMANDS = [learn, experiment]

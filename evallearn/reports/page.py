@@ -6,6 +6,7 @@ from typing import Any
 
 from evallearn.datasets import Dataset
 from evallearn.errors import InputError, require_range
+from evallearn.formats.tuned import holds_tuned_weights
 from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.models.opening import is_model_name, open_model, shipped_model_file
@@ -15,6 +16,7 @@ from evallearn.reports.rendering import render
 from evallearn.reports.run_sections import run_plots, run_totals, verdicts
 from evallearn.reports.sample import Sample, own_games
 from evallearn.reports.survey import survey
+from evallearn.reports.tuned_page import write_tuned_report
 from evallearn.run_folder import RunFolder
 from evallearn.runs.run import Run
 from evallearn.storage import PathLike, write_text
@@ -34,7 +36,7 @@ def write_report(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Path:
-    """Write an HTML page about a run, a model or a dataset, replacing any file of that name.
+    """Write an HTML page about a run, a model, a dataset or tuned weights, replacing any such file.
 
     Args:
         path: The subject. It may be a name such as `default`, which is chess's unless `game` is
@@ -52,6 +54,11 @@ def write_report(
     path, out, threads = Path(path), Path(out), job_count(jobs)
     require_range("seconds", seconds, 0, 10**4)
     _refuse_own_input(out, path, None if data is None else Path(data))
+    if holds_tuned_weights(path):
+        if data is not None:
+            raise InputError(f"{path} holds tuned weights, which cannot be judged on games")
+        write_tuned_report(path, out)
+        return out
     run = Run(path) if RunFolder(path).exists() else None
     model = _model_at(path, game)
     if model and is_model_name(path):

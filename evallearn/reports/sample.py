@@ -29,6 +29,7 @@ OWN_GAMES_LIMIT = Limit(nodes=100)
 _OWN_POSITIONS, _MOST_OWN_GAMES = 50_000, 1000
 _MOST_OWN_SECONDS = 5.0  # for a slow game, or slow features
 _OWN_EXPLORATION = 0.01
+_PROBED_POSITIONS, _MOST_TERMS = 300, 15_000_000
 _LEAST_SIGHTINGS = 20  # of an entry whose weight is worth drawing
 
 
@@ -46,6 +47,10 @@ class Sample:
 
     @staticmethod
     def of(model: Model, games: GameBatch) -> "Sample":
+        """Of the first games only, where the model has too many terms to hold them all."""
+        probe = replay(model.game, first_games([games], _PROBED_POSITIONS)).boards
+        terms = len(extract_rows(model.game, model.features, probe).indices)
+        games = first_games([games], _MOST_TERMS * (len(probe) + 1) // (terms + 1) + 1)
         replayed = replay(model.game, games)
         keep_forcing = any(each.needs_forcing_rows for each in model.features)
         chosen = np.flatnonzero(replayed.quiet(games, keep_forcing))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import list_features
 from evallearn.fitting.form import Floats
+from evallearn.games.grid import GridGame
 from evallearn.reports.heat_maps import HeatMap, heat_map, is_on_board, table_names
 from evallearn.reports.sample import Sample
 
@@ -23,16 +24,18 @@ _LEAST_SIGHTINGS = 12  # of a piece arriving or leaving
 
 
 def worth_maps(sample: Sample) -> list[HeatMap]:
-    """A map for each kind of piece; none if no feature says where pieces stand.
+    """A map for each kind of piece; none if nothing says where pieces stand.
 
     A game with phases has two, for the earlier and the later half of the positions.
     """
     game = sample.model.game
-    placement = next(filter(is_on_board, list_features(game)), None)  # in the model or not
-    if placement is None:
+    if isinstance(game, GridGame):
+        pieces, squares, standing = _pieces_in_cells(game, sample.boards)
+    elif table := next(filter(is_on_board, list_features(game)), None):  # in the model or not
+        pieces, squares = table_names(table)
+        standing = extract_rows(game, [table], sample.boards).entries()
+    else:
         return []
-    pieces, squares = table_names(placement)
-    standing = extract_rows(game, [placement], sample.boards).entries()
     before, after = _successions(sample)
     changes = standing[after] - standing[before]
     gains = sample.scores[after] - sample.scores[before]
@@ -46,6 +49,20 @@ def worth_maps(sample: Sample) -> list[HeatMap]:
         if values:
             maps.append(heat_map(game, ", ".join(filter(None, [name, stage])), values))
     return maps
+
+
+def _pieces_in_cells(
+    game: GridGame, boards: NDArray[np.uint8]
+) -> tuple[list[str], tuple[str, ...], Any]:
+    """Both players' pieces, the cells, and a matrix with a column for each piece on each cell."""
+    from scipy.sparse import csr_array, hstack
+
+    names = tuple(name for row in game.grid for name in row)
+    start = game.board_type.fields["cells"].offset
+    cells = boards[:, start : start + len(names)].view(np.int8)
+    kinds = range(1, len(game.pieces[0]) + 1)
+    tables = [sign * csr_array(cells == sign * kind) for sign in (1.0, -1.0) for kind in kinds]
+    return list("".join(game.pieces)), names, hstack(tables, format="csr")
 
 
 def _successions(sample: Sample) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

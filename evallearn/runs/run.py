@@ -59,6 +59,8 @@ class Run:
         _require_numbers("piece_values", self.piece_values, list(self.piece_values))
         for number, generation in enumerate(self.history):
             _require_numbers(f"generation {number}", generation, _COUNTS, _ERRORS)
+            ridges = generation.get("ridges", {})
+            _require_numbers(f"generation {number}", ridges, list(ridges))
         for rating in self.elo_by_generation:
             _require_numbers("elo_by_generation", rating, _RATING_COUNTS, _ENDS)
         for name, played in ("verdict", self.verdict), ("against_default", self.against_default):
@@ -77,6 +79,17 @@ class Run:
     def games(self, generation: int | None = None) -> Dataset:
         """Open all the games, or those of one generation. The first is 0."""
         return Dataset(self.path if generation is None else self._folder.generation(generation))
+
+    def to_pandas(self) -> Any:
+        """The history as a DataFrame, with a row for each generation. It needs pandas.
+
+        A generation that has played the final model has "elo", "elo_low", "elo_high" and "pairs".
+        """
+        import pandas as pd
+
+        ratings = {each["generation"]: each for each in self.elo_by_generation}
+        rows = [{"generation": n, **x, **ratings.get(n, {})} for n, x in enumerate(self.history)]
+        return pd.json_normalize(rows, sep="_")
 
     def __repr__(self) -> str:
         return f"<run {self.path}: {len(self.history)} generations>"

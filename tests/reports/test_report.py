@@ -74,6 +74,11 @@ def test_a_page_never_replaces_its_own_input(run, tmp_path, cli):
         assert (done.status, "is an input" in done.err, out.read_bytes()) == (2, True, before)
 
 
+def test_tuned_weights_get_their_own_page(tmp_path):
+    tuned = ROOT / "tests" / "stable" / "version_1" / "weights.json"
+    assert "passer" in write_report(tuned, tmp_path / "page.html").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("emptied", [{}, [], None])
 def test_an_empty_generation_gets_a_message_from_every_command(run, tmp_path, cli, emptied):
     copy = shutil.copytree(run, tmp_path / "run")

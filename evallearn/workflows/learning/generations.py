@@ -2,12 +2,13 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evallearn.datasets import GameBatch
+from evallearn.errors import InputError
 from evallearn.fitting.blocks import Block
 from evallearn.fitting.fit import FitSettings
 from evallearn.models import Model
@@ -15,31 +16,61 @@ from evallearn.models.model import as_stored
 from evallearn.native.random import combine
 from evallearn.players import Player, RandomPlayer, SearchPlayer
 from evallearn.run_folder import RunFolder
-from evallearn.runs.folder import output_folder
+from evallearn.runs.folder import output_folder, write_manifest
 from evallearn.runs.run import Run
 from evallearn.runs.runner import Conditions
 from evallearn.runs.series import play_series
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import read_text, write_text
-from evallearn.training.fit import fit_model, model_error
+from evallearn.training.fit import model_error
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
-from evallearn.workflows.learning import recipe
+from evallearn.workflows.learning.recipe import (
+    FIT_STEPS,
+    HEAD_START,
+    MOST_WINDOW_BYTES,
+    Plan,
+    Recipe,
+    departures,
+    plan,
+)
+from evallearn.workflows.learning.ridges import (
+    first_ridges,
+    fit_with,
+    size_on_trial,
+    try_other_ridges,
+)
 
 _REHEARSAL_PLIES = 10
 
 
 @dataclass(frozen=True)
 class LearnSettings:
-    method: str
-    label: str
-    ridge: float
-    seed: int
+    recipe: Recipe
+    method: str = "logistic"
+    label: str = "td"
+    seed: int = 0
+    start: str | None = None  # the fingerprint of the model that the run began from
 
     def __post_init__(self) -> None:
         Labelling(self.label)
+
+    def describe(self) -> dict[str, Any]:
+        """As run.json has them. Of the recipe, it has only what departs from the default."""
+        changed = departures(replace(self.recipe, ridge=None))
+        fit = {"method": self.method, "label": self.label, "ridge": self.recipe.ridge}
+        described = {"start": self.start, **fit, "seed": self.seed}
+        return described | {"recipe": changed} if changed else described
+
+
+def stored_recipe(run: Run) -> Recipe:
+    """The recipe that a run was begun with."""
+    try:
+        return Recipe(ridge=run.settings.get("ridge"), **run.settings.get("recipe", {}))
+    except TypeError as error:
+        raise InputError(f"the recipe of {run.path} is damaged: {error}") from None
 
 
 class Learner:
@@ -53,96 +84,128 @@ class Learner:
     ) -> None:
         self.model = model
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
+        self.fit_cpu_seconds = 0.0  # of the latest generation
         self._settings, self._folder, self._jobs = settings, folder, jobs
         self._scheduler = scheduler
-        self._fit = FitSettings(settings.method, settings.ridge, jobs, max_steps=recipe.FIT_STEPS)
-        self._head_start = recipe.HEAD_START if model.weights.any() else 0
+        self._fit = FitSettings(settings.method, jobs=jobs, max_steps=FIT_STEPS)
+        self._ridges = first_ridges(model, settings.recipe.ridge)
+        self._head_start = HEAD_START if model.weights.any() else 0
         self._window: deque[Block] = deque()
+        names = [each.name for each in model.features]
+        self._described = {"game": model.game.name, "features": names, **settings.describe()}
 
     @property
     def seconds_spent(self) -> float:
         return float(sum(each["play_seconds"] + each["fit_seconds"] for each in self.history))
 
-    def rehearse(self) -> None:
+    @contextmanager
+    def claim_folder(self, *, force: bool, resume: bool) -> Iterator[None]:
+        """Hold the run's folder, ready to carry on after any generations that it has."""
+        self._rehearse()
+        with output_folder(self._folder.path, "run", self._described, force=force, resume=resume):
+            self._restore(Run(self._folder.path))
+            yield
+
+    def write_manifest(self, **results: Any) -> None:
+        path = self._folder.path
+        write_manifest(path, "run", self._described, generations=self.history, **results)
+
+    def _rehearse(self) -> None:
         """Play and extract one quick game, so that compiling and its errors come before the run."""
         self._fit.load_solver()
         conditions = Conditions(max_plies=_REHEARSAL_PLIES)
         job = SelfPlayJob(self.model.game, SearchPlayer(self.model), Limit(depth=1), conditions, 0)
         self._extract(0, list(play_series(job, 1, 1, None, 1, self._scheduler)))
 
-    def restore(self, run: Run) -> None:
-        """Carry on after the generations that the run has finished."""
+    def _restore(self, run: Run) -> None:
         history = run.history
         for number, entry in enumerate(history):
             self.history.append(entry)
             later_rows = sum(later["rows"] for later in history[number + 1 :])
-            if later_rows < recipe.window_rows(sum(each["rows"] for each in history)):
+            if later_rows < self._window_rows(sum(each["rows"] for each in history)):
                 self._window += self._extract(number, run.games(number).batches())
         if history:
             self.model = run.model(len(history) - 1)
+            self._ridges |= history[-1].get("ridges", {})
+            self._trim_window(sum(each["rows"] for each in history))
 
-    def step(self, deadline: float, on_games: Callable[[], None]) -> None:
-        """Run the next generation. Self-play is cut short at the monotonic `deadline`."""
-        number, began = len(self.history), time.monotonic()
-        plan = recipe.plan(number + self._head_start)
-        games = self._play(number, plan, deadline, on_games)
-        played = time.monotonic()
+    def step(self, is_out_of_time: Callable[[], bool]) -> None:
+        """Run the next generation, and store it. Self-play asks after each game whether to stop."""
+        number, began, cpu_began = len(self.history), time.monotonic(), time.process_time()
+        games = self._play(number, is_out_of_time)
+        played, cpu_played = time.monotonic(), time.process_time()
         blocks = self._extract(number, [games])
         entry: dict[str, Any] = {
             "games": len(games),
             "positions": games.positions,
             "rows": sum(map(len, blocks)),
-            "nodes": plan.limit.nodes,
+            "nodes": self._plan(number).limit.nodes,
             "draw_share": float((games.results == 0.5).mean()),
             "holdout_mse": model_error(self.model, blocks, self._jobs),  # it has not seen them yet
         }
+        size = size_on_trial(self._ridges, self.history)
+        if self._settings.recipe.ridge is None and size and self._window and blocks:
+            self._ridges = try_other_ridges(
+                self._ridges, size, self.model, self._window, blocks, self._fit
+            )
         self._window += blocks
         self._trim_window(entry["rows"] + sum(each["rows"] for each in self.history))
         if self._window:
-            self.model = as_stored(fit_model(self.model, self._window, self._fit))
+            self.model = as_stored(fit_with(self._ridges, self.model, self._window, self._fit))
         entry["train_mse"] = model_error(self.model, blocks, self._jobs)
         saved = self._folder.generation_model_file(number)
         self.model.save(saved)
         write_text(self._folder.model_file, read_text(saved))
-        seconds = {"play_seconds": played - began, "fit_seconds": time.monotonic() - played}
-        self.history.append(entry | seconds)
+        self.fit_cpu_seconds = time.process_time() - cpu_played
+        seconds = {
+            "play_seconds": played - began,
+            "fit_seconds": time.monotonic() - played,
+            "cpu_seconds": time.process_time() - cpu_began,
+        }
+        self.history.append(entry | {"ridges": self._ridges} | seconds)
+        self.write_manifest()
 
-    def _play(
-        self, number: int, plan: recipe.Plan, deadline: float, on_games: Callable[[], None]
-    ) -> GameBatch:
+    def _plan(self, number: int) -> Plan:
+        return plan(self._settings.recipe, number + self._head_start)
+
+    def _play(self, number: int, is_out_of_time: Callable[[], bool]) -> GameBatch:
         game, knows_nothing = self.model.game, not self.model.weights.any()
         player: Player = RandomPlayer() if knows_nothing else SearchPlayer(self.model)
-        conditions = self_play_conditions(game, 0 if knows_nothing else recipe.EXPLORATION)
+        exploration = 0 if knows_nothing else self._settings.recipe.exploration
+        planned, conditions = self._plan(number), self_play_conditions(game, exploration)
         job = SelfPlayJob(
-            game, player, plan.limit, conditions, combine(self._settings.seed, number)
+            game, player, planned.limit, conditions, combine(self._settings.seed, number)
         )
         folder, batches = self._folder.generation(number), []
         with (
             output_folder(folder, "dataset", job.settings(), force=False, resume=True),
             closing(
-                play_series(job, plan.games, job.task_size, folder, self._jobs, self._scheduler)
+                play_series(job, planned.games, job.task_size, folder, self._jobs, self._scheduler)
             ) as series,
         ):
             for batch in series:
                 batches.append(batch)
-                on_games()
-                if time.monotonic() >= deadline:
+                if is_out_of_time():
                     break
         return GameBatch.concatenate(batches)
 
     def _extract(self, number: int, batches: Iterable[GameBatch]) -> list[Block]:
-        td_lambda = recipe.plan(number + self._head_start).td_lambda
+        td_lambda = self._plan(number).td_lambda
         labelling = Labelling(self._settings.label, td_lambda, seed=self._settings.seed)
         maker = RowMaker(self.model.game, self.model.features, labelling)
         games = GameBatch.concatenate(list(batches))  # the same blocks, however it was sharded
         return [block for block, _ in make_blocks(maker, [games], self._jobs) if len(block)]
 
+    def _window_rows(self, rows_so_far: int) -> int:
+        """How many of the latest rows each fit sees. Older ones came from a weaker player."""
+        return int(self._settings.recipe.window * rows_so_far)
+
     def _trim_window(self, rows_so_far: int) -> None:
         rows = sum(map(len, self._window))
         size = sum(block.rows.nbytes for block in self._window)
         while len(self._window) > 1 and (
-            rows - len(self._window[0]) >= recipe.window_rows(rows_so_far)
-            or size > recipe.MOST_WINDOW_BYTES
+            rows - len(self._window[0]) >= self._window_rows(rows_so_far)
+            or size > MOST_WINDOW_BYTES
         ):
             oldest = self._window.popleft()
             rows, size = rows - len(oldest), size - oldest.rows.nbytes

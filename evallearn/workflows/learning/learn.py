@@ -25,14 +25,13 @@ from evallearn.reports import write_report
 from evallearn.reports.progression import elo_by_generation
 from evallearn.reports.survey import some_positions
 from evallearn.run_folder import RunFolder
-from evallearn.runs.folder import output_folder, write_manifest
 from evallearn.runs.run import Run
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
-from evallearn.workflows.learning import recipe
 from evallearn.workflows.learning.budget import Allowance, Budget
-from evallearn.workflows.learning.generations import Learner, LearnSettings
+from evallearn.workflows.learning.generations import Learner, LearnSettings, stored_recipe
+from evallearn.workflows.learning.recipe import Recipe
 
 VERDICT_LIMIT = Limit(movetime=2)
 
@@ -91,7 +90,8 @@ def learn(
     start: Model | PathLike | None = None,
     method: str = "logistic",
     label: str = "td",
-    ridge: float = recipe.RIDGE,
+    ridge: float | None = None,
+    recipe: Recipe | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -105,6 +105,9 @@ def learn(
     seed repeats exactly. It ends with a match at equal time against `material`, or against
     `start`, and a quick one against the shipped model. It writes `report.html`.
 
+    `recipe` says how it plays and fits, and `ridge` overrides the recipe's. A run that is resumed
+    keeps its own, unless they are given.
+
     Raises:
         InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
     """
@@ -115,15 +118,20 @@ def learn(
     model = Model.zeros(game, features) if base is None else base
     model = replace(model if features is None else model.with_features(features), provenance={})
     baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
-    settings = LearnSettings(method, label, ridge, seed)
+    begun = stored_recipe(Run(out)) if resume and folder.exists() else Recipe()
+    recipe = recipe or begun
+    ridge = next((x for x in (ridge, recipe.ridge, begun.ridge) if x is not None), None)
+    settings = LearnSettings(
+        replace(recipe, ridge=ridge),
+        method,
+        label,
+        seed,
+        None if base is None else base.fingerprint,
+    )
     learner = Learner(model, settings, folder, job_count(jobs), scheduler)
-    learner.rehearse()
-    origin = {"start": base and base.fingerprint, **asdict(settings)}
-    described = {"game": game.name, "features": [each.name for each in model.features], **origin}
 
-    with output_folder(folder.path, "run", described, force=force, resume=resume):
-        learner.restore(Run(out))
-        _run_generations(learner, folder.path, described, budget, progress)
+    with learner.claim_folder(force=force, resume=resume):
+        _run_generations(learner, budget, progress)
         history = learner.history
         counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
         counts["generations"] = len(history)
@@ -132,7 +140,8 @@ def learn(
         positions = some_positions(game, itertools.cycle(games), _SAMPLED_POSITIONS)
         ties = find_ties(learner.model, game.read_many(list(map(str, positions))))
         model = as_stored(centre_tables(learner.model, ties))
-        model = replace(model, provenance={"made_by": "learn", **origin, **counts, **effort})
+        origin = {"made_by": "learn", **settings.describe(), "ridges": history[-1].get("ridges")}
+        model = replace(model, provenance={**origin, **counts, **effort})
         model.save(folder.model_file)
 
         learned = SearchPlayer(model, name="the learned model")
@@ -148,8 +157,8 @@ def learn(
                 warnings.simplefilter("ignore", DataWarning)  # the verdict has warned of repeats
                 against_default = play(shipped, quick=True, **asdict(budget.against_default))
         values = piece_values(model, positions)
-        write_manifest(
-            folder.path, "run", described, generations=history, piece_values=values,
+        learner.write_manifest(
+            piece_values=values,
             verdict=verdict.to_json(),
             against_default=against_default and against_default.to_json(),
             elo_by_generation=elo_by_generation(
@@ -173,9 +182,7 @@ def _verdict_limit(generation: dict[str, Any], allowance: Allowance, jobs: int) 
     return Limit(movetime=VERDICT_LIMIT.movetime / 2**halvings)
 
 
-def _run_generations(
-    learner: Learner, folder: Path, described: dict[str, Any], budget: Budget, progress: bool
-) -> None:
+def _run_generations(learner: Learner, budget: Budget, progress: bool) -> None:
     """Until the count is reached, or until there is no time left to play and fit once more."""
     history, began = learner.history, time.monotonic() - learner.seconds_spent
     deadline, by_count = began + budget.learning_seconds, math.isfinite(budget.generations)
@@ -187,12 +194,17 @@ def _run_generations(
             done = len(history) if by_count else time.monotonic() - began
             bar.update(min(done, total * 0.999) - bar.n)
 
+        def last_fit() -> float:
+            return float(history[-1]["fit_seconds"]) if history else 0
+
+        def is_out_of_time() -> bool:
+            show_progress()
+            return time.monotonic() + last_fit() >= deadline
+
         while len(history) < budget.generations:
-            last_fit = history[-1]["fit_seconds"] if history else 0
-            if history and time.monotonic() + 2 * last_fit >= deadline:
+            if history and time.monotonic() + 2 * last_fit() >= deadline:
                 break
-            learner.step(deadline - last_fit, show_progress)
-            write_manifest(folder, "run", described, generations=history)
+            learner.step(is_out_of_time)
             bar.set_postfix_str(_status(learner), refresh=False)
             show_progress()
 

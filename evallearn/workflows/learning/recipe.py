@@ -5,21 +5,86 @@ generations first, since knowledge travels back from the ends of games only a fe
 and then slowly larger ones. docs/learning.md gives the reasons for the values.
 """
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
+from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.search.limit import Limit
 
-RIDGE = 120.0
-EXPLORATION = 0.01
 FIT_STEPS = 6  # each fit starts from the last, so it need not finish
 HEAD_START = 45  # generations skipped by a run that begins from a trained model
 MOST_WINDOW_BYTES = 4 << 30
 
-_FIRST_GAMES, _GAMES_GROWTH, _MOST_GAMES = 30, 1.07, 20_000
-_FIRST_NODES, _NODES_GROWTH, _MOST_NODES = 80, 1.02, 5_000
-_FIRST_LAMBDA, _LAST_LAMBDA, _LAMBDA_DECAY = 0.97, 0.88, 0.85
-_WINDOW_SHARE = 0.4  # of all the rows so far
+_GAMES_GROWTH, _MOST_GAMES = 1.07, 20_000
+_NODES_GROWTH, _MOST_NODES = 1.02, 5_000
+_FIRST_LAMBDA, _LAMBDA_DECAY = 0.97, 0.85
 _LEVELLED_OFF = 300  # generations
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How `learn` plays and fits.
+
+    Attributes:
+        td_lambda: The λ of the labels, which it falls to from 0.97. At 1, only results count.
+        exploration: The share of moves that are random. In a game with dice, none are.
+        window: The share of all the rows so far that each fit sees: the latest.
+        games: In the first generation. Each has 7% more, up to 20,000.
+        nodes: For a move in the first generation. Each has 2% more, up to 5,000.
+        ridge: The pull toward zero on all but material. By default it is chosen as the run goes,
+            for each size of table, from games that the fit has not seen.
+
+    Raises:
+        InputError: A value is out of range.
+    """
+
+    td_lambda: float = 0.88
+    exploration: float = 0.01
+    window: float = 0.4
+    games: int = 30
+    nodes: int = 80
+    ridge: float | None = None
+
+    def __post_init__(self) -> None:
+        require_range("lambda", self.td_lambda, 0, 1)
+        require_range("exploration", self.exploration, 0, 1)
+        require_range("window", self.window, 0.001, 1)
+        require_range("games", self.games, 1, _MOST_GAMES)
+        require_range("nodes", self.nodes, 1, _MOST_NODES)
+        require_range("ridge", self.ridge or 0, 0)
+
+    @staticmethod
+    def parse(text: str) -> "Recipe":
+        """Read a recipe such as "lambda=0.7,nodes=200", or "default".
+
+        Raises:
+            InputError: A name is unknown or repeated, or a value is no number in its range.
+        """
+        names = {each.name.removeprefix("td_"): each.name for each in fields(Recipe)}
+        values: dict[str, Any] = {}
+        for part in [] if text.strip() == "default" else text.split(","):
+            name, _, value = (word.strip() for word in part.partition("="))
+            if name not in names:
+                raise unknown_name("part of a recipe", name, names)
+            if names[name] in values:
+                raise InputError(f"the recipe {text!r} sets {name} twice")
+            is_count = name in ("games", "nodes")
+            try:
+                values[names[name]] = int(value) if is_count else float(value)
+            except ValueError:
+                kind = "a whole number" if is_count else "a number"
+                raise InputError(f"a recipe's {name} must be {kind}, not {value!r}") from None
+        return Recipe(**values)
+
+    def __str__(self) -> str:
+        """The text that `parse` reads."""
+        parts = (f"{name.removeprefix('td_')}={x}" for name, x in departures(self).items())
+        return ",".join(part.removesuffix(".0") for part in parts) or "default"
+
+
+def departures(recipe: Recipe) -> dict[str, Any]:
+    """The values that are not the default's."""
+    return {name: x for name, x in asdict(recipe).items() if x != getattr(Recipe, name)}
 
 
 @dataclass(frozen=True)
@@ -29,16 +94,12 @@ class Plan:
     td_lambda: float
 
 
-def plan(generation: int) -> Plan:
+def plan(recipe: Recipe, generation: int) -> Plan:
     """Generation 0 is the first."""
     step = min(generation, _LEVELLED_OFF)
+    excess = max(_FIRST_LAMBDA - recipe.td_lambda, 0)
     return Plan(
-        games=min(round(_FIRST_GAMES * _GAMES_GROWTH**step), _MOST_GAMES),
-        limit=Limit(nodes=min(round(_FIRST_NODES * _NODES_GROWTH**step), _MOST_NODES)),
-        td_lambda=_LAST_LAMBDA + (_FIRST_LAMBDA - _LAST_LAMBDA) * _LAMBDA_DECAY**step,
+        games=min(round(recipe.games * _GAMES_GROWTH**step), _MOST_GAMES),
+        limit=Limit(nodes=min(round(recipe.nodes * _NODES_GROWTH**step), _MOST_NODES)),
+        td_lambda=recipe.td_lambda + excess * _LAMBDA_DECAY**step,
     )
-
-
-def window_rows(rows_so_far: int) -> int:
-    """How many of the latest rows each fit sees. Older ones came from a weaker player."""
-    return int(_WINDOW_SHARE * rows_so_far)

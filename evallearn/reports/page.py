@@ -15,7 +15,7 @@ from evallearn.reports.model_sections import model_plots, model_sections
 from evallearn.reports.rendering import render
 from evallearn.reports.run_sections import run_plots, run_totals, verdicts
 from evallearn.reports.sample import Sample, own_games
-from evallearn.reports.survey import survey
+from evallearn.reports.survey import Survey, survey
 from evallearn.reports.tuned_page import write_tuned_report
 from evallearn.run_folder import RunFolder
 from evallearn.runs.run import Run
@@ -67,7 +67,11 @@ def write_report(
     source = Dataset(path if data is None else data) if has_games else None
     if model and source and source.game is not model.game:
         raise InputError(f"{source.path} holds {source.game_name}, not {model.game.name}")
-    seen = None if source is None else survey(source, threads)
+    seen: Survey | None
+    if source and run and run.history and data is None:  # its first games were played at random
+        seen = survey(source, threads, sum(x["positions"] for x in run.history) // 2 + 1)
+    else:
+        seen = None if source is None else survey(source, threads)
 
     totals = run_totals(run) if run else {}
     drawn = run_plots(run, seconds, seed, threads) if model and run else []

@@ -1,5 +1,6 @@
 """How a run's strength grew: quick matches of its generations against its final model."""
 
+import functools
 import warnings
 from typing import Any
 
@@ -10,6 +11,7 @@ from evallearn.errors import DataWarning
 from evallearn.runs.run import Run
 
 _CHECKPOINTS = 8
+_FEWEST_PAIRS = 8  # even when time runs out: fewer would say nothing
 
 
 def elo_by_generation(
@@ -25,12 +27,17 @@ def elo_by_generation(
         return []
     chosen = np.unique(np.linspace(0, last, _CHECKPOINTS, endpoint=False).astype(int)).tolist()
     share = None if seconds is None else seconds / len(chosen)
+    each = max(pairs // len(chosen), 1)
+    fewest = min(each, _FEWEST_PAIRS)
 
     def rating(number: int) -> dict[str, Any]:
-        stats = match(
-            final.game, run.model(number), final, pairs=max(pairs // len(chosen), 1), quick=True,
-            seconds=share, seed=seed, jobs=jobs,
-        ).stats.to_json()  # fmt: skip
+        play = functools.partial(
+            match, final.game, run.model(number), final, quick=True, seed=seed, jobs=jobs
+        )
+        played = play(pairs=each, seconds=share)
+        if len(played.games) < 2 * fewest:
+            played = play(pairs=fewest)
+        stats = played.stats.to_json()
         figures = {key: stats[key] for key in ("elo", "elo_low", "elo_high", "pairs")}
         return {"generation": number, **figures}
 

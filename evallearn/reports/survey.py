@@ -41,9 +41,10 @@ def latest_batches(source: Source) -> Iterator[GameBatch]:
         yield from part.batches()
 
 
-def survey(source: Source, jobs: int) -> Survey:
+def survey(source: Source, jobs: int, positions: int = _SURVEYED_POSITIONS) -> Survey:
     """Take the source's latest games, and see how fit they are to learn from."""
-    games, health = first_games(latest_batches(source), _SURVEYED_POSITIONS), Health()
+    games = first_games(latest_batches(source), min(positions, _SURVEYED_POSITIONS))
+    health = Health()
     list(make_blocks(RowMaker(source.game, (), Labelling("td")), [games], jobs, health))
     figures = {
         "games looked at": f"{len(games):,}",

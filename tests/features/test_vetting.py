@@ -19,7 +19,7 @@ FAULTS = {
     "writes": ("", "board.side = 0\nreturn 1", 4, "read-only"),
     "endless": ("", "while True: side += 0", 4, "still running"),
     "library": ("", "n = 1\nreturn len(Chess().write(board)) * side", 5, "cannot be compiled"),
-    "method": ("", "n = 1\nreturn board.king(side).bit_length()", 5, "compiled .*bit_length"),
+    "method": ("", "n = 1\nreturn board.king(side).bit_length()", 5, "compiled: .*bit_length"),
     "zero": ("", "return board.pieces(side, KING) == 0", 2, "is zero in all"),
     "cancels": ("", "return count(board.occupied())", 2, "same for both sides"),
     "mirror": ("", "return rank_of(board.king(side))", 2, "colour mirror"),

@@ -1,10 +1,13 @@
-"""The command that lets other programs use a model as an engine."""
+"""The commands that offer a model as an engine, and tune an engine's search."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from evallearn.cli import options as o
+from evallearn.cli.matches import TimeMargin
+from evallearn.cli.output import emit, match_lines, table
 from evallearn.cli.running import new_app, run, tolerate_bad_bytes
 from evallearn.errors import unknown_name
 
@@ -42,4 +45,58 @@ def uci_main() -> None:
     run(new_app([engine]), None, "evallearn-uci")
 
 
-COMMANDS = [engine]
+def spsa(
+    game: o.GameName,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the tuned player.")],
+    player: o.PlayerText = "default",
+    parameters: Annotated[
+        str | None,
+        Option(
+            metavar="NAME[=LOW:HIGH[:STEP]],...",
+            help="Search margins, or an engine's options.  [default: every margin in use]",
+        ),
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(help="For the whole run, its last match included.  [default: 10]")
+    ] = None,
+    pairs: Annotated[int | None, Option(help="Tune for so many pairs of games instead.")] = None,
+    depth: o.Depth = None,
+    nodes: o.Nodes = None,
+    movetime: o.Movetime = None,
+    clock: o.Clock = None,
+    openings: o.Openings = None,
+    time_margin: TimeMargin = None,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    force: o.Force = False,
+    resume: o.Resume = False,
+    plugins: o.Plugins = None,
+    as_json: o.Json = False,
+) -> None:
+    """Tune the search's margins, or a UCI engine's options, by games.
+
+    The default limit is 1,000 nodes a move.
+    """
+    from evallearn.search.limit import Limit
+    from evallearn.workflows.spsa.tune import spsa
+
+    result = spsa(
+        game, out, player=player, parameters=parameters, minutes=minutes, pairs=pairs,
+        limit=Limit.parse(depth, nodes, movetime, clock), openings=openings,
+        time_margin=time_margin, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
+        resume=resume, progress=True,
+    )  # fmt: skip
+    rows = [(name, result.start[name], value) for name, value in result.parameters.items()]
+    forfeits = f" ({result.forfeits:,} games forfeited)" if result.forfeits else ""
+    lines = [
+        *table([("parameter", "start", "tuned"), *rows]),
+        f"Tuned with {result.pairs:,} pairs{forfeits}. The paths are in {result.page}.",
+        f"To play with these values, name the player {result.player_text}.",
+        "",
+        *match_lines(result.verdict),
+    ]
+    emit(as_json, result.to_json(), lines)
+
+
+COMMANDS = [engine, spsa]

@@ -69,13 +69,13 @@ def own_files(folder: Path) -> list[Path]:
 
 def require_replaceable(folder: Path, kind: str, inputs: Iterable[Path]) -> None:
     """Refuse a folder in which `force` would cost an input, or a file that is not our own."""
+    manifests = [f"{each}.json" for each in KINDS]
+    taken = set(matching(folder, (*manifests, *KINDS[kind].files, *KINDS[kind].reserved)))
     own, force = own_files(folder), argument("force", True)
     for source in inputs:
         if any(holds(source, file) for file in own):
             raise InputError(f"{force} would delete {source}, an input; give another folder")
-    manifests = [f"{each}.json" for each in KINDS]
-    taken = matching(folder, (*manifests, *KINDS[kind].files, *KINDS[kind].reserved))
-    if foreign := sorted(set(taken) - set(own)):
+    if foreign := sorted(taken - set(own)):
         raise InputError(
             f"{foreign[0]} is in the way of the new {kind}, and {force} deletes only what a sound "
             "manifest of evallearn's vouches for: move it, or give another folder"

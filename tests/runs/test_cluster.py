@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import socket
@@ -53,6 +54,16 @@ def test_a_match_has_the_same_games_and_stops_at_the_same_pair(cluster, tmp_path
     assert remote.stats == local.stats
     assert remote.stats.decision == "H1"
     assert [game.moves for game in evallearn.Dataset(tmp_path)] == [x.moves for x in local.games]
+    assert jobs_on(cluster) == []
+
+
+def test_a_tuning_takes_the_same_path(cluster, tmp_path):
+    def tune(name, **where):
+        options = {"player": "material", "parameters": "delta", "pairs": 20, "limit": FEW_NODES}
+        evallearn.spsa("checkers", tmp_path / name, **options, **where)
+        return json.loads((tmp_path / name / "spsa.json").read_text())["ascent"] | {"seconds": 0}
+
+    assert tune("remote", scheduler=cluster.address) == tune("local")
     assert jobs_on(cluster) == []
 
 

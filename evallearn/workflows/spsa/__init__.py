@@ -1,0 +1,1 @@
+"""Tuning a search's parameters by games."""

@@ -106,15 +106,17 @@ def _tree(code: str, start: int, limit: int, depth: int = 0) -> tuple[_Tree, int
     if closer and depth < _DEEPEST:
         items, at = [], _skip_space(code, start + 1)
         while at < limit and code[at] != closer:
+            if code[at] == "#" or (code[at] == "[" and closer == "}"):
+                break  # a condition or a designator, after which no index is certain
             item, at = _tree(code, at, limit, depth + 1)
             items.append(item)
             at = _skip_space(code, at)
             if code[at : at + 1] != ",":
                 break
             at = _skip_space(code, at + 1)
-        if code[at : at + 1] == closer and not code.startswith("=", _skip_space(code, at + 1)):
+        if code[at : at + 1] == closer:
             return items, at + 1
-        return Element((), start, at), limit  # such as `[0; 64]` or `[PAWN] = 100`, or cut short
+        return Element((), start, min(at + 1, limit)), limit  # such as `[0; 64]`, or cut short
     end = _expression_end(code, start, limit)
     return _element(code, start, end), end
 

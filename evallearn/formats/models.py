@@ -1,5 +1,7 @@
 """A model as tables for somebody else's engine, with all that is needed to use them."""
 
+from collections.abc import Iterable
+
 from evallearn.fitting.form import SCALE
 from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
@@ -27,6 +29,7 @@ def _notes(model: Model) -> list[str]:
         *(notation.board_notes if notation else ()),
         f"Each feature is counted for each side: add weight * count for {first}, and subtract it "
         f"for {second}.",
+        "The features are defined in evallearn's docs/features.md.",
         "Every table adds to the score: a table of squares does not include its piece's value.",
         *total,
         f"The score is for {first}; negate it when {second} is to move, if your search is negamax.",
@@ -34,12 +37,18 @@ def _notes(model: Model) -> list[str]:
     ]
 
 
-def write_model_weights(model: Model, path: PathLike, format: str, unit: int = 1) -> None:
-    """As "c", "rust" or "csv". With a `unit` of 256 the weights are exactly the search's."""
+def model_tables(model: Model) -> list[WeightTable]:
     form = model.form
-    tables = [
+    return [
         WeightTable(each.name, form.used(model.weights_of(each.name)), each.axes, each.description)
         for each in model.features
     ]
-    constants = {"FULL_PHASE": model.game.full_phase} if form.tapered else {}
-    write_weights(tables, path, format, notes=_notes(model), unit=unit, constants=constants)
+
+
+def write_model_weights(
+    model: Model, path: PathLike, format: str, unit: int = 1, notes: Iterable[str] = ()
+) -> None:
+    """As "c", "rust" or "csv". With a `unit` of 256 the weights are exactly the search's."""
+    constants = {"FULL_PHASE": model.game.full_phase} if model.form.tapered else {}
+    notes = [*_notes(model), *notes]
+    write_weights(model_tables(model), path, format, notes=notes, unit=unit, constants=constants)

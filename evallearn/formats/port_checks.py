@@ -1,0 +1,89 @@
+"""Test positions for someone who ports a model, with what each feature adds to their scores."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.features.declaration import feature_offsets
+from evallearn.features.matrix import extract_rows
+from evallearn.features.samples import sample_boards
+from evallearn.fitting.form import Floats, blend
+from evallearn.formats.weights import spreadsheet_text
+from evallearn.models import Model
+
+_CANDIDATES = 6000
+
+
+@dataclass(frozen=True)
+class PortChecks:
+    """Sums of count times exported weight: the first player's minus the second's."""
+
+    model: Model
+    positions: list[str]
+    phases: NDArray[np.int64]
+    sums: Floats  # by position, feature and column of weights
+    scores: Floats  # in points, before any rounding
+
+    @staticmethod
+    def of(model: Model, unit: int, count: int) -> "PortChecks":
+        """Positions from random games. Each is the one that uses the most entries not yet used."""
+        game, boards = model.game, sample_boards(model.game)
+        texts = list(dict.fromkeys(game.write_many(boards)))[:_CANDIDATES]
+        boards = game.read_many(texts)
+        rows = extract_rows(game, model.features, boards)
+        offsets = feature_offsets(model.features)
+        chosen = _covering(rows.entries().copy(), np.diff(offsets), min(count, len(texts)))
+        entries, weights = rows.take(chosen).entries(), np.rint(model.weights * unit)
+        sums = np.zeros((len(chosen), len(model.features), 2))
+        for number, span in enumerate(map(slice, offsets, offsets[1:])):
+            sums[:, number] = entries[:, span].astype(np.float64) @ weights[span]
+        phases = np.rint(rows.phases[chosen] * game.full_phase).astype(np.int64)
+        scores = blend(rows.phases[chosen], *sums.sum(axis=1).T) / unit
+        used = sums[..., : len(model.form.columns)]
+        return PortChecks(model, [texts[number] for number in chosen], phases, used, scores)
+
+    def notes(self, count: int) -> Iterator[str]:
+        """The first few positions, as sentences for an exported file."""
+        parts = " / ".join(self.model.form.columns)
+        yield f"Test positions, with each feature's sum of count * weight ({parts}), unless 0."
+        for number, position in enumerate(self.positions[:count]):
+            sums = (
+                f"{each.name} {'/'.join(map(_number, pair))}"
+                for each, pair in zip(self.model.features, self.sums[number], strict=True)
+                if pair.any()
+            )
+            phase = f"phase {self.phases[number]}, " if self.model.form.tapered else ""
+            yield f"Position {number + 1}: {position}"
+            yield f"It has {phase}score {self.scores[number]:z.2f}: {', '.join(sums) or 'none'}."
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        names = self.model.form.column_names(each.name for each in self.model.features)
+        writer.writerow(["position", "phase", "score", *map(spreadsheet_text, names)])
+        rows = zip(self.positions, self.phases, self.scores, self.sums, strict=True)
+        for position, phase, score, sums in rows:
+            cells = map(_number, sums.ravel())
+            writer.writerow([spreadsheet_text(position), phase, f"{score:z.2f}", *cells])
+        return text.getvalue()
+
+
+def _number(value: float) -> str:
+    return f"{value:z.2f}".removesuffix(".00")
+
+
+def _covering(entries: Any, sizes: NDArray[np.int64], count: int) -> NDArray[np.intp]:
+    """Each feature counts alike, however many entries it has; a used entry then counts for less."""
+    present, worth = (entries != 0).astype(np.float32), np.repeat(1 / sizes, sizes)
+    chosen: list[int] = []
+    for _ in range(count):
+        gains = present @ worth
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        worth[present[chosen[-1:]].indices] /= 4
+    return np.array(chosen, np.intp)

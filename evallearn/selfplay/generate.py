@@ -1,6 +1,8 @@
 """`self_play`: games of one player against itself, into a dataset."""
 
 import time
+import warnings
+from collections import Counter
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -10,7 +12,8 @@ from evallearn.datasets.digest import Digest
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.datasets.unique import UniqueCounter
 from evallearn.display import html_table
-from evallearn.errors import require_range
+from evallearn.errors import DataWarning, require_range
+from evallearn.formats.endings import is_forfeit
 from evallearn.games import Game, get_game
 from evallearn.players import PlayerLike, as_player
 from evallearn.progress import progress_bar
@@ -100,6 +103,7 @@ def self_play(
     )
     settings = job.settings() | {"games": games, "openings": describe_openings(game, openings)}
     digest, unique, positions = Digest(), UniqueCounter(), 0
+    forfeits: Counter[str] = Counter()
     began = time.perf_counter()
     with (
         open_workers(job, jobs, scheduler) as workers,
@@ -112,6 +116,14 @@ def self_play(
             for part in batch.split(REPLAY_POSITIONS):
                 unique.add(replay(game, part).header("key"))
             positions += batch.positions
+            forfeits.update(filter(is_forfeit, batch.endings))
             bar.update(len(batch))
     seconds = time.perf_counter() - began
+    if forfeits:
+        cause = forfeits.most_common(1)[0][0].removeprefix("forfeit: ")
+        warnings.warn(
+            f"{forfeits.total():,} of {games:,} games ended by a forfeit, so their results are no "
+            f"labels; the commonest cause: {cause}",
+            DataWarning, stacklevel=2,
+        )  # fmt: skip
     return SelfPlayResult(Path(out), games, positions, unique.count(), str(digest), seconds)

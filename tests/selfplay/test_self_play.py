@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evallearn import Dataset, Limit, get_game, self_play
+from evallearn import Dataset, DataWarning, Limit, get_game, self_play
 from evallearn.datasets import NO_SCORE
 
 
@@ -80,3 +80,12 @@ def test_resuming_with_another_seed_is_refused(cli, tmp_path):
     assert cli(*command).status == 0
     done = cli(*command, "--resume", "--seed", 1)
     assert (done.status, "seed was 0 and is now 1" in done.err) == (2, True)
+
+
+def test_forfeited_games_are_warned_of(tmp_path):
+    class Cheat:
+        def choose(self, position):
+            return "a1a1"
+
+    with pytest.warns(DataWarning, match="2 of 2 games ended by a forfeit.*illegal move"):
+        self_play("chess", 2, tmp_path, player=Cheat(), jobs=1)

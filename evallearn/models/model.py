@@ -98,6 +98,25 @@ class Model:
         return Model(game, features, as_pairs(values, len(values)))
 
     @staticmethod
+    def from_weights(game: str | Game, weights: Mapping[Any, Any]) -> "Model":
+        """Weights of your own choice, in points, by feature: `{"men": 100, "kings": 150}`.
+
+        A table takes a weight for each entry, or a mapping from some entries' names. Any weight
+        may be a pair instead, for the opening and the endgame.
+
+        Raises:
+            InputError: A name is unknown, or a feature is given too few weights or too many.
+        """
+        game, features, tables = get_game(game), [], [np.zeros((0, 2))]
+        for name, given in weights.items():
+            each, *others = select_features(game, name)
+            if others or each in features:
+                raise InputError(f"name each feature by itself, and once: not {name!r}")
+            features.append(each)
+            tables.append(_chosen_table(each, given))
+        return Model(game, tuple(features), np.concatenate(tables))
+
+    @staticmethod
     def load(path: PathLike, game: str | Game | None = None) -> "Model":
         """Read a model file, or a run folder's model. It never runs code that the file names.
 
@@ -209,6 +228,27 @@ class Model:
     def __repr__(self) -> str:
         counts = f"{len(self.features)} features, {len(self.weights):,} entries"
         return f"<{self.game.name} model: {counts}>"
+
+
+def _chosen_pairs(name: str, given: Any, entries: int) -> Floats:
+    try:
+        numbers = np.asarray(given, np.float64)
+    except (TypeError, ValueError):
+        raise InputError(f"the weights of {name} must be all numbers, or all pairs") from None
+    if numbers.size != entries and (numbers.size, numbers.shape[-1:]) != (2 * entries, (2,)):
+        raise InputError(f"{name} takes {entries:,} weights or pairs, not {numbers.size:,} numbers")
+    return as_pairs(numbers, entries)
+
+
+def _chosen_table(feature: Feature, given: Any) -> Floats:
+    if not isinstance(given, Mapping):
+        return _chosen_pairs(feature.name, given, feature.size)
+    table, labels = np.zeros((feature.size, 2)), feature.labels()
+    for label, weight in given.items():
+        if str(label) not in labels:
+            raise unknown_name(f"weight of {feature.name}", str(label), labels[:100])
+        table[labels.index(str(label))] = _chosen_pairs(f"{feature.name}: {label}", weight, 1)
+    return table
 
 
 def as_stored(model: Model) -> Model:

@@ -28,7 +28,8 @@ class TrainResult(Generic[W]):
     """What `train` and `tune` return.
 
     Attributes:
-        model: A `Model`; or `TunedWeights`, from coefficients.
+        model: A `Model`; `TunedWeights`, from coefficients; or a function of a position, from an
+            estimator that is not linear.
         rows: How many rows were fitted.
         holdout_rows: How many were held out.
         train_mse: The mean squared error of the predicted result, on the fitted rows.
@@ -85,6 +86,12 @@ def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
     return [name for name in names if name]
 
 
+def warn_of(problems: list[str], stacklevel: int = 3) -> list[str]:
+    for problem in problems:
+        warnings.warn(problem, DataWarning, stacklevel=stacklevel)
+    return problems
+
+
 def run_fit(
     start: Parameters, rows: Split, settings: FitSettings, errors: bool,
     doubts: Callable[[Floats], list[str]], tidy: Callable[[Floats], Floats] = np.asarray,
@@ -110,9 +117,7 @@ def run_fit(
     )
     if errors:
         uncertainty = Uncertainty.measure(found, rows.fitted, settings, None, rows.shared_numbers)
-    for problem in problems:
-        warnings.warn(problem, DataWarning, stacklevel=3)
     return found.weights, TrainResult[Any](
         None, rows.fitted.rows, rows.held_out.rows, train_mse or 0.0, holdout_mse, seconds,
-        problems, uncertainty, start_mse, start_holdout_mse,
+        warn_of(problems, 4), uncertainty, start_mse, start_holdout_mse,
     )  # fmt: skip

@@ -1,5 +1,6 @@
 """scikit-learn's view: positions as a sparse matrix, and the fit as an estimator."""
 
+import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evallearn.datasets.replay import REPLAY_POSITIONS
-from evallearn.errors import InputError
+from evallearn.errors import DataWarning, InputError
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice
 from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
@@ -20,7 +21,10 @@ from evallearn.games.position import as_position
 from evallearn.models import Model
 from evallearn.native.threads import job_count, map_threads
 from evallearn.training.coefficients import Coefficients
+from evallearn.training.regressors import narrowed
 from evallearn.training.tuning import LIGHT_RIDGE
+
+_FEWEST_POINTS = 10  # in the largest weight; below it, they are likelier results or logits
 
 
 def _threads(n_jobs: int | None) -> int:
@@ -91,11 +95,8 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
         firsts = range(0, len(texts), REPLAY_POSITIONS)
         parts = map_threads(part, firsts, _threads(self.n_jobs))
-        matrix = sparse.vstack([sparse.csr_array((0, model.weight_count)), *parts], format="csr")
-        # Many of scikit-learn's estimators take only 32-bit indices; this narrows them if it can.
-        return sparse.csr_array(
-            sparse.csr_matrix((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
-        )
+        no_rows = sparse.csr_array((0, model.weight_count))
+        return narrowed(sparse.vstack([no_rows, *parts], format="csr"))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The name of each column, such as "material: pawn (opening)"."""
@@ -104,12 +105,20 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def to_model(self, weights: ArrayLike, link: str = "logistic") -> Model:
         """A model that can play, from one weight in points for each column.
 
+        The `coef_` of another library's regressor is not in points: give that regressor to `train`.
+
         Raises:
             InputError: There is not one weight for each column.
         """
         model, flat = self._zeros(), np.asarray(weights, np.float64).ravel()
         if len(flat) != model.weight_count:
             raise InputError(f"these features need {model.weight_count} weights, not {len(flat)}")
+        if 0 < (largest := np.abs(flat).max()) < _FEWEST_POINTS:
+            warnings.warn(
+                f"the largest weight is {largest:.2g}, but a pawn or a man is about 100 points; "
+                "train(..., estimator=...) puts a regressor's weights on that scale",
+                DataWarning, stacklevel=2,
+            )  # fmt: skip
         return replace(model, weights=as_pairs(flat, len(model.weights)), link=link)
 
     def __sklearn_tags__(self) -> Any:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
+from typing import Any
 
 from evallearn.datasets import Dataset
+from evallearn.errors import InputError
 from evallearn.features.registry import FeatureChoice
 from evallearn.fitting.blocks import Split
 from evallearn.fitting.fit import FitSettings
@@ -20,13 +22,14 @@ from evallearn.run_folder import RunFolder
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
-from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit
+from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit, warn_of
 from evallearn.training.fit import DEFAULT_RIDGE, model_parameters, with_weights
 from evallearn.training.health import Health, piece_value_problems
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
 from evallearn.training.ratings import RatingRange
 from evallearn.training.reading import DatasetChoice, fit_score_scale, open_datasets, read_rows
+from evallearn.training.regressors import check_regressor, fit_regressor
 from evallearn.training.rows import RowMaker
 from evallearn.training.scale import stated_scale
 from evallearn.training.uncertainty import Uncertainty
@@ -52,6 +55,7 @@ def train(
     game: str | Game | None = None,
     features: FeatureChoice | None = None,
     method: str = "logistic",
+    estimator: Any = None,
     label: str = "td",
     ridge: float | None = None,
     holdout: float = 0.1,
@@ -73,7 +77,7 @@ def train(
     jobs: int | None = None,
     memory: str | float = DEFAULT_MEMORY,
     progress: bool = False,
-) -> TrainResult[Model]:
+) -> TrainResult[Any]:
     """Fit a model to datasets, or to PGN, PDN or labelled files. Save it with `result.model.save`.
 
     Doubts about the data are raised as `DataWarning`s, and listed in the result.
@@ -83,6 +87,9 @@ def train(
         game: The game of a file in which it cannot be detected.
         features: By default those of `start` or `prior`, or else the game's default ones.
         method: "logistic", "texel" or "linear".
+        estimator: A scikit-learn regressor, of which a copy is fitted in place of `method`. A
+            linear one becomes a `Model`. With any other, `result.model` is a function of a
+            position, which can play.
         label: "td", "outcome", "score", "rollout", or a blend such as "outcome:0.3,score:0.7".
         ridge: The pull on the weights. The default grows with the rows that share a game's luck.
         holdout: The share of the games that is kept out of the fit.
@@ -113,6 +120,10 @@ def train(
     Raises:
         InputError: A setting or a file cannot be used, or no row is left to fit.
     """
+    if estimator is not None:
+        check_regressor(estimator)
+        if method != "logistic" or freeze or errors or (ridge, start, prior) != (None,) * 3:
+            raise InputError("an estimator takes no method, ridge, start, prior, freeze or errors")
     threads = job_count(jobs)
     budget, sources = Budget.of(memory, threads), open_datasets(datasets, game, columns)
     rules = sources[0].game
@@ -149,16 +160,25 @@ def train(
                 found += findings.scores.problems(labelling.scale, "the scores")
             return found + piece_value_problems(with_weights(model, weights), health.boards())
 
-        parameters = replace(parameters, ties=ties)
-        weights, result = run_fit(parameters, rows, settings, errors, doubts, tidy)
+        if estimator is None:
+            parameters = replace(parameters, ties=ties)
+            weights, result = run_fit(parameters, rows, settings, errors, doubts, tidy)
+            found = Model(rules, model.features, weights, settings.link)
+            fit = {"method": method, "ridge": settings.ridge}
+        else:
+            result = fit_regressor(estimator, model, rows, budget.solver)
+            found, fit = result.model, {"method": "linear", "estimator": repr(estimator)}
+            problems = doubts(found.weights) if isinstance(found, Model) else health.problems()
+            result = replace(result, warnings=warn_of(problems))
     result = replace(result, scale=scale, dropped=health.dropped)
+    if not isinstance(found, Model):
+        return result
 
     provenance = {
         "made_by": "train",
         "datasets": [source.path.resolve().name for source in sources],
         "digest": str(findings.digest),
-        "method": method,
-        "ridge": settings.ridge,
+        **fit,
         "frozen": frozen,
         **labelling.describe(),
         "start": begun and begun.fingerprint,
@@ -170,7 +190,7 @@ def train(
         **fit_figures(result),
         "health": health.summary(),
     }
-    return replace(result, model=Model(rules, model.features, weights, settings.link, provenance))
+    return replace(result, model=as_stored(replace(found, provenance=provenance)))
 
 
 def weight_errors(

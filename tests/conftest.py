@@ -1,3 +1,4 @@
+import functools
 import json
 import os
 from dataclasses import dataclass
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import evallearn
 from evallearn.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -58,3 +60,29 @@ def cli(capsys):
         return Finished(ended.value.code or 0, captured.out, captured.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def positions():
+    """Text of the positions of some random games."""
+    from tests.support import random_game  # which imports this module
+
+    @functools.cache
+    def of(game):
+        return [str(each) for seed in range(30) for each in random_game(game, seed, 120)]
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def played(tmp_path_factory):
+    """A small dataset of self-play."""
+
+    @functools.cache
+    def of(game):
+        folder = tmp_path_factory.mktemp(game) / "games"
+        limit = evallearn.Limit(depth=1)
+        evallearn.self_play(game, 200, folder, player="material", limit=limit, jobs=1)
+        return evallearn.Dataset(folder)
+
+    return of

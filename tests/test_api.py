@@ -9,6 +9,7 @@ import sys
 import typing
 from types import SimpleNamespace
 
+import chess
 import pytest
 
 import evallearn
@@ -81,7 +82,7 @@ def test_the_types_in_public_signatures_are_exported():
     for name, node in DEFINED.items():
         if name == "Terms":  # its fields are the compiled code's own
             continue
-        scope = PUBLIC | vars(sys.modules[PUBLIC[name].__module__])
+        scope = {"chess": chess} | PUBLIC | vars(sys.modules[PUBLIC[name].__module__])
         hints = {str(n): ast.unparse(each) for n, each in enumerate(annotations(node))}
         holder = type(name, (), {"__annotations__": hints})
         for each in classes_in(list(typing.get_type_hints(holder, scope, scope).values())):

@@ -67,8 +67,9 @@ def checked(solution, pieces):
     sets = np.array(
         [sum(1 << x for x in each) for each in itertools.combinations(range(32), pieces)]
     )
-    tally = np.zeros(2, np.int64)
-    check_all(solution, CHECKERS.rules, CheckersBoard.allocate(2), sets, len(sets), pieces, tally)
+    tally, boards = np.zeros(2, np.int64), CheckersBoard.allocate(2)
+    for part in np.array_split(sets, 32):  # one long call would be taken for an endless loop
+        check_all(solution, CHECKERS.rules, boards, part, len(part), pieces, tally)
     return tally.tolist()
 
 

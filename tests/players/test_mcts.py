@@ -38,7 +38,7 @@ def test_it_never_loses_tic_tac_toe_to_perfect_play():
             "tictactoe", MctsPlayer(limit=Limit(nodes=3000)), "zero,depth=9,exact=true",
             pairs=10, openings=start, jobs=1,
         )  # fmt: skip
-    assert result.draws == 20
+    assert [game.result for game in result.games] == [0.5] * 20
 
 
 @pytest.mark.parametrize("heaps", ["1 2 4", "2 2 3 second", "1 2 3", "3 3 second"])

@@ -66,12 +66,14 @@ def test_a_refused_import_leaves_the_old_dataset(cli, pgn, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::evallearn.errors.DataWarning")
-def test_labelled_positions_are_taken_as_quiet(tmp_path):
+def test_labelled_positions_that_are_not_quiet_are_imported_and_trained_on_only_if_asked(tmp_path):
     in_check, hanging = "4k3/8/8/8/8/8/4Q3/4K3 b - -", "4k3/8/8/8/8/8/r2Q4/4K3 w - -"
     (tmp_path / "noisy").write_text(f"{in_check} [1.0]\n{hanging} [0.5]\n")
     imported = import_files("chess", tmp_path / "noisy", tmp_path / "out").dataset
     for source in (imported, tmp_path / "noisy"):
-        assert train(source, features="material", holdout=0).rows == 2
+        assert train(source, features="material", holdout=0, quiet_only=False).rows == 2
+        with pytest.raises(InputError, match="2 not quiet"):
+            train(source, features="material", holdout=0)
 
 
 def outcome(result):

@@ -130,7 +130,7 @@ def _warn_of_lost_weights(tables: Sequence[WeightTable], unit: int) -> None:
         size = np.abs(table.values)
         small = np.where((size * unit <= 0.5) & (size * WEIGHT_UNIT > 0.5), size, 0)
         if small.any():
-            count, least = count + np.count_nonzero(small), min(least, small[small > 0].min())
+            count, least = count + int(np.count_nonzero(small)), min(least, small[small > 0].min())
             is_whole_table = not (size * unit > 0.5).any()
             lost.append((is_whole_table, small.max(), table, int(small.max(axis=1).argmax())))
     if not lost:

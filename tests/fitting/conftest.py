@@ -1,3 +1,0 @@
-from tests.training.conftest import played, positions
-
-__all__ = ["played", "positions"]

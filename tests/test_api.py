@@ -14,6 +14,7 @@ import pytest
 
 import evallearn
 from evallearn import games, native
+from evallearn.games import grid
 from tests.conftest import ROOT
 
 script = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts" / "make_reference")))
@@ -76,7 +77,7 @@ def classes_in(hint):
 
 
 def test_the_types_in_public_signatures_are_exported():
-    for_plugins = [getattr(module, name) for module in (games, native) for name in module.__all__]
+    for_plugins = [getattr(x, name) for x in (games, grid, native) for name in x.__all__]
     exported = [*PUBLIC.values(), *for_plugins]
     hidden = set()
     for name, node in DEFINED.items():

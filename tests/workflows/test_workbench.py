@@ -152,6 +152,7 @@ def test_ablation_ranks_material_first(data, trained):
     assert set(list(worths)[:2]) == {"men", "kings"} and len(worths) == len(trained.features)
     assert worths["men"].holdout_loss > 3 * worths["men"].holdout_loss_error
     assert worths["men"].holdout_loss > 10 * abs(worths["tempo"].holdout_loss)
+    assert worths["men"].elo_low <= worths["men"].elo <= worths["men"].elo_high
     assert ">back_rank<" in result._repr_html_()
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,14 +56,30 @@ class FeatureWorth:
     holdout_loss: float  # 0.02 means that the holdout's squared error is 2% higher without it
     holdout_loss_error: float  # its standard error, clustered by game
     nanoseconds: float  # for one position
-    gain: NetGain  # of the model with it against the model without
+    _gain: NetGain = field(repr=False)  # of the model with it against the model without
 
     @property
     def verdict(self) -> MatchResult:
-        return self.gain.match
+        return self._gain.match
+
+    @property
+    def elo(self) -> float:
+        """The net gain of the model with the feature, against the model without it."""
+        return self._gain.interval.elo
+
+    @property
+    def elo_low(self) -> float:
+        """The lower end of the net gain's 95% interval."""
+        return self._gain.interval.low
+
+    @property
+    def elo_high(self) -> float:
+        """Its upper end."""
+        return self._gain.interval.high
 
     def to_json(self) -> dict[str, Any]:
-        return {name: x for name, x in vars(self).items() if name != "gain"} | self.gain.to_json()
+        plain = {name: x for name, x in vars(self).items() if name != "_gain"}
+        return plain | self._gain.to_json()
 
     def cells(self) -> tuple[str, ...]:
         return (
@@ -71,7 +87,7 @@ class FeatureWorth:
             f"{self.size:,}",
             f"{self.holdout_loss:+.2%} ± {self.holdout_loss_error:.2%}",
             f"{self.nanoseconds:.0f}",
-            str(self.gain.interval),
+            str(self._gain.interval),
             f"{self.verdict.stats.pairs:,}",
         )
 

@@ -11,6 +11,7 @@ from evallearn.arena.stats import Estimate, MatchStats, match_stats
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.frames import PlayedGames
 from evallearn.display import data_frame, html_table
+from evallearn.formats.endings import is_forfeit
 from evallearn.search.limit import Limit
 
 _LEAST_REPEATS = 20  # pairs in a row that bring nothing new, before no more is expected
@@ -160,7 +161,7 @@ class Tally:
         for side, used in enumerate(record.tags["usage"]):
             self._usage[side ^ side_of_a].update(used)
         self._capped += record.ending == "too long"
-        if record.ending == "time" or record.ending.startswith("forfeit"):
+        if is_forfeit(record.ending):
             culprit, cause = int(sign > 0), record.ending.removeprefix("forfeit: ")
             if sign == 0:
                 flagged = self._job.game.position(record.start).play_all(record.moves).side

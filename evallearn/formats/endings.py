@@ -1,5 +1,6 @@
 """Why a game stopped, in the words of other programs and in ours."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -20,10 +21,16 @@ _FORFEITS = {
     "forfeit: no cause given": r"\bforfeit(?:s|ed)?\W*$|\bby forfeit",
 }
 _PATTERNS = {ending: re.compile(pattern, re.IGNORECASE) for ending, pattern in _FORFEITS.items()}
+_WINNERS_NAME = re.compile(r"^\S+ (?=won )")
 
 
+@functools.lru_cache(maxsize=1024)
 def is_forfeit(ending: str) -> bool:
-    """Whether a stored ending means that the result was not decided on the board."""
+    """Whether a stored ending means that the result was not decided on the board.
+
+    Older imports kept the Termination tag as it was written, so it is read again.
+    """
+    ending = read_ending(_WINNERS_NAME.sub("", ending))
     return ending == "time" or ending.startswith("forfeit")
 
 

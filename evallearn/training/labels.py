@@ -1,7 +1,6 @@
 """What a position's expected result is taken to be."""
 
 import math
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.formats.endings import is_forfeit
 from evallearn.formats.tuned import DEFAULT_SCALE
 from evallearn.games import Game
 from evallearn.native import Float32, Pointer, UInt8, kernel
@@ -25,12 +25,6 @@ EXCERPT = "excerpt"  # the ending of a game that is known only up to some positi
 
 _UNSEEN_PLIES = 20  # taken to lie between an excerpt and its result
 _LOCAL_NOISE_SHARED = 0.06  # neighbouring positions err alike, even with labels of their own
-# Ours are "time" and "forfeit: ...". Older imports kept the Termination tag as it was written.
-_FORFEIT = re.compile(
-    r"^time$|forfeit|on time|time ?out|abandon|infraction|illegal|stall|disconnect|crash|^death$"
-    r"|^emergency$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -109,7 +103,7 @@ class Labelling:
 
 def forfeited(batch: GameBatch) -> NDArray[np.bool_]:
     """Whether each game was decided off the board: by the clock, a crash, or the like."""
-    endings = {ending for ending in set(batch.endings) if _FORFEIT.search(ending)}
+    endings = set(filter(is_forfeit, set(batch.endings)))
     if not endings:
         return np.zeros(len(batch), bool)
     return np.array([ending in endings for ending in batch.endings])

@@ -85,6 +85,12 @@ def test_the_scores_before_a_forfeit_still_count(ending):
     np.testing.assert_allclose(returns, [1 / 11, 1 / 11, np.nan, 7 / 22, 6 / 11, 1])
 
 
+@pytest.mark.parametrize("ending", ["Crystall won by resignation", "Timeout won by checkmate"])
+def test_a_players_name_makes_no_forfeit(ending):
+    record = GameRecord("", [1], 1.0, [-400, NO_SCORE], ending=ending)
+    assert td_returns(GameBatch.of([record]), 0.5)[-1] == 1
+
+
 def test_copies_of_a_position_become_one_row_with_the_mean_label(tmp_path, positions):
     texts = sorted(set(positions("checkers")))
     labels = np.random.default_rng(0).random((2, len(texts)))

@@ -1,4 +1,5 @@
 import random
+from xml.etree import ElementTree
 
 import draughts
 import pytest
@@ -97,3 +98,18 @@ def test_fens_as_people_write_them():
 def test_a_bad_fen_is_refused_with_its_cause(fen, cause):
     with pytest.raises(InputError, match=cause):
         CHECKERS.position(fen)
+
+
+def test_the_picture_has_each_piece_on_its_square():
+    game = get_game("checkers")
+    picture = ElementTree.fromstring(game.draw_html(game.position("B:W29,K4:B1").board))
+    found = {
+        square.findtext("{*}text"): (square.get("transform"), [x.get("fill") for x in circles])
+        for square in picture.findall("{*}g")
+        if (circles := square.findall("{*}circle"))
+    }
+    assert found == {
+        "1": ("translate(40 0)", ["#222"]),
+        "4": ("translate(280 0)", ["#fff", "none"]),
+        "29": ("translate(0 280)", ["#fff"]),
+    }

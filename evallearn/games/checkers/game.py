@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from evallearn.errors import InputError
 from evallearn.games.checkers.board import FULL_PHASE, CheckersBoard
+from evallearn.games.checkers.drawing import board_svg
 from evallearn.games.checkers.geometry import (
     BLACK,
     WHITE,
@@ -102,6 +103,9 @@ class Checkers(Game):
             numbers[row_of(square)][column_of(square)] = f"{square + 1:2}"
         rows = zip(pieces, numbers, strict=True)
         return "\n".join(f"{' '.join(left)}     {''.join(right)}".rstrip() for left, right in rows)
+
+    def draw_html(self, board: CheckersBoard) -> str:
+        return board_svg(board)
 
     def mirror(self, board: CheckersBoard) -> str:
         sets = (board.all_pieces(WHITE), board.all_pieces(BLACK), board.crowned)

@@ -21,6 +21,7 @@ from evallearn import (
     write_games,
 )
 from evallearn.datasets import NO_SCORE
+from tests.plugin_support import forgetful, write_plugin  # noqa: F401
 from tests.support import random_game, random_model
 
 
@@ -125,6 +126,15 @@ def test_force_replaces_no_pipe_link_or_input(dataset, tmp_path):
     export(dataset, tmp_path / "latest", "csv", force=True)
     assert (tmp_path / "latest").is_symlink()
     assert (tmp_path / "rows").read_text().startswith('"fen"')
+
+
+def test_force_replaces_no_plugin(cli, tmp_path):
+    plugin = write_plugin(tmp_path, "")
+    text = plugin.read_text()
+    arguments = ["default", "--format", "c", "--plugin", plugin, "--force"]
+    for outputs in (["--out", plugin], ["--out", tmp_path / "w.h", "--tests", plugin]):
+        refused = cli("export", *arguments, *outputs)
+        assert (refused.status, "is a plugin" in refused.err, plugin.read_text()) == (2, True, text)
 
 
 def test_compiled_fens_are_the_games_own():

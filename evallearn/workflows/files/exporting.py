@@ -15,6 +15,7 @@ from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.datasets.shards import SHARD_PATTERN
 from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
+from evallearn.features.plugins import plugin_files
 from evallearn.features.registry import FeatureChoice
 from evallearn.formats.binary import packed_formats, write_packed
 from evallearn.formats.game_writing import write_games
@@ -132,6 +133,9 @@ def _protect_inputs(inputs: list[PathLike | None], outputs: list[PathLike | None
     written = [Path(os.path.realpath(each)) for each in outputs if each is not None]
     if len(set(written)) < len(written):
         raise InputError(f"{written[0]} cannot be both outputs; give another name")
+    for plugin, out in itertools.product(plugin_files(), written):
+        if plugin.exists() and out.exists() and out.samefile(plugin):
+            raise InputError(f"{out} is a plugin that is in use; give another name")
     for source, out in itertools.product([Path(x) for x in inputs if x is not None], written):
         if source.exists() and out.exists() and out.samefile(source):
             raise InputError(f"{out} is the source itself; give another name")

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -108,22 +108,34 @@ def export(
 
 
 def info(
-    path: Annotated[Path, Argument(help="A dataset, a run, a model file or default.")],
+    path: Annotated[Path, Argument(help="A dataset, a run, weights, a model or default.")],
     game: o.ModelGame = None,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Describe a dataset, a model or a run."""
+    """Describe a dataset, a model, tuned weights or a run."""
     from evallearn.workflows.files.info import info
 
     found = info(path, game=game)
-    shown = found | {"verdict": (found.get("verdict") or {}).get("sentence")}
-    rows = [
-        (name, value if isinstance(value, str) else json.dumps(value))
-        for name, value in shown.items()
-        if value is not None
-    ]
-    emit(as_json, found, table(rows))
+    shown = {name: value for name, value in found.items() if value is not None}
+    rows = [(name, _info_text(name, value)) for name, value in shown.items() if name != "values"]
+    emit(as_json, found, [*table(rows), *_old_beside_new(found.get("values", {}))])
+
+
+def _info_text(name: str, value: Any) -> str:
+    if name in ("verdict", "against_default"):
+        return str(value["sentence"])
+    if name == "elo_by_generation":
+        return ", ".join(f"{each['generation']}: {round(each['elo']):+}" for each in value)
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _old_beside_new(values: dict[str, dict[str, list[float] | None]]) -> list[str]:
+    def cell(weights: list[float] | None) -> str:
+        return ", ".join(f"{each:g}" for each in weights or ())
+
+    rows = [(name, cell(each["old"]), cell(each["new"])) for name, each in values.items()]
+    return ["", *table([("weight", "old", "new"), *rows])] if rows else []
 
 
 COMMANDS = [import_, export, info]

@@ -142,7 +142,7 @@ def explain(
 
 
 def report(
-    path: Annotated[Path, Argument(help="A run, a dataset, a model file or default.")],
+    path: Annotated[Path, Argument(help="A run, a dataset, weights, a model or default.")],
     out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
     game: o.ModelGame = None,
     data: Annotated[
@@ -157,7 +157,7 @@ def report(
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Write one self-contained page about a run, a model or a dataset."""
+    """Write one self-contained page about a run, a model, a dataset or tuned weights."""
     from evallearn.reports import write_report
 
     refuse_overwrite(out, force)

@@ -6,7 +6,6 @@ import pytest
 from scipy import sparse
 
 from evallearn import DataWarning, InputError, TunedWeights, info, tune
-from evallearn.reports.tuned_page import write_tuned_report
 from tests.support import program
 from tests.training.planted import engine_data, predicted
 
@@ -262,12 +261,13 @@ def test_collinear_weights_stay_near_their_start():
     np.testing.assert_allclose(found.weights[:, 0], [89, *table], atol=1)
 
 
-def test_info_and_the_report_show_old_beside_new(tmp_path):
+def test_info_and_the_report_show_old_beside_new(tmp_path, cli):
     path, names = tmp_path / "w.json", ["<b>pawn", "passer[0]"]
     new, old = np.array([[91.5, 140], [4, 20]]), np.array([[89.0, 147], [0, 0]])
     TunedWeights(names, new, 353, {"start_mse": 0.0812}, old).save(path)
     assert info(path)["values"]["<b>pawn"] == {"old": [89, 147], "new": [91.5, 140]}
-    write_tuned_report(path, tmp_path / "w.html")
+    assert "<b>pawn    89, 147  91.5, 140" in cli("info", path).out.splitlines()
+    assert cli("report", path, "--out", tmp_path / "w.html").status == 0
     page = (tmp_path / "w.html").read_text(encoding="utf-8")
     for text in ("&lt;b&gt;pawn", "89 → </span>91.5", "0.08120", "<summary>passer"):
         assert text in page

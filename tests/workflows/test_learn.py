@@ -34,12 +34,16 @@ def test_the_run_folder_holds_the_model_the_games_and_the_report(run):
     assert run.verdict.sentence in (run.path.parent / "report.html").read_text().lower()
 
 
-def test_the_run_keeps_its_match_with_the_shipped_model_and_its_elo_by_generation(run):
+def test_the_run_keeps_its_match_with_the_shipped_model_and_its_elo_by_generation(run, cli):
     stored = Run(run.path.parent)
     assert run.against_default.stats.conclusion == "weaker"
     assert stored.against_default["elo"] == run.to_json()["against_default"]["elo"]
     first, *_, latest = stored.elo_by_generation
     assert first["generation"] == 0 and first["elo_high"] < min(latest["elo"], 0)
+    summary, printed = info(stored.path), cli("info", stored.path).out
+    assert summary["against_default"] == stored.against_default
+    assert summary["elo_by_generation"] == stored.elo_by_generation
+    assert stored.against_default["sentence"] in printed and f"0: {first['elo']:.0f}, " in printed
 
 
 @pytest.mark.parametrize(("minutes", "movetime"), [(30, 2), (2, 2), (0.25, 0.5), (0.01, 0.25)])

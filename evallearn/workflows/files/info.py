@@ -37,7 +37,12 @@ def info(path: PathLike, *, game: str | Game | None = None) -> dict[str, Any]:
     if not RunFolder(path).exists():
         return {"kind": "dataset", **summary}
     run = Run(path)
-    results = {"piece_values": run.piece_values or None, "verdict": run.verdict}
+    results = {
+        "piece_values": run.piece_values or None,
+        "verdict": run.verdict,
+        "against_default": run.against_default,
+        "elo_by_generation": run.elo_by_generation or None,
+    }
     return {"kind": "run", **summary, "generations": len(run.history), **results}
 
 

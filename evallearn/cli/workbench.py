@@ -172,6 +172,7 @@ def features(game: o.GameName, plugins: o.Plugins = None, as_json: o.Json = Fals
     found = list_features(game)
     listed = [
         {"name": x.name, "size": x.size, "sets": list(x.sets), "description": x.description}
+        | {"scales": x.scales}
         for x in found
     ]
     rows = [(x.name, f"{x.size:,}", ",".join(x.sets), x.description) for x in found]

@@ -34,6 +34,7 @@ class Declaration:
     needs_forcing_rows: bool = False
     examples: tuple[str, ...] = ()
     pattern: PatternTable | None = None  # if it is a grid game's, which has no code of its own
+    scales: bool = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -71,6 +72,7 @@ class Declaration:
     def kernel(self) -> Kernel[int]:
         """The first player's packed score minus the second's; or, given a record, their terms.
 
+        One that scales the score takes a side as well, and gives that side's alone.
         A user's feature finds, just before its weights, the most that one side's values may total.
         """
         return self._bare_kernel
@@ -81,7 +83,8 @@ class Declaration:
             return self.pattern.bind()
         function = inline(self.function)
         add_terms = function if self.axes else _as_table(function)
-        wrapper = _for_both_sides(add_terms, self.shape or (1,), int(not self.is_built_in))
+        one_side = _for_one_side(add_terms, self.shape or (1,), int(not self.is_built_in))
+        wrapper = _for_given_side(one_side) if self.scales else _for_both_sides(one_side)
         return Kernel(wrapper, function, {Board: self.game.board_type})
 
     def __repr__(self) -> str:
@@ -100,7 +103,7 @@ def _as_table(function: Callable[..., float]) -> Callable[..., None]:
     return add_number
 
 
-def _for_both_sides(
+def _for_one_side(
     add_terms: Callable[..., None], shape: tuple[int, ...], checked: int
 ) -> Callable[..., int]:
     size, lengths = math.prod(shape), shape[:MAX_AXES]
@@ -120,6 +123,17 @@ def _for_both_sides(
             raise OverflowError("these terms could overflow the score")
         return terms.total
 
+    return one_side
+
+
+def _for_given_side(one_side: Callable[..., int]) -> Callable[..., int]:
+    def given_side(board: Board, weights: Pointer[int], record: Record, side: int) -> int:
+        return one_side(board, side, weights, record)
+
+    return given_side
+
+
+def _for_both_sides(one_side: Callable[..., int]) -> Callable[..., int]:
     def both_sides(board: Board, weights: Pointer[int], record: Record) -> int:
         # Each side's copy below is specialised by the compiler, with no trace of recording.
         if address_of(record) == 0:

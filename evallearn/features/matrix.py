@@ -29,8 +29,11 @@ class FeatureCalls(Struct):
     full_phase: int
     recorders: Pointer[FeatureCall]
     recorder_count: int
+    scaling_recorders: Pointer[FeatureCall]
+    scaling_recorder_count: int
 
     def record_terms(self, board: Board, record: Record) -> None:
+        """Both sides' terms, of the features that add to the score."""
         if self.prepare_address:
             call(self.prepare_address, board)
         record.count = 0
@@ -38,10 +41,21 @@ class FeatureCalls(Struct):
             record.offset = self.recorders[index].offset
             call(self.recorders[index].address, board, 0, record)
 
+    def record_scaling(self, board: Board, side: int, record: Record) -> None:
+        """One side's terms, never negated, of those that scale it. The board must be prepared."""
+        record.count = 0
+        for index in range(self.scaling_recorder_count):
+            record.offset = self.scaling_recorders[index].offset
+            call(self.scaling_recorders[index].address, board, 0, record, side)
+        for term in range(record.count):
+            record.values[term] *= 1 - 2 * side
+
 
 def calling_order(features: Sequence[Declaration]) -> list[Declaration]:
-    """Uncached features first, and then those of each cache together."""
-    return sorted(features, key=lambda each: each.depends_on or "")
+    """The features that add to the score: the uncached first, then each cache's together."""
+    return sorted(
+        (each for each in features if not each.scales), key=lambda each: each.depends_on or ""
+    )
 
 
 def calls_of(features: Sequence[Declaration], offsets: Sequence[int]) -> NDArray[np.int64]:
@@ -50,20 +64,35 @@ def calls_of(features: Sequence[Declaration], offsets: Sequence[int]) -> NDArray
     return np.array([(x.kernel.address, offset_of[x]) for x in calling_order(features)], np.int64)
 
 
+def scaling_calls_of(features: Sequence[Declaration], offsets: Sequence[int]) -> NDArray[np.int64]:
+    """A `FeatureCall` for each feature that scales the score."""
+    placed = zip(features, offsets, strict=False)
+    return np.array([(each.kernel.address, at) for each, at in placed if each.scales], np.int64)
+
+
 def call_fields(game: Game, features: Sequence[Declaration]) -> dict[str, Any]:
     """The fields of `FeatureCalls`. The first use may compile the features."""
     prepares = "prepare" in game.kernels and any(each.uses_scratch for each in features)
+    offsets = feature_offsets(features)
+    recorders, scaling = calls_of(features, offsets), scaling_calls_of(features, offsets)
     return {
         "prepare_address": game.kernels["prepare"].address if prepares else 0,
         "full_phase": game.full_phase,
-        "recorders": calls_of(features, feature_offsets(features)),
-        "recorder_count": len(features),
+        "recorders": recorders,
+        "recorder_count": len(recorders),
+        "scaling_recorders": scaling,
+        "scaling_recorder_count": len(scaling),
     }
 
 
 @kernel
 def record_terms(features: FeatureCalls, board: Board, record: Record) -> None:
     features.record_terms(board, record)
+
+
+@kernel
+def record_scaling(features: FeatureCalls, board: Board, side: int, record: Record) -> None:
+    features.record_scaling(board, side, record)
 
 
 def _merge(record: Record, rows: SparseRows, start: int, places: Pointer[Int32]) -> int:
@@ -94,12 +123,19 @@ def _fill_rows(
     done: int,
     capacity: int,
     places: Pointer[Int32],
+    scaling: int,
 ) -> int:
-    """Fill rows from `done` on, while there is room. Returns how many are then done."""
+    """Fill rows from `done` on, while there is room. Returns how many are then done.
+
+    With `scaling`, they are those of `FeatureRows.scaling_rows`.
+    """
     record = local(Record)
     while done < rows.count and rows.starts[done] + MAX_TERMS <= capacity:
         board = shifted(boards, offsets[done])
-        features.record_terms(board, record)
+        if scaling:
+            features.record_scaling(board, done & 1, record)
+        else:
+            features.record_terms(board, record)
         rows.phases[done] = opening_share(board.phase, features.full_phase)
         rows.starts[done + 1] = _merge(record, rows, rows.starts[done], places)
         done += 1
@@ -116,18 +152,29 @@ def extract_rows(
     calls = FeatureCalls(**call_fields(game, features))
     offsets = np.arange(len(boards), dtype=np.int64) * boards.shape[1]
     offsets = offsets if chosen is None else offsets[chosen]
-    width, total = feature_offsets(features)[-1], len(offsets)
+    width = feature_offsets(features)[-1]
+    rows = _extract(calls, boards, offsets, width, scaling=False)  # this prepares the boards
+    if calls.scaling_recorder_count:
+        return rows.with_scaling(_extract(calls, boards, offsets.repeat(2), width, scaling=True))
+    return rows
+
+
+def _extract(
+    calls: FeatureCalls, boards: NDArray[np.uint8], offsets: NDArray[np.int64], width: int,
+    scaling: bool,
+) -> FeatureRows:  # fmt: skip
+    total, expected = len(offsets), calls.scaling_recorder_count if scaling else _EXPECTED_TERMS
     starts, phases = np.zeros(total + 1, np.int64), np.zeros(total, np.float32)
-    indices = np.empty(total * _EXPECTED_TERMS + MAX_TERMS, np.int32)
+    indices = np.empty(total * expected + MAX_TERMS, np.int32)
     values = np.empty(len(indices), np.float32)
     places, done = np.zeros(width, np.int32), 0
     while True:
         rows = FeatureRows(starts, indices, values, phases, width).compiled()
-        done = _fill_rows(calls, boards, offsets, rows, done, len(indices), places)
+        done = _fill_rows(calls, boards, offsets, rows, done, len(indices), places, scaling)
         if done == total:
             break
         for buffer in (indices, values):
             buffer.resize(2 * len(buffer), refcheck=False)
     for buffer in (indices, values):
         buffer.resize(starts[-1], refcheck=False)
-    return FeatureRows(starts, indices, values, phases, width, Form(game.full_phase > 0))
+    return FeatureRows(starts, indices, values, phases, width, Form(calls.full_phase > 0))

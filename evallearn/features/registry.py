@@ -74,6 +74,7 @@ def feature(
     textbook: Sequence[float] | None = None,
     needs_forcing_rows: bool = False,
     examples: Sequence[str] = (),
+    scales: bool = False,
 ) -> Callable[[Callable[..., Any]], Feature]:
     """Make a function a feature of `game`, named after the function.
 
@@ -91,6 +92,9 @@ def feature(
         textbook: Its weights in the `material` player. They are fitted without a ridge.
         needs_forcing_rows: Keep positions in check, or with a forced capture, in training.
         examples: Positions in which it is not zero, if it is too rare for random games to show.
+        scales: It multiplies the score, and adds nothing to it. Only the terms of the side that
+            the other features put ahead count: each 100 that they total doubles the score, and
+            each -100 halves it.
 
     Returns:
         A decorator that registers the function and returns a `Feature`. A user's feature is vetted
@@ -112,6 +116,7 @@ def feature(
         made = Feature(
             function.__name__, rules, function, axes, depends_on, uses_scratch, _several(sets),
             None if textbook is None else tuple(textbook), needs_forcing_rows, _several(examples),
+            scales=bool(scales),
         )  # fmt: skip
         add_feature(made)
         return made
@@ -149,6 +154,8 @@ def _check_declaration(made: Feature) -> None:
         raise UserCodeError(
             f"{place}: give one textbook weight for each of its {made.size} entries"
         )
+    if made.scales and (made.textbook is not None or made.depends_on is not None):
+        raise UserCodeError(f"{place} scales the score, so it takes no textbook or depends_on")
     if made.depends_on is not None and made.depends_on not in made.game.cache_keys:
         raise UserCodeError(
             f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
@@ -185,6 +192,26 @@ def get_feature(game: Game, name: str) -> Feature:
     return known[name]
 
 
+def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
+    """The features named, for a matrix: a set's features that scale the score are left out."""
+    items = _items(chosen)
+    named = {item if isinstance(item, str) else item.name for item in items}
+    selected = select_features(game, items)
+    kept = tuple(each for each in selected if not each.scales)
+    for each in selected:
+        if each.scales and (each.name in named or not kept):
+            raise InputError(
+                f"{each.name} scales the score, which no column of a matrix can do; leave it out"
+            )
+    return kept
+
+
+def _items(chosen: FeatureChoice | None) -> list[str | Feature]:
+    if isinstance(chosen, str):
+        return [name.strip() for name in chosen.split(",") if name.strip()]
+    return ["default"] if chosen is None else [chosen] if isinstance(chosen, Feature) else [*chosen]
+
+
 def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
     """The features named, in order. A name may be a set's; text may list several, with commas."""
     known = list_features(game)
@@ -195,12 +222,8 @@ def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
     by_name["default"] = by_name["default"] or known
     if not known:
         raise InputError(f"{game.name} has no features; declare some with @feature({game.name!r})")
-    if isinstance(chosen, str):
-        chosen = [name.strip() for name in chosen.split(",") if name.strip()]
     selected: list[Feature] = []
-    for item in (
-        ["default"] if chosen is None else [chosen] if isinstance(chosen, Feature) else chosen
-    ):
+    for item in _items(chosen):
         if isinstance(item, Feature) and item.game is not game:
             raise InputError(f"{item.name} is a feature of {item.game.name}, not of {game.name}")
         if isinstance(item, str) and item not in by_name:

@@ -63,15 +63,13 @@ def vet(feature: Declaration) -> Vetted:
 
     compile_or_blame(feature.kernel)
     feature.kernel.error_for = functools.partial(_compiled_error, feature)
-    rows = extract_rows(game, [feature], boards)
+    rows = _rows_of(feature, boards)
     active = np.flatnonzero(np.diff(rows.starts))
     magnitudes = _row_sums(rows, np.abs(rows.values, dtype=np.float64))
     for index in [int(magnitudes.argmax()), *_spread(active)]:
         plain[index] = _plain_sides(feature, boards, index)
     for index, (first, second) in plain.items():
-        _check_agreement(
-            feature, _net(first.values, second.values), _row(rows, index), boards, index
-        )
+        _check_agreement(feature, _as_row(feature, first, second), _row(rows, index), boards, index)
     if len(active) == 0:
         raise _always_zero(feature, any(any(first.values.values()) for first, _ in plain.values()))
     _check_mirror(feature, boards, list(plain))
@@ -133,6 +131,29 @@ def _net(first: Row, second: Row) -> Row:
     return {entry: first.get(entry, 0) - second.get(entry, 0) for entry in {*first, *second}}
 
 
+def _rows_of(feature: Declaration, boards: Boards) -> FeatureRows:
+    """A row for each board. For a feature that scales, it has each side's entries in turn."""
+    rows = extract_rows(feature.game, [feature], boards)
+    if not feature.scales:
+        return rows
+    sides = rows.scaling_rows()
+    shifts = np.repeat(np.arange(len(sides), dtype=np.int32) % 2, np.diff(sides.starts))
+    indices = sides.indices + shifts * feature.size
+    return FeatureRows(sides.starts[::2], indices, sides.values, rows.phases, 2 * feature.size)
+
+
+def _as_row(feature: Declaration, first: PlainTerms, second: PlainTerms) -> Row:
+    if feature.scales:
+        return {**first.values, **_with_sides_swapped(feature, second.values)}
+    return _net(first.values, second.values)
+
+
+def _with_sides_swapped(feature: Declaration, row: Row) -> Row:
+    if feature.scales:
+        return {(entry + feature.size) % (2 * feature.size): x for entry, x in row.items()}
+    return _net({}, row)
+
+
 def _compiled_error(feature: Declaration, fault: Fault) -> Exception:
     """The error for a feature that failed once compiled, in vetting or at any time after."""
     boards = fault.subject.to_row()[None]
@@ -167,9 +188,9 @@ def _check_scratch(feature: Declaration, boards: Boards, index: int) -> None:
         return
     pair = boards[[index, index]]
     game.kernels["prepare"](game.board_type.in_row(pair, 1))
-    prepared = _row(extract_rows(game, [feature], pair[1:]), 0)
+    prepared = _row(_rows_of(feature, pair[1:]), 0)
     try:
-        differs = _row(extract_rows(game, [feature], pair[:1]), 0) != prepared
+        differs = _row(_rows_of(feature, pair[:1]), 0) != prepared
     except InputError:
         differs = True
     if differs:
@@ -200,16 +221,21 @@ def _check_mirror(feature: Declaration, boards: Boards, indices: list[int]) -> N
     game = feature.game
     positions = [position_in(game, boards, index) for index in indices]
     pairs = [(str(x), text) for x in positions if (text := game.mirror(x.board)) is not None]
-    rows = extract_rows(game, [feature], game.read_many([text for pair in pairs for text in pair]))
+    rows = _rows_of(feature, game.read_many([text for pair in pairs for text in pair]))
     for number, (text, mirrored) in enumerate(pairs):
-        own, opposite = _row(rows, 2 * number), _net({}, _row(rows, 2 * number + 1))
+        own, opposite = (
+            _row(rows, 2 * number),
+            _with_sides_swapped(feature, _row(rows, 2 * number + 1)),
+        )
         entry = _first_difference(own, opposite)
         if entry is not None:
+            side, place = divmod(entry, feature.size)
+            verb = "counts for" if feature.scales else "favours"
             raise _fault(
                 feature,
-                f"differs in the colour mirror: {feature.label(entry)!r} favours "
-                f"{game.side_names[0]} by {own.get(entry, 0):g} in {text}, but "
-                f"{game.side_names[1]} by {opposite.get(entry, 0):g} in {mirrored}. "
+                f"differs in the colour mirror: {feature.label(place)!r} {verb} "
+                f"{game.side_names[side]} by {own.get(entry, 0):g} in {text}, but "
+                f"{game.side_names[1 - side]} by {opposite.get(entry, 0):g} in {mirrored}. "
                 "Describe the board as `side` sees it",
             )
 

@@ -95,7 +95,7 @@ def _game_gradients(problem: Problem, entries: Entries, shared_numbers: bool) ->
         seen.append(distinct)
         clusters = numbers % _MOST_CLUSTERS
         used[clusters] = True
-        rows = block.rows.compiled()
+        rows = passes.rows_at(block.rows, problem.start)
         passes.add_cluster_gradients(
             rows, block.labels, objective.method, problem.start, clusters, dense
         )

@@ -17,6 +17,8 @@ from evallearn.fitting.passes import METHODS
 from evallearn.fitting.solver import Problem, descend, linear_algebra
 from evallearn.progress import progress_bar
 
+_OPENING_STEPS = 4
+
 
 @dataclass(frozen=True)
 class FitSettings:
@@ -46,6 +48,7 @@ class FitSettings:
         linear_algebra()
         passes.add_loss.load()
         passes.add_joint_curvature.load()
+        passes.fill_derivatives.load()
 
 
 @dataclass(frozen=True)
@@ -107,6 +110,14 @@ def with_equal_halves(
     return replace(fitted, weights=weights, free=fitted.free & ~chosen)
 
 
+def _scales_nothing_yet(problem: Problem) -> bool:
+    """While every score is 0, no row says anything of the weights that scale it."""
+    if not len(problem.objective.blocks):
+        return False
+    rows = problem.objective.blocks[0].rows
+    return rows.is_scaled and not rows.unscaled_scores(problem.start).any()
+
+
 def _solve(problem: Problem, settings: FitSettings) -> Floats:
     if settings.method == "linear":
         from evallearn.fitting import linear  # scikit-learn is slow to import
@@ -114,4 +125,6 @@ def _solve(problem: Problem, settings: FitSettings) -> Floats:
         if linear.is_small(problem):
             return linear.solve_linear(problem)
     with progress_bar(settings.progress, None, "pass", "fit") as bar:
+        if _scales_nothing_yet(problem):
+            problem = replace(problem, start=descend(problem, _OPENING_STEPS, bar.update))
         return descend(problem, settings.max_steps, bar.update)

@@ -1,8 +1,12 @@
 """The form of a score: how weighted terms become points, and points an expected result.
 
 Each entry has a pair of weights, for the opening and for the endgame. Terms are summed with each,
-and the two sums are blended by the position's `share` of the opening. The search does that in
-integers and the fit in reals; both are here, and serve compiled code as well as NumPy.
+and the two sums are blended by the position's `share` of the opening. The terms of features that
+scale the score are summed apart, for the side that the other terms put ahead. That sum, the
+`scaling`, multiplies the score by 2 ** (scaling / 100).
+
+The search does all that in integers and the fit in reals; both are here, and serve compiled code as
+well as NumPy.
 """
 
 import math
@@ -22,6 +26,15 @@ SCALE = 400 / math.log(10)  # points in a logit: 400 means odds of ten to one, a
 MAX_SCORE = 20_000
 MAX_WEIGHT = 100_000
 WEIGHT_UNIT = 256  # the search's integer weights count in 1/256 of a point
+DOUBLING = 100  # the scaling that doubles a score; its negative halves it
+MAX_SCALING = 2 * DOUBLING
+
+_RATE = math.log(2) / DOUBLING
+_FACTOR_BITS = 28  # after the point of the search's integer factor
+_ONE = 1 << _FACTOR_BITS
+# 2 ** x is 1 + x (A + x (B + x (C + x D))) within five millionths, for x from 0 to 1.
+_A, _B, _C = round(0.693032 * _ONE), round(0.241380 * _ONE), round(0.052032 * _ONE)
+_D = _ONE - _A - _B - _C
 
 
 @dataclass(frozen=True)
@@ -83,6 +96,27 @@ def blend_curvature(share: float, whole: float) -> tuple[float, float, float]:
     return whole * share * share, whole * share * (1 - share), whole * (1 - share) * (1 - share)
 
 
+def scaling_factor(scaling: float) -> float:
+    """What a score is multiplied by."""
+    return math.exp(_RATE * min(scaling, MAX_SCALING))
+
+
+def scaling_slope(score: float, scaling: float) -> float:
+    """The derivative of a scaled score by its scaling."""
+    return _RATE * score if scaling < MAX_SCALING else 0.0
+
+
+def scaling_factors(scalings: Floats) -> Floats:
+    """`scaling_factor` of each."""
+    return np.exp(_RATE * np.minimum(scalings, MAX_SCALING))
+
+
+def scaling_worth(unscaled: Any, scalings: Any) -> Any:
+    """The points that each unit of a scaling adds, when its terms share the change in the score."""
+    gain = np.expm1(_RATE * np.minimum(scalings, MAX_SCALING))
+    return unscaled * np.divide(gain, scalings, out=np.full_like(gain, _RATE), where=scalings != 0)
+
+
 def scale_endgame(shares: Floats, endgame_scales: Floats) -> tuple[Floats, Floats]:
     """Other shares, and a factor for each row's terms, whose blend has its endgame part scaled.
 
@@ -113,9 +147,32 @@ def packed_product(weight: int, value: float) -> int:
     return int(weight * value)
 
 
-def packed_score(total: int, phase: int, full_phase: int) -> int:
-    """A sum of packed products as whole points."""
+def blended_units(total: int, phase: int, full_phase: int) -> int:
+    """A sum of packed products, in the unit of the weights."""
     blended = _opening_part(total)
     if full_phase:
         blended = divide(blended * phase + _endgame_part(total) * (full_phase - phase), full_phase)
-    return min(max(divide(blended, WEIGHT_UNIT), -MAX_SCORE), MAX_SCORE)
+    return blended
+
+
+def _whole_points(units: int) -> int:
+    return min(max(divide(units, WEIGHT_UNIT), -MAX_SCORE), MAX_SCORE)
+
+
+def packed_score(total: int, phase: int, full_phase: int) -> int:
+    """A sum of packed products as whole points."""
+    return _whole_points(blended_units(total, phase, full_phase))
+
+
+def scaled_score(unscaled: int, scaling: int) -> int:
+    """Whole points, from two `blended_units`. Whole doublings and halvings are exact."""
+    if scaling == 0:
+        return _whole_points(unscaled)
+    below_most = max(MAX_SCALING * WEIGHT_UNIT - scaling, 0)
+    exponent = -(min(below_most, 40 * DOUBLING * WEIGHT_UNIT) * _ONE // (DOUBLING * WEIGHT_UNIT))
+    halvings, x = -(exponent >> _FACTOR_BITS), exponent & (_ONE - 1)
+    slope = _C + (x * _D >> _FACTOR_BITS)
+    slope = _B + (x * slope >> _FACTOR_BITS)
+    slope = _A + (x * slope >> _FACTOR_BITS)
+    factor = (_ONE + (x * slope >> _FACTOR_BITS)) << MAX_SCALING // DOUBLING >> halvings
+    return _whole_points(divide(unscaled * factor, _ONE))

@@ -16,11 +16,14 @@ _SPARED = 1e-4  # of the ridge: what a spared weight still feels, since scikit-l
 def is_small(problem: Problem) -> bool:
     """Whether scikit-learn, on one core and with every row in memory, would soon be done.
 
-    A larger problem goes to the streaming solver, which minimises the same sum of squares.
+    A larger problem, or a scaled score, goes to the streaming solver, which minimises the same sum
+    of squares.
     """
     terms = products = 0
     seen = np.zeros(len(problem.start), bool)
     for block in problem.objective.blocks:
+        if block.rows.is_scaled:
+            return False
         terms += len(block.rows.indices)
         products += int((np.diff(block.rows.starts) ** 2).sum())
         if products > _MOST_PRODUCTS or terms * _BYTES_PER_TERM > problem.memory:

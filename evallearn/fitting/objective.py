@@ -77,7 +77,7 @@ class Objective:
             slopes = np.zeros(weights.shape) if gradient else None
             curvatures = np.zeros((len(weights), 4)) if own else None
             for block in blocks:
-                compiled = block.rows.compiled()
+                compiled = passes.rows_at(block.rows, weights)
                 passes.add_loss(
                     compiled, block.labels, self.method, weights, totals, slopes, curvatures
                 )
@@ -103,7 +103,7 @@ class Objective:
 
         def work(lane: int) -> None:
             for block in sample._share(0, 1, len(weights), stop):
-                rows = block.rows.compiled()
+                rows = passes.rows_at(block.rows, weights)
                 passes.add_joint_curvature(rows, self.method, weights, dense, lane, lanes)
 
         list(map_threads(work, range(lanes), lanes, stop))

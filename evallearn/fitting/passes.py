@@ -6,8 +6,18 @@ have the same curvature at a level position, so that one ridge means the same fo
 
 import math
 
-from evallearn.fitting.form import blend, blend_curvature, blend_gradient
-from evallearn.fitting.rows import SparseRows
+import numpy as np
+
+from evallearn.fitting.form import (
+    SCALE,
+    Floats,
+    blend,
+    blend_curvature,
+    blend_gradient,
+    scaling_factor,
+    scaling_slope,
+)
+from evallearn.fitting.rows import FeatureRows, SparseRows
 from evallearn.native import Array, Float32, Int32, Pointer, Struct, inline, kernel, sized
 from evallearn.native.bits import bit, squares
 from evallearn.native.primitives import address_of, clear_bytes, elements_from, local
@@ -33,7 +43,7 @@ def _add_term(
 
 
 @inline
-def _logit(rows: SparseRows, row: int, weights: Pointer[float]) -> float:
+def _sum(rows: SparseRows, row: int, weights: Pointer[float], phase: float) -> float:
     term, end = rows.starts[row], rows.starts[row + 1]
     even, odd = (0.0, 0.0), (0.0, 0.0)  # two sums, so that each addition need not wait for the last
     while term + 1 < end:
@@ -41,7 +51,57 @@ def _logit(rows: SparseRows, row: int, weights: Pointer[float]) -> float:
         term += 2
     if term < end:
         even = _add_term(rows, term, weights, even)
-    return float(blend(rows.phases[row], even[0] + odd[0], even[1] + odd[1]))
+    return float(blend(phase, even[0] + odd[0], even[1] + odd[1]))
+
+
+def _logit(rows: SparseRows, row: int, weights: Pointer[float]) -> float:
+    if address_of(rows.logits) != 0:
+        return rows.logits[row]
+    return _sum(rows, row, weights, rows.phases[row])
+
+
+@inline
+def _copy_terms(rows: SparseRows, row: int, times: float, copy: SparseRows, start: int) -> int:
+    first, count = rows.starts[row], rows.starts[row + 1] - rows.starts[row]
+    indices, values = elements_from(rows.indices, first), elements_from(rows.values, first)
+    new_indices, new_values = elements_from(copy.indices, start), elements_from(copy.values, start)
+    for term in range(count):
+        new_indices[term], new_values[term] = indices[term], times * values[term]
+    return start + count
+
+
+@kernel
+def fill_derivatives(rows: SparseRows, weights: Pointer[float], found: SparseRows) -> None:
+    """Write each scaled row's logit, and as its terms the logit's derivative by each entry."""
+    sides = local(SparseRows)
+    sides.starts, sides.indices = rows.scaling_starts, rows.scaling_indices
+    sides.values = rows.scaling_values
+    for row in range(rows.count):
+        unscaled = _sum(rows, row, weights, rows.phases[row])
+        leader = 2 * row + (unscaled < 0)
+        scaling = SCALE * _sum(sides, leader, weights, rows.phases[row])
+        factor = scaling_factor(scaling)
+        found.logits[row] = factor * unscaled
+        end = _copy_terms(rows, row, factor, found, found.starts[row])
+        slope = SCALE * scaling_slope(factor * unscaled, scaling)
+        found.starts[row + 1] = _copy_terms(sides, leader, slope, found, end) if slope else end
+
+
+def rows_at(rows: FeatureRows, weights: Floats) -> SparseRows:
+    """The rows for a pass at these weights.
+
+    The passes need only a score and its derivatives. A sum's derivatives are its terms; those of a
+    scaled score depend on the weights, and are worked out here.
+    """
+    if rows.scaling_indices is None:
+        return rows.compiled()
+    room = len(rows.indices) + len(rows.scaling_indices)
+    found = SparseRows(
+        count=len(rows), starts=np.zeros(len(rows) + 1, np.int64), indices=np.empty(room, np.int32),
+        values=np.empty(room, np.float32), phases=rows.phases, logits=np.empty(len(rows)),
+    )  # fmt: skip
+    fill_derivatives(rows.compiled(), weights, found)
+    return found
 
 
 def _prediction(method: int, logit: float) -> float:

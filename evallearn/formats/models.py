@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evallearn.fitting.form import SCALE
+from evallearn.fitting.form import DOUBLING, MAX_SCALING, SCALE
 from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
 from evallearn.models import Model
@@ -12,6 +12,20 @@ _MEANINGS = {
     "logistic": "A score of 400 means odds of ten to one.",
     "linear": f"The expected result is 0.5 + score / {4 * SCALE:.0f}, between 0 and 1.",
 }
+
+
+def _scaling_notes(model: Model) -> list[str]:
+    names = ", ".join(each.name for each in model.features if each.scales)
+    if not names:
+        return []
+    first, second = model.game.side_names
+    return [
+        f"Leave these features out of that score, because they scale it: {names}.",
+        f"Count them for one side only, and add: for {second} if the score is below 0, or else for "
+        f"{first}.",
+        "The same formula turns their sums into `scaling`, and then:",
+        f"score *= pow(2, min(scaling, {MAX_SCALING}) / {DOUBLING}.0).",
+    ]
 
 
 def _notes(model: Model) -> list[str]:
@@ -32,6 +46,7 @@ def _notes(model: Model) -> list[str]:
         "The features are defined in evallearn's docs/features.md.",
         "Every table adds to the score: a table of squares does not include its piece's value.",
         *total,
+        *_scaling_notes(model),
         f"The score is for {first}; negate it when {second} is to move, if your search is negamax.",
         _MEANINGS[model.link],
     ]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import sample_boards
-from evallearn.fitting.form import Floats, blend
+from evallearn.fitting.form import Floats
 from evallearn.formats.weights import spreadsheet_text
 from evallearn.models import Model
 
@@ -21,7 +21,10 @@ _CANDIDATES = 6000
 
 @dataclass(frozen=True)
 class PortChecks:
-    """Sums of count times exported weight: the first player's minus the second's."""
+    """Sums of count times exported weight: the first player's minus the second's.
+
+    For a feature that scales the score, they are those of the side that is ahead.
+    """
 
     model: Model
     positions: list[str]
@@ -37,15 +40,21 @@ class PortChecks:
         boards = game.read_many(texts)
         rows = extract_rows(game, model.features, boards)
         offsets = feature_offsets(model.features)
-        chosen = _covering(rows.entries().copy(), np.diff(offsets), min(count, len(texts)))
-        entries, weights = rows.take(chosen).entries(), np.rint(model.weights * unit)
+        weights = np.rint(model.weights * unit)
+        sums_by_phase = rows.entries() @ weights
+        phases = np.rint(rows.phases * game.full_phase).astype(np.int64)
+        # Whole numbers, as a port has: rounding must not decide which side is ahead.
+        shares = [phases, game.full_phase - phases] if model.form.tapered else [[1], [0]]
+        leaders = rows.leaders_rows((sums_by_phase * np.transpose(shares)).sum(axis=1))
+        counted = rows.entries() + leaders.entries()
+        chosen = _covering(counted.copy(), np.diff(offsets), min(count, len(texts)))
+        entries = counted[chosen]
         sums = np.zeros((len(chosen), len(model.features), 2))
         for number, span in enumerate(map(slice, offsets, offsets[1:])):
             sums[:, number] = entries[:, span].astype(np.float64) @ weights[span]
-        phases = np.rint(rows.phases[chosen] * game.full_phase).astype(np.int64)
-        scores = blend(rows.phases[chosen], *sums.sum(axis=1).T) / unit
+        scores = rows.take(chosen).scores(weights / unit)
         used = sums[..., : len(model.form.columns)]
-        return PortChecks(model, [texts[number] for number in chosen], phases, used, scores)
+        return PortChecks(model, [texts[number] for number in chosen], phases[chosen], used, scores)
 
     def notes(self, count: int) -> Iterator[str]:
         """The first few positions, as sentences for an exported file."""

@@ -11,10 +11,20 @@ from evallearn.features.matrix import (
     call_fields,
     calling_order,
     calls_of,
+    scaling_calls_of,
 )
 from evallearn.features.registry import Feature
 from evallearn.features.terms import Record
-from evallearn.fitting.form import MAX_SCORE, WEIGHT_UNIT, blend, opening_share, packed_score
+from evallearn.fitting.form import (
+    MAX_SCORE,
+    WEIGHT_UNIT,
+    blend,
+    blended_units,
+    opening_share,
+    packed_score,
+    scaled_score,
+    scaling_factor,
+)
 from evallearn.games import Board, Game
 from evallearn.models.headroom import lay_out, unpacked
 from evallearn.native import Pointer, Struct, kernel
@@ -48,6 +58,16 @@ class Evaluator(FeatureCalls):
     uncached_count: int
     groups: Pointer[_CachedGroup]
     group_count: int
+    scaling_calls: Pointer[FeatureCall]
+    scaling_count: int
+
+    def _scaled(self, board: Board, total: int) -> int:
+        unscaled, scaling = blended_units(total, board.phase, self.full_phase), 0
+        for index in range(self.scaling_count):
+            each = self.scaling_calls[index]
+            weights = elements_from(self.weights, each.offset)
+            scaling += call(each.address, board, weights, 0, int(unscaled < 0))
+        return scaled_score(unscaled, blended_units(scaling, board.phase, self.full_phase))
 
     def _sum(self, board: Board, first: int, end: int) -> int:
         total = 0
@@ -69,6 +89,8 @@ class Evaluator(FeatureCalls):
             if entry.key != key:
                 entry.key, entry.total = key, self._sum(board, group.first, group.end)
             total += entry.total
+        if self.scaling_count:
+            return self._scaled(board, total)
         return packed_score(total, board.phase, self.full_phase)
 
 
@@ -97,6 +119,8 @@ def bind_evaluator(
         uncached_count=caches.count(None),
         groups=np.array([group.to_row() for group in groups], np.uint8),
         group_count=len(groups),
+        scaling_calls=scaling_calls_of(features, layout.offsets),
+        scaling_count=sum(each.scales for each in features),
     )
     evaluator.keep_alive(groups)
     return evaluator
@@ -107,17 +131,22 @@ class _LargeModel(FeatureCalls):
 
     pairs: Pointer[float]  # each entry's two weights, in points
 
+    def weighted_sum(self, board: Board, record: Record) -> float:
+        opening, endgame = 0.0, 0.0
+        for term in range(record.count):
+            opening += record.values[term] * self.pairs[2 * record.indices[term]]
+            endgame += record.values[term] * self.pairs[2 * record.indices[term] + 1]
+        return float(blend(opening_share(board.phase, self.full_phase), opening, endgame))
+
 
 @kernel
 def _large_total(board: Board, model: _LargeModel, unused: int) -> int:
     """Stands in for all the features: it sums in reals, and packs the clipped score."""
     record = local(Record)
     model.record_terms(board, record)
-    opening, endgame = 0.0, 0.0
-    for term in range(record.count):
-        opening += record.values[term] * model.pairs[2 * record.indices[term]]
-        endgame += record.values[term] * model.pairs[2 * record.indices[term] + 1]
-    score = blend(opening_share(board.phase, model.full_phase), opening, endgame)
+    score = model.weighted_sum(board, record)
+    model.record_scaling(board, int(score < 0), record)
+    score *= scaling_factor(model.weighted_sum(board, record))
     units = round(min(max(score, -MAX_SCORE), MAX_SCORE) * WEIGHT_UNIT)
     return int((units << 32) + units)
 

@@ -4,12 +4,20 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from evallearn.display import html_table
 from evallearn.features.declaration import feature_offsets
-from evallearn.features.matrix import record_terms
+from evallearn.features.matrix import record_scaling, record_terms
 from evallearn.features.registry import Feature
 from evallearn.features.terms import Record
-from evallearn.fitting.form import blend, expected_result, opening_share
+from evallearn.fitting.form import (
+    blend,
+    expected_result,
+    opening_share,
+    scaling_factor,
+    scaling_worth,
+)
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
 from evallearn.models.model import Model
@@ -30,12 +38,16 @@ class Entry:
 
 @dataclass(frozen=True)
 class Term:
-    """What one feature adds to a score."""
+    """What one feature adds to a score.
+
+    The features that scale the score share the points that they gain or lose the side ahead.
+    """
 
     feature: str
     sides: tuple[float, float]  # each side's own points
     total: float  # the first player's minus the second's
     entries: list[Entry]
+    factor: float | None = None  # by which it multiplies the score, if it is one that scales
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,7 @@ class Explanation:
     expected: float  # result, from 0 to 1
     opening_share: float  # the endgame weights get the rest
     terms: list[Term]
+    factor: float = 1.0  # by which the features that scale have multiplied the others' sum
 
     @property
     def sentence(self) -> str:
@@ -54,6 +67,8 @@ class Explanation:
         found = (
             f"Score {self.score:+} for {first}, who can expect {self.expected:.0%} of the points."
         )
+        if self.factor != 1:
+            found += f" It is scaled by {self.factor:.2f}."
         if self.position.is_over():
             return f"{found} The game is over, so a search would not use this score."
         return found
@@ -66,7 +81,8 @@ class Explanation:
 
         rows: list[tuple[str, ...]] = [("term", *self.position.game.side_names, "net")]
         for term in self.terms:
-            rows.append(row(term.feature, *term.sides))
+            factor = "" if term.factor is None else f" × {term.factor:.2f}"
+            rows.append(row(term.feature + factor, *term.sides))
             points: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
             for entry in term.entries if entries else ():
                 points[entry.name][entry.side] = entry.points
@@ -107,23 +123,36 @@ def explain(
     model = open_model(model, position.game if isinstance(position, Position) else game)
     position = as_position(model.game, position)
     record, board = Record(), model.game.read_many([str(position)])
-    record_terms(model.bind(), board, record)
+    evaluator = model.bind()
+    record_terms(evaluator, board, record)
     values: defaultdict[tuple[int, int], float] = defaultdict(float)
     for term in range(record.count):
         side = record.sides[term]
         values[record.indices[term], side] += record.values[term] * (1 - 2 * side)
     share = opening_share(position.board.phase, model.game.full_phase)
     blended = blend(share, *model.weights.T).tolist()
+    unscaled = sum(x * blended[row] * (1 - 2 * side) for (row, side), x in values.items())
+    leader, scaling = int(unscaled < 0), 0.0
+    record_scaling(evaluator, board, leader, record)
+    for term in range(record.count):
+        values[record.indices[term], leader] += record.values[term]
+        scaling += record.values[term] * blended[record.indices[term]]
+    worth = float(scaling_worth(abs(unscaled), np.float64(scaling)))
 
     def term_of(feature: Feature, offset: int) -> Term:
+        unit = worth if feature.scales else 1
         entries = [
-            Entry(feature.label(row - offset), side, value, blended[row], value * blended[row])
-            for (row, side), value in sorted(values.items())
+            Entry(feature.label(row - offset), side, x, blended[row], x * blended[row] * unit)
+            for (row, side), x in sorted(values.items())
             if offset <= row < offset + feature.size
         ]
+        factor = (
+            scaling_factor(sum(x.value * x.weight for x in entries)) if feature.scales else None
+        )
         first, second = (sum((x.points for x in entries if x.side == s), 0.0) for s in range(2))
-        return Term(feature.name, (first, second), first - second, entries)
+        return Term(feature.name, (first, second), first - second, entries, factor)
 
     score = model.score(position)
     terms = list(map(term_of, model.features, feature_offsets(model.features)))
-    return Explanation(position, score, float(expected_result(score, model.link)), share, terms)
+    expected = float(expected_result(score, model.link))
+    return Explanation(position, score, expected, share, terms, scaling_factor(scaling))

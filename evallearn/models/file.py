@@ -23,7 +23,7 @@ from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.run_folder import RunFolder
 from evallearn.storage import read_document, write_text
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2  # a model in which no feature scales the score is written as version 1
 
 _LARGEST_NAMED_TABLE = 4096
 _DECIMALS = 3
@@ -48,6 +48,8 @@ def _units(weights: Floats) -> NDArray[np.int32]:
 
 def _describe(feature: Feature, weights: Floats) -> dict[str, Any]:
     entry: dict[str, Any] = {"name": feature.name}
+    if feature.scales:
+        entry["scales"] = True
     if not feature.is_built_in:
         entry |= {"plugin": source_name(feature.function), "values": feature.vet().digest}
     if feature.size <= _LARGEST_NAMED_TABLE:
@@ -74,7 +76,7 @@ def write_model(
     probes = probe_positions(game) + [x for each in tables for x in each.examples]
     document = {
         "format": "evallearn-model",
-        "version": MODEL_VERSION,
+        "version": MODEL_VERSION if any(each.scales for each in tables) else 1,
         "game": game.name,
         **({} if game.name in BUILT_IN_GAMES else {"plugin": source_name(type(game))}),
         **facts,
@@ -131,6 +133,9 @@ def _find_feature(game: Game, entry: dict[str, Any]) -> Feature:
     if "plugin" in entry and name not in (each.name for each in list_features(game)):
         raise _needs_plugin("feature", name, entry["plugin"])
     feature = get_feature(game, name)
+    if entry.get("scales", False) != feature.scales:
+        was, now = ("added to", "scales") if feature.scales else ("scaled", "adds to")
+        raise InputError(f"{name} {was} the score when the model was trained, and now {now} it")
     if "values" in entry and entry["values"] != feature.vet().digest:
         raise InputError(
             f"the values of {name} ({place_of(feature.function)}) have changed since the model was "

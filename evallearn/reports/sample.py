@@ -14,7 +14,8 @@ from evallearn.datasets import GameBatch
 from evallearn.datasets.replay import replay
 from evallearn.features.matrix import extract_rows
 from evallearn.fitting.blocks import Block
-from evallearn.fitting.form import Floats, blend
+from evallearn.fitting.form import Floats, blend, scaling_worth
+from evallearn.fitting.rows import FeatureRows
 from evallearn.games import Position
 from evallearn.models import Model
 from evallearn.native.threads import StopFlag
@@ -70,10 +71,21 @@ class Sample:
 
     @functools.cached_property
     def parts(self) -> Floats:
-        """A column for each feature: its points in each position, for the first player."""
+        """A column for each feature: its points in each position, for the first player.
+
+        The features that scale the score share the change that they make to it.
+        """
+        parts = self._sums_by_feature(self.block.rows)
+        if self.block.rows.is_scaled:
+            unscaled = parts.sum(axis=1)
+            scalings = self._sums_by_feature(self.block.rows.leaders_rows(unscaled))
+            parts += scalings * scaling_worth(unscaled, scalings.sum(axis=1))[:, None]
+        return parts
+
+    def _sums_by_feature(self, rows: FeatureRows) -> Floats:
         from scipy.sparse import csr_array
 
-        features, rows = self.model.features, self.block.rows
+        features = self.model.features
         owners = np.repeat(np.arange(len(features)), np.array([x.size for x in features], int))
         layout, shape = (owners[rows.indices], rows.starts), (len(rows), len(features))
         opening, endgame = (  # a feature's terms share a column, where they are summed
@@ -93,7 +105,11 @@ class Sample:
     def common_entries(self) -> NDArray[np.bool_]:
         """Which of the model's entries occur often. A weight of a rare one says little."""
         rows = self.block.rows
-        return np.bincount(rows.indices, minlength=rows.width) >= _LEAST_SIGHTINGS
+        leaders = rows.leaders_rows(self.scores)
+        return (
+            np.bincount(np.concatenate([rows.indices, leaders.indices]), minlength=rows.width)
+            >= _LEAST_SIGHTINGS
+        )
 
     def position(self, row: int) -> tuple[Position, list[int]]:
         """One of the positions, and the moves that followed it."""

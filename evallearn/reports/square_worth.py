@@ -31,7 +31,7 @@ def worth_maps(sample: Sample) -> list[HeatMap]:
     game = sample.model.game
     if isinstance(game, GridGame):
         pieces, squares, standing = _pieces_in_cells(game, sample.boards)
-    elif table := next(filter(is_on_board, list_features(game)), None):  # in the model or not
+    elif table := next((x for x in list_features(game) if is_on_board(x) and not x.scales), None):
         pieces, squares = table_names(table)
         standing = extract_rows(game, [table], sample.boards).entries()
     else:

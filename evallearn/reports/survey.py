@@ -96,7 +96,8 @@ def piece_value_errors(model: Model, block: Block, positions: list[Position]) ->
         return {}
     # A column for each piece, whose weight adds to both phases, and one for the score.
     score = csr_array(block.rows.scores(model.weights)[:, None])
-    matrix = hstack([block.rows.entries()[:, columns], score], format="csr")
+    factors = block.rows.factors(model.weights, block.rows.unscaled_scores(model.weights))
+    matrix = hstack([block.rows.entries()[:, columns] * factors[:, None], score], format="csr")
     rows = [replace(block, rows=FeatureRows.of(matrix)).take(labelled)]
     free = np.arange(len(columns) + 1) < len(columns)
     added = Parameters(Form(tapered=False), as_pairs(~free * 1.0, len(free)), free)

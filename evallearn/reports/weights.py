@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features import Feature
+from evallearn.fitting.form import DOUBLING
 from evallearn.models import Model
 from evallearn.reports.curves import Curve, curves
 from evallearn.reports.heat_maps import HeatMap, table_maps
 
 _LISTED_WHOLE = 24  # entries
 _LARGEST_LISTED = 9  # of a longer table
+_SCALES = (
+    f"It scales the score of the side ahead: -{DOUBLING} halves it, and +{DOUBLING} doubles it."
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,8 @@ def feature_views(
     drawn = model.weights.any(axis=1) & (True if common is None else common)
     parts = np.split(drawn, np.cumsum([each.size for each in model.features]))
     by_feature = dict(zip(model.features, parts, strict=False))
-    return [_view(model, each, by_feature[each]) for each in features]
+    views = [_view(model, each, by_feature[each]) for each in features]
+    return [replace(x, note=f"{_SCALES} {x.note}") if x.feature.scales else x for x in views]
 
 
 def _view(model: Model, feature: Feature, drawn: NDArray[np.bool_]) -> FeatureView:

@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evallearn.datasets.replay import REPLAY_POSITIONS
 from evallearn.errors import DataWarning, InputError
 from evallearn.features.matrix import extract_rows
-from evallearn.features.registry import FeatureChoice
+from evallearn.features.registry import FeatureChoice, matrix_features
 from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
 from evallearn.fitting.form import Floats, Form, as_pairs, expected_result
-from evallearn.games import Game, Position
+from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
 from evallearn.models import Model
 from evallearn.native.threads import job_count, map_threads
@@ -52,7 +52,8 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         game: The game, or its name.
-        features: Those to compute; by default the game's default ones.
+        features: Those to compute; by default the game's default ones. A feature that scales the
+            score has no column: it is left out of a set, and refused by name.
         n_jobs: Threads, counted as in scikit-learn.
     """
 
@@ -67,7 +68,7 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def _zeros(self) -> Model:
-        return Model.zeros(self.game, self.features)
+        return Model.zeros(self.game, matrix_features(get_game(self.game), self.features))
 
     def fit(self, X: Any, y: Any = None) -> Self:  # noqa: N803
         """Check the game and the features, and return the transformer."""

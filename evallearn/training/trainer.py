@@ -7,7 +7,7 @@ from typing import Any
 
 from evallearn.datasets import Dataset
 from evallearn.errors import InputError
-from evallearn.features.registry import FeatureChoice
+from evallearn.features.registry import FeatureChoice, matrix_features
 from evallearn.fitting.blocks import Split
 from evallearn.fitting.fit import FitSettings
 from evallearn.fitting.form import Floats
@@ -131,6 +131,8 @@ def train(
     target, begun, guide = (
         None if each is None else open_model(each, rules) for each in (prior, start, rollout_model)
     )
+    if estimator is not None:
+        features = matrix_features(rules, features)
     frozen = frozen_names(freeze, (begun or target) is not None)
     model = begun or target or Model.zeros(rules, features)
     if features is not None or not model.features:

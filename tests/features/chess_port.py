@@ -251,3 +251,30 @@ class Port:
             yield from enumerate([1, max(3 - f, f - 4) + max(3 - k, k - 4), apart])
             if [kind for kind, _ in own.officers] == [KNIGHT, BISHOP]:
                 yield 3, abs(f - k) if colour(*own.of[BISHOP]) else abs(7 - f - k)
+
+    def scale_by_pawns(self):
+        if len(self.own.pawns) <= 5:
+            yield len(self.own.pawns), 1
+
+    def scale_opposite_bishops(self):
+        own, enemy = self.own, self.enemy
+        if {tuple(map(colour, x.of[BISHOP])) for x in (own, enemy)} == {(0,), (1,)}:
+            officers = len(own.officers), len(enemy.officers)
+            yield {(1, 1): 0, (2, 2): 1}.get(officers, 2), 1
+            yield 3, len(self.passed) * (officers == (1, 1))
+
+    def scale_pawnless(self):
+        own, edge = self.own, self.own.points - self.enemy.points
+        if own.pawns:
+            return
+        if [kind for kind, _ in own.officers] in ([], [KNIGHT], [BISHOP], [KNIGHT, KNIGHT]):
+            yield 0, 1
+        else:
+            yield from enumerate([edge <= 0, edge in (1, 2), edge == 3, edge >= 4], 1)
+
+    def scale_one_flank(self):
+        own, enemy = self.own, self.enemy
+        flanks = {file(x) // 4 for x in self.pawns}
+        if own.pawns and len(flanks) == 1 and own.points - enemy.points < 3:
+            heaviest = max((kind for kind, _ in own.officers + enemy.officers), default=PAWN)
+            yield [0, 1, 1, 2, 3][heaviest], 1

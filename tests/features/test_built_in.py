@@ -28,9 +28,7 @@ def test_the_search_scores_what_training_sees(game, seed):
     model = everything(game)
     boards = model.game.read_many([str(position) for position in random_game(game, seed, 400)])
     rows = extract_rows(model.game, model.features, boards)
-    np.testing.assert_allclose(
-        model.score_boards(boards), rows.matrix() @ model.form.used(model.weights).ravel(), atol=1.2
-    )
+    np.testing.assert_allclose(model.score_boards(boards), rows.scores(model.weights), atol=1.2)
 
 
 @settings(max_examples=20)
@@ -106,6 +104,20 @@ def test_chess_features(feature, fen, expected):
 )
 def test_checkers_features(feature, fen, expected):
     assert terms("checkers", feature, fen) == expected
+
+
+@pytest.mark.parametrize(
+    ("fen", "expected"),
+    [
+        ("B:WK5,30:B1,2,3", ["with men 3 2", "with men 2 3"]),
+        ("W:WK5:BK1,K2", ["kings only 2 1", "kings only 1 2"]),
+        ("B:WK18:B1,2,3,4,5,6", []),
+    ],
+)
+def test_checkers_endings_are_counted_for_each_side(fen, expected):
+    model = Model.zeros("checkers", "scale_endings")
+    sides = extract_rows(model.game, model.features, model.game.read_many([fen])).scaling_rows()
+    assert [model.features[0].label(entry) for entry in sides.indices] == expected
 
 
 def test_weights_are_tapered_by_phase():

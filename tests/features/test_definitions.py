@@ -20,6 +20,11 @@ ENDINGS = [
     "q7/5k2/8/8/5P2/8/8/1Q4K1 w - - 0 1",
     "n7/5k2/8/8/8/8/8/1R4K1 w - - 0 1",
     "8/5k2/p7/8/8/8/8/1NN3K1 w - - 0 1",
+    "rn6/3b1k2/8/8/5P2/4B3/8/1R4K1 w - - 0 1",
+    "rn6/3b1k2/8/8/5P2/4B3/8/6K1 w - - 0 1",
+    "r7/5k2/8/8/8/4B3/8/1R4K1 w - - 0 1",
+    "8/3b1k2/8/8/P4P2/4B3/8/6K1 w - - 0 1",
+    "8/1k6/p7/8/PP6/8/8/6K1 w - - 0 1",
 ]
 
 
@@ -35,11 +40,13 @@ def test_a_port_of_the_chess_definitions_gives_the_same_counts():
     ports = [(Port(board), Port(board.mirror())) for board in map(chess.Board, fens)]
     game = get_game("chess")
     for feature in (each for each in list_features(game) if each.is_built_in):
-        counts = np.zeros((len(fens), *feature.shape))
+        counts = np.zeros((len(fens), 2, *feature.shape))
         for row, sides in enumerate(ports):
-            for sign, port in zip((1, -1), sides, strict=True):
+            for side, port in enumerate(sides):
                 for *index, count in getattr(port, feature.name)():
-                    counts[(row, *map(int, index))] += sign * count
-        ours = extract_rows(game, [feature], game.read_many(fens)).entries().toarray()
-        assert ours.any(), feature.name
-        np.testing.assert_array_equal(counts.reshape(len(fens), -1), ours, feature.name)
+                    counts[(row, side, *map(int, index))] += count
+        rows = extract_rows(game, [feature], game.read_many(fens))
+        ours = (rows.scaling_rows() if feature.scales else rows).entries().toarray()
+        assert ours.any(axis=0).all() if feature.scales else ours.any(), feature.name
+        theirs = counts if feature.scales else counts[:, 0] - counts[:, 1]
+        np.testing.assert_array_equal(theirs.reshape(ours.shape), ours, feature.name)

@@ -147,6 +147,7 @@ def test_shipped_models_are_summed_packed_and_within_bounds(name):
     boards = np.concatenate([sample_boards(game)[:2000], game.read_many(EXTREMES.get(name, []))])
     for each in (x for x in list_features(game) if x.is_built_in):
         rows = extract_rows(game, [each], boards)
+        rows = rows.scaling_rows() if each.scales else rows
         sums = np.concatenate([[0], np.cumsum(np.abs(rows.values), dtype=float)])
         assert np.diff(sums[rows.starts]).max() <= BUILT_IN_MAGNITUDE
 

@@ -61,7 +61,7 @@ PAWN = ["features", 0, "weights", "pawn"]
 @pytest.mark.parametrize(
     ("keys", "value", "said"),
     [
-        (["version"], 2, "upgrade evallearn"),
+        (["version"], 3, "upgrade evallearn"),
         (["version"], None, "no format version"),
         (["format"], "other", "not an evallearn model"),
         (["game"], "go", "unknown game 'go'"),

@@ -100,3 +100,23 @@ def king_pursuit(board: CheckersBoard, side: int, terms: Terms) -> None:
         for enemy in squares(enemies):
             nearest = min(nearest, distance(king, enemy))
         terms.add(8 * (lead + 1) + nearest)
+
+
+_ENDING_PIECES = ("1", "2", "3", "4", "5")
+_MOST_ENDING_PIECES = len(_ENDING_PIECES)
+
+
+@feature(
+    "checkers",
+    ("with men", "kings only"),
+    _ENDING_PIECES,
+    _ENDING_PIECES,
+    sets="scales",
+    scales=True,
+)
+def scale_endings(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """Scales the score when neither side has over five pieces: by whether all are kings, and by
+    the pieces of the side ahead and of the other."""
+    own, enemy = count(board.all_pieces(side)), count(board.all_pieces(1 - side))
+    if 0 < own <= _MOST_ENDING_PIECES and 0 < enemy <= _MOST_ENDING_PIECES:
+        terms.add((int(board.men(0) | board.men(1) == 0), own - 1, enemy - 1))

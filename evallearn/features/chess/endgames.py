@@ -1,4 +1,4 @@
-"""Endings that material misjudges, as added terms so that the model stays linear."""
+"""Endings that material misjudges: terms that add to the score, and terms that scale it."""
 
 from evallearn.features import Terms, feature
 from evallearn.games.chess import (
@@ -112,3 +112,67 @@ def bare_king(board: ChessBoard, side: int, terms: Terms) -> None:
     bishops = board.pieces(side, BISHOP)
     if points == 6 and bishops and not several(bishops):
         terms.add(3, abs(7 - file - rank) if bishops & DARK_SQUARES else abs(file - rank))
+
+
+_FEW_PAWNS = 6
+
+
+@feature("chess", _FEW_PAWNS, uses_scratch=False, sets="scales", scales=True)
+def scale_by_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales the score by the pawns that the side ahead has left, if they are five or fewer."""
+    pawns = count(board.pieces(side, PAWN))
+    if pawns < _FEW_PAWNS:
+        terms.add(pawns)
+
+
+_BISHOP_ENDINGS = (
+    "alone",
+    "with one more piece each",
+    "with others",
+    "alone, for each passed pawn",
+)
+
+
+@feature("chess", _BISHOP_ENDINGS, uses_scratch=False, sets="scales", scales=True)
+def scale_opposite_bishops(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales the score when each side has one bishop, and their colours differ."""
+    if not _opposite_bishops(board):
+        return
+    others = board.by_kind[KNIGHT] | board.by_kind[ROOK] | board.by_kind[QUEEN]
+    if others == 0:
+        terms.add(0)
+        terms.add(3, count(board.passed_pawns(side)))
+    else:
+        one_each = count(others) == 2 and count(others & board.all_pieces(side)) == 1
+        terms.add(1 if one_each else 2)
+
+
+_PAWNLESS = ("cannot mate", "level or behind", "1 or 2 ahead", "3 ahead", "4 or more ahead")
+
+
+@feature("chess", _PAWNLESS, uses_scratch=False, sets="scales", scales=True)
+def scale_pawnless(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales the score when the side ahead has no pawn, by its lead in pieces."""
+    if board.pieces(side, PAWN):
+        return
+    points = _piece_points(board, side)
+    edge = points - _piece_points(board, 1 - side)
+    if points <= 3 or (points == 6 and count(board.pieces(side, KNIGHT)) == 2):
+        terms.add(0)
+    else:
+        terms.add(1 + (edge > 0) + (edge > 2) + (edge > 3))
+
+
+_FLANK_ENDINGS = ("pawns alone", "minor pieces", "rooks", "queens")
+
+
+@feature("chess", _FLANK_ENDINGS, uses_scratch=False, sets="scales", scales=True)
+def scale_one_flank(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales the score when all pawns are on one flank and the side ahead has no extra piece, by
+    the heaviest piece on the board."""
+    pawns = board.by_kind[PAWN]
+    if (pawns & _QUEENSIDE and pawns & ~_QUEENSIDE) or not board.pieces(side, PAWN):
+        return
+    if _piece_points(board, side) - _piece_points(board, 1 - side) < 3:
+        minors = board.by_kind[KNIGHT] | board.by_kind[BISHOP]
+        terms.add(3 if board.by_kind[QUEEN] else 2 if board.by_kind[ROOK] else int(minors != 0))

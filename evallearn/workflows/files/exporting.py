@@ -16,7 +16,7 @@ from evallearn.datasets.shards import SHARD_PATTERN
 from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
 from evallearn.features.plugins import plugin_files
-from evallearn.features.registry import FeatureChoice
+from evallearn.features.registry import FeatureChoice, matrix_features
 from evallearn.formats.binary import packed_formats, write_packed
 from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import notations, require_notation
@@ -102,7 +102,7 @@ def export(
         count, left_out = write_positions(position_tables(game, batches, quiet_only), out, format)
         return ExportResult(out, format, count, "positions", left_out)
     if format == "matrix":
-        model = Model.zeros(game, features)
+        model = Model.zeros(game, matrix_features(game, features))
         count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
         return ExportResult(out, format, count, "positions", left_out)
     if format in WEIGHT_FORMATS:

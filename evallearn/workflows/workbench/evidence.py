@@ -126,7 +126,7 @@ class Evidence:
         return sum(map(len, self.fitted))
 
     def best_scale(self, model: Model) -> float:
-        """The factor on all its weights with which the model predicts these labels best.
+        """The factor on its scores with which the model predicts these labels best.
 
         Without it, a feature would get the credit for mending a base that is merely too sure.
         """
@@ -166,4 +166,7 @@ def rehearse(model: Model) -> None:
 
 
 def scaled(model: Model, factor: float) -> Model:
-    return with_weights(model, model.weights * factor)
+    """The model with every score multiplied by `factor`."""
+    factors = [1.0 if each.scales else factor for each in model.features]
+    sizes = np.array([each.size for each in model.features], int)
+    return with_weights(model, model.weights * np.repeat(factors, sizes)[:, None])

@@ -53,7 +53,10 @@ def fit_new_features(
     blocks = evidence.fitted + evidence.held_out
     best = fitted(blocks, new)
     added_only = replace(model_parameters(best, old, start), owners=())
-    errors = StandardErrors.measure(added_only, blocks, settings).errors / scale
+    units = np.repeat(
+        [1 if x.scales else scale for x in best.features], [x.size for x in best.features]
+    )
+    errors = StandardErrors.measure(added_only, blocks, settings).errors / units[:, None]
     model = as_stored(scaled(best, 1 / scale))
     if refits:
         control = as_stored(scaled(fitted(blocks, []), 1 / scale).with_features(base.features))

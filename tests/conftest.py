@@ -1,4 +1,6 @@
+import compileall
 import functools
+import gc
 import json
 import os
 from dataclasses import dataclass
@@ -18,6 +20,20 @@ settings.load_profile("seeded")
 # Processes that tests start must import this checkout, whatever else is installed.
 os.environ["PYTHONPATH"] = str(ROOT)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_configure(config):
+    # Where Python is told to write no bytecode, each process that a test starts would make its own.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(ROOT / "evallearn", quiet=2)
+    gc.set_threshold(20_000)  # Numba makes millions of small objects
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cheap_collections():
+    """What Numba has compiled lives on, and would make each full collection take half a second."""
+    gc.collect()
+    gc.freeze()
 
 
 def missing(reason):

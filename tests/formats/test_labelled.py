@@ -132,7 +132,7 @@ def test_bad_lines_are_named_and_the_rest_kept(parse):
         (b"", "is empty"),
         (b"hello\n", "no position"),
         (b"\x7fELF" + bytes(100), "not a text file"),
-        (gzip.compress(TRICKY.encode() * 9)[:-9], "cut short"),
+        (gzip.compress(TRICKY.encode() * 9, mtime=0)[:-9], "cut short"),
         (pa.compress(TRICKY.encode() * 9, "zstd", asbytes=True)[:-9], "cut short"),
         (f"{TRICKY} <<1>>", "no known spelling"),
     ],

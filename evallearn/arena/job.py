@@ -12,6 +12,7 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
+from evallearn.players.player import most_cores
 from evallearn.runs.conditions import Conditions
 from evallearn.runs.runner import GameRunner, Opening
 from evallearn.search.limit import Limit
@@ -40,6 +41,10 @@ class MatchJob:
     seed: int
     openings: MatchOpenings
     is_saved: bool = False  # whether the games need what a file of them shows
+
+    @property
+    def cores(self) -> int:
+        return most_cores(self.players)
 
     def open_runner(self, stop: StopFlag) -> MatchRunner:
         return MatchRunner(self, stop)

@@ -10,6 +10,7 @@ from evallearn.datasets import GameBatch
 from evallearn.games import Game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
+from evallearn.players.player import most_cores
 from evallearn.runs.conditions import Conditions
 from evallearn.runs.runner import GameRunner
 from evallearn.search.limit import Limit
@@ -33,6 +34,10 @@ class TournamentJob:
         a, b = (self.players[index] for index in self.pairings[pairing])
         shared = self.limit, self.conditions, self.seed, self.openings, self.is_saved
         return MatchJob(self.game, (a, b), *shared)
+
+    @property
+    def cores(self) -> int:
+        return most_cores(self.players)
 
     def open_runner(self, stop: StopFlag) -> Any:
         return _PairingRunner(self, stop)

@@ -36,7 +36,7 @@ Plugins = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Seed = Annotated[int, Option(help="The same seed gives the same random choices.")]
-Jobs = Annotated[int | None, Option(help="Worker threads.  [default: every core]")]
+Jobs = Annotated[int | None, Option(help="Worker threads.  [default: enough to fill every core]")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Play the games on this Dask cluster.")
 ]

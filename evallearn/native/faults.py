@@ -42,6 +42,9 @@ class ThreadState(Struct):
     subject: Array[UInt8] = sized(LARGEST_SUBJECT)  # a copy of the kernel's first argument
 
 
+_STATE_SIZE = ThreadState.itemsize
+
+
 def _address(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
@@ -114,6 +117,29 @@ def _fail(number: int, subject: int, size: int, second: int, third: int) -> int:
     state.kernel_number, state.second_argument, state.third_argument = number, second, third
     copy_bytes(state.subject, view(ThreadState, subject), size)
     return _leave(state, RAISED)
+
+
+def attempt(fault: ThreadState, entry: int, first: Any, second: Any, third: Any) -> None:
+    """In compiled code, call a kernel's `guarded_address`, and come back even if it fails.
+
+    How it ended is then in `fault`, for `pass_on`.
+    """
+    state = _state()
+    call(entry, state, first, second, third)
+    if state.cause == NO_FAULT:
+        fault.cause = NO_FAULT
+    else:
+        copy_bytes(fault, state, _STATE_SIZE)
+        state.cause, state.reason = NO_FAULT, UNKNOWN
+
+
+def pass_on(fault: ThreadState) -> None:
+    """Fail as an `attempt` did, on this thread or another. It does not return."""
+    state = _state()
+    state.reason, state.kernel_number = fault.reason, fault.kernel_number
+    state.second_argument, state.third_argument = fault.second_argument, fault.third_argument
+    copy_bytes(state.subject, fault.subject, LARGEST_SUBJECT)
+    _leave(state, fault.cause)
 
 
 def _heard_ctrl_c() -> bool:

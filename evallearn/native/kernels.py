@@ -63,6 +63,12 @@ class Kernel(KernelSource[R]):
         self.load()
         return self._entries[0]
 
+    @property
+    def guarded_address(self) -> int:
+        """The address for `faults.attempt`, to which a fault comes back."""
+        self.load()
+        return self._entries[1]
+
     def load(self) -> None:
         """Load or compile it now, so that no clock is running when that happens."""
         if not self._entries[0]:

@@ -120,6 +120,12 @@ def _word_at(context: Any, builder: Any, kinds: Any, target: Any, offset: Any) -
     return builder.load_atomic(address, "monotonic", 8)
 
 
+@primitive(primitives.copy_word, types.none)
+def _copy_word(context: Any, builder: Any, kinds: Any, destination: Any, source: Any) -> None:
+    word = builder.load_atomic(builder.bitcast(source, WORD.as_pointer()), "unordered", 8)
+    builder.store_atomic(word, builder.bitcast(destination, WORD.as_pointer()), "unordered", 8)
+
+
 @primitive(primitives.flat_index, types.int64)
 def _flat_index(context: Any, builder: Any, kinds: Any, index: Any, lengths: Any, axes: Any) -> Any:
     if not isinstance(kinds[0], types.BaseTuple):

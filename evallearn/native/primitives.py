@@ -53,6 +53,11 @@ def word_at(target: Any, byte_offset: int) -> int:
     return ctypes.c_int64.from_address(memory_address(target) + byte_offset).value
 
 
+def copy_word(destination: Any, source: Any) -> None:
+    """Copy eight aligned bytes at once, so that no thread sees a mixture of old and new."""
+    raise _compiled_only()
+
+
 def flat_index(index: int | tuple[int, ...], lengths: Pointer[int], axes: int) -> int:
     """An integer as it is. A tuple as a place in a table of that many axes, or -1 if outside."""
     raise _compiled_only()

@@ -27,14 +27,14 @@ class StopFlag(Struct):
         return word_at(self, 0) != 0
 
 
-def job_count(jobs: int | None) -> int:
-    """`jobs`, checked; by default the cores that this process may use."""
+def job_count(jobs: int | None, cores_each: int = 1) -> int:
+    """`jobs`, checked; by default as many as fill the cores that this process may use."""
     if jobs is not None:
         require_range("jobs", jobs, 1, MAX_JOBS)
         return jobs
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        return max(len(os.sched_getaffinity(0)) // cores_each, 1)
+    return max((os.cpu_count() or 1) // cores_each, 1)
 
 
 def threads_refused(count: int) -> OSError:

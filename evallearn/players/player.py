@@ -1,6 +1,6 @@
 """A `Player` describes who plays, and can be sent anywhere. A `Seat` is one at work in a thread."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,6 +87,11 @@ class Player:
     name: str = "player"
     limit: Limit | None = None
 
+    @property
+    def cores(self) -> int:
+        """How many it keeps busy while it thinks."""
+        return 1
+
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         """Get ready to play `game` in one thread, at about this limit. It may compile."""
         raise NotImplementedError
@@ -94,6 +99,11 @@ class Player:
     def describe(self) -> dict[str, Any]:
         """Everything that decides how it plays, as JSON: a resumed run must have the same."""
         return {"name": self.name} | ({"limit": self.limit.to_json()} if self.limit else {})
+
+
+def most_cores(players: Iterable[Player]) -> int:
+    """The cores that a game among these needs: they think in turn."""
+    return max(each.cores for each in players)
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,10 @@ class AssistedPlayer(Player):
             raise InputError(f"expected a player, such as a SearchPlayer, not {self.player!r}")
         object.__setattr__(self, "name", self.name or self.player.name)
         object.__setattr__(self, "limit", self.limit or self.player.limit)
+
+    @property
+    def cores(self) -> int:
+        return self.player.cores
 
     def describe(self) -> dict[str, Any]:
         return self.player.describe() | super().describe()

@@ -87,6 +87,7 @@ def _search_player(game: Game, name: str, options: Options) -> Player:
         known = [*MODEL_NAMES, *_BUILDERS]
         raise InputError(f"no such model file, and {unknown_name('player', name, known)}")
     settings, margins = _search_options(game, options)
+    settings |= options.take_all(threads=int)
     saved = find_player_file(game, name)
     player = SearchPlayer(open_model(name, game)) if saved is None else saved.player(game)
     if isinstance(player, UciPlayer):  # a file runs nothing unless its user says so

@@ -16,7 +16,7 @@ from evallearn.native.memory import memory_address
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.players.player import ForfeitError
+from evallearn.players.player import ForfeitError, most_cores
 from evallearn.runs.conditions import Conditions as Conditions
 from evallearn.runs.loop import (
     NO_CLOCK,
@@ -82,8 +82,9 @@ class GameRunner:
         self._explored = np.zeros(MAX_GAME_PLIES + 1, np.uint8)
         self._depths = np.zeros(MAX_GAME_PLIES + 1, np.uint8)
         self._times = np.zeros(MAX_GAME_PLIES + 1, np.int64)
-        # CPU time is immune to other load, but cannot see another process's work.
-        clock = THREAD_CPU if all(seat.agent for seat in self._seats) else WALL
+        # CPU time is immune to other load, but cannot see the work of another process or thread.
+        is_alone = all(seat.agent for seat in self._seats) and most_cores(players) == 1
+        clock = THREAD_CPU if is_alone else WALL
         is_timed = len(players) > 1 or self._limits[0].clock is not None
         self._state = GameState(
             rules=game.rules,

@@ -64,7 +64,7 @@ def open_workers(job: Job, jobs: int | None, scheduler: str | None = None) -> It
 
     It refuses a player that cannot play, so enter it before touching any output.
     """
-    count = job_count(jobs)
+    count = job_count(jobs, job.cores)
     if scheduler is None:
         with closing(RunnerPool(job)) as pool:
             yield Workers.local(pool, count)

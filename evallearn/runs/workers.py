@@ -24,6 +24,10 @@ class Job(Protocol):
     @property
     def game(self) -> Game: ...
 
+    @property
+    def cores(self) -> int:
+        """How many one game keeps busy."""
+
     def open_runner(self, stop: StopFlag) -> GameRunner: ...
 
     def play(self, runner: GameRunner, numbers: range) -> GameBatch:

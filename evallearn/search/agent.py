@@ -44,6 +44,9 @@ class Agent(Struct):
     clock: int
     allowed: Pointer[UInt32]  # a search chooses among these moves, if there are any
     allowed_count: int
+    # If it has other threads: what they share, and a kernel of the agent that adds to `must_stop`.
+    team_address: int
+    team_must_stop_address: int
     # Set by `begin`.
     started: int
     soft_time: int  # worth spending on this move; UNLIMITED unless there is a game clock
@@ -93,6 +96,8 @@ class Agent(Struct):
     def must_stop(self) -> bool:
         """Whether a hard limit is reached. It may read the clock, so ask only now and then."""
         if self.nodes >= self.node_limit or self.stop.is_raised():
+            return True
+        if self.team_address and call(self.team_must_stop_address, self):
             return True
         return self.hard_time != UNLIMITED and self.elapsed() >= self.hard_time
 

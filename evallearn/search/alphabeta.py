@@ -13,7 +13,7 @@ from evallearn.search import ordering
 from evallearn.search.quiescence import enter_child, quiesce
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, final_score
 from evallearn.search.state import MOVE_BUCKETS, REDUCTION_SIDE, UNKNOWN, Frame, Searcher
-from evallearn.search.table import EXACT, LOWER, NO_MOVE, UPPER, bound_settles, short_move
+from evallearn.search.table import EXACT, LOWER, NO_MOVE, UPPER, Entry, bound_settles, short_move
 
 ASPIRATION_DEPTH = 4  # below this the root's window is full, so each of its moves gets a score
 _NULL_MOVE_DEPTH = 3
@@ -108,7 +108,7 @@ def _evaluate(node: _Node) -> None:
 
 def _consult_table(node: _Node) -> int:
     searcher, frame = node.searcher, node.frame
-    entry = searcher.table.entry(node.board.key)
+    entry = searcher.table.read(node.board.key, local(Entry))
     node.table_bound = entry.bound_for(node.board.key)
     node.table_move = entry.move if node.table_bound else NO_MOVE
     node.table_score, node.table_depth = entry.score_at(frame.ply), entry.depth

@@ -5,7 +5,7 @@ from evallearn.games.board import Board
 from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Pointer, Struct, sized
 from evallearn.native.bits import multiply, shift_right
-from evallearn.native.primitives import elements_from
+from evallearn.native.primitives import elements_from, word_at
 
 _ENTRIES = 1 << 16
 _SCORE_MASK = (1 << 16) - 1
@@ -33,6 +33,8 @@ class EvaluationCache(Struct):
     def score(self, evaluator: Evaluator, board: Board) -> int:
         """The same as `evaluator.score(board)`."""
         entry, check = self.entry(board), (_mixed(board.key) ^ self.salt) & ~_SCORE_MASK
-        if entry[0] & ~_SCORE_MASK != check:
-            entry[0] = check | evaluator.score(board) + MAX_SCORE
-        return (entry[0] & _SCORE_MASK) - MAX_SCORE
+        word = word_at(entry, 0)  # read once, since another thread may replace it
+        if word & ~_SCORE_MASK != check:
+            word = check | evaluator.score(board) + MAX_SCORE
+            entry[0] = word
+        return (word & _SCORE_MASK) - MAX_SCORE

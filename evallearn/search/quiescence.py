@@ -2,11 +2,11 @@
 
 from evallearn.games.board import Board, is_noisy, move_code, move_priority, move_slot
 from evallearn.native import kernel
-from evallearn.native.primitives import prefetch
+from evallearn.native.primitives import local, prefetch
 from evallearn.search.ordering import pick_best
 from evallearn.search.scores import DECISIVE, INFINITE, final_score
 from evallearn.search.state import UNKNOWN, Frame, Searcher
-from evallearn.search.table import LOWER, NO_MOVE, UPPER, bound_settles
+from evallearn.search.table import LOWER, NO_MOVE, UPPER, Entry, bound_settles
 
 
 def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int) -> Board:
@@ -33,7 +33,7 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
     best = stand_pat = -INFINITE if board.forcing else searcher.static_score(board)
     if stand_pat >= beta:
         return stand_pat
-    entry = searcher.table.entry(board.key)
+    entry = searcher.table.read(board.key, local(Entry))
     stored, bound = entry.score_at(frame.ply), entry.bound_for(board.key)
     if beta - alpha == 1 and bound_settles(bound, stored, beta):
         return stored

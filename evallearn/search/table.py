@@ -1,8 +1,12 @@
-"""The transposition table. Entries are eight bytes, since the search mostly waits for memory."""
+"""The transposition table. Entries are eight bytes, since the search mostly waits for memory.
+
+Threads share it without locks, so an entry is read and written whole.
+"""
 
 from evallearn.native import Int16, Pointer, Struct, UInt8
 from evallearn.native.bits import multiply
-from evallearn.native.primitives import clear_bytes
+from evallearn.native.memory import WORD
+from evallearn.native.primitives import clear_bytes, copy_word, local
 from evallearn.search.scores import DECISIVE
 
 MAX_TABLE_MEGABYTES = 1 << 16
@@ -60,6 +64,11 @@ class TranspositionTable(Struct):
     def entry(self, key: int) -> Entry:
         return self.entries[multiply(key ^ key >> 32, _SPREAD) >> 15 & self.mask]
 
+    def read(self, key: int, copy: Entry) -> Entry:
+        """The key's entry, in a `local` copy that no other thread can change."""
+        copy_word(copy, self.entry(key))
+        return copy
+
     def clear(self) -> None:
         clear_bytes(self.entries, (self.mask + 1) * _ENTRY_SIZE)
         self.age = 0
@@ -69,7 +78,7 @@ class TranspositionTable(Struct):
 
     def store(self, key: int, move: int, score: int, depth: int, bound: int, ply: int) -> None:
         """Replace the entry, unless it is much deeper and from this same search."""
-        entry = self.entry(key)
+        entry = self.read(key, local(Entry))
         is_current = entry.age_and_bound >> 2 == self.age
         if is_current and depth + _DEPTH_WORTH_KEEPING < entry.depth and bound != EXACT:
             return
@@ -79,9 +88,11 @@ class TranspositionTable(Struct):
             entry.move = NO_MOVE
         entry.check, entry.score = _check(key), _shift_proven(score, ply)
         entry.depth, entry.age_and_bound = depth, self.age << 2 | bound
+        copy_word(self.entry(key), entry)
 
 
 _ENTRY_SIZE = Entry.itemsize
+assert _ENTRY_SIZE == WORD, "`copy_word` must take a whole entry"
 
 
 def new_table(byte_count: int) -> TranspositionTable:

@@ -37,6 +37,10 @@ class SelfPlayJob:
     seed: int
     openings: tuple[Opening, ...] = ()
 
+    @property
+    def cores(self) -> int:
+        return self.player.cores
+
     def open_runner(self, stop: StopFlag) -> GameRunner:
         return GameRunner(self.game, (self.player,), self.limit, stop)
 

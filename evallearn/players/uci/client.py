@@ -44,6 +44,12 @@ class UciPlayer(Player):
         require_range("timeout", self.timeout, 0.001)
         object.__setattr__(self, "name", self.name or f"uci:{self.command}")
 
+    @property
+    def cores(self) -> int:
+        """Its option Threads. A value that the engine cannot take is refused when it is seated."""
+        text = next((str(x) for name, x in self.options.items() if name.lower() == "threads"), "")
+        return max(int(text), 1) if text.isdecimal() and len(text) < 10 else 1
+
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         return UciSeat(self, stop)
 

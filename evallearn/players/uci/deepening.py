@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from evallearn.games import Position
+from evallearn.games import Board, Position
 from evallearn.native.clock import WALL, python_now
 from evallearn.players.built_in import SearchSeat
 from evallearn.players.player import Choice
@@ -24,8 +24,16 @@ def best_lines(
     report: Reporter,
 ) -> list[Choice]:  # fmt: skip
     """The `count` best of `moves`, best first, by the last depth that was finished for them all."""
-    searcher, (_, board) = seat.agent, position.stack(STACK_ROOM)
-    set_limit(searcher, limit)
+    _, board = position.stack(STACK_ROOM)
+    set_limit(seat.agent, limit)
+    with seat.helped(board):
+        return _deepen_lines(seat, board, moves, count, report)
+
+
+def _deepen_lines(
+    seat: SearchSeat, board: Board, moves: list[int], count: int, report: Reporter
+) -> list[Choice]:
+    searcher = seat.agent
     begin_search(searcher, board)
     lines: list[Choice] = []
     for depth in range(1, searcher.depth_limit + 1):
@@ -36,11 +44,12 @@ def best_lines(
             allow_moves(searcher, left)
             search_depth(searcher, board, depth)
             if searcher.stopped:
-                return [replace(line, nodes=searcher.nodes) for line in lines]
+                return [replace(line, nodes=seat.answer().nodes) for line in lines]
             found.append(seat.answer())
             left.remove(searcher.move)
         found.sort(key=lambda line: -(line.score or 0))
-        lines = [replace(line, nodes=searcher.nodes) for line in found]
+        nodes = seat.answer().nodes
+        lines = [replace(line, nodes=nodes) for line in found]
         report(lines)
         has_clock = searcher.soft_time != UNLIMITED
         if has_clock and python_now(WALL) - searcher.started >= searcher.soft_time // 2:

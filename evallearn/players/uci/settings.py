@@ -15,11 +15,12 @@ from evallearn.players.player_file import find_player_file
 from evallearn.players.uci.options import EngineOption
 from evallearn.search.margins import MARGINS, margin_values
 from evallearn.search.table import MAX_TABLE_MEGABYTES
+from evallearn.search.team import MAX_THREADS
 from evallearn.storage import PathLike
 
 _EMPTY, _GIVEN = "<empty>", "<given>"
 _MAX_LINES = 256
-_NUMBERS = {"Hash": "hash", "Move Overhead": "overhead", "MultiPV": "lines"}
+_NUMBERS = {"Hash": "hash", "Threads": "threads", "Move Overhead": "overhead", "MultiPV": "lines"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Settings:
     tables: str = ""
     overhead: int = 10
     lines: int = 1
+    threads: int = 1
 
     @staticmethod
     def initial(game: Game, model: Model | PathLike) -> "Settings":
@@ -49,7 +51,7 @@ class Settings:
         shown = _GIVEN if isinstance(self.first_model, Model) else self.first_model
         declared = [
             _spin("Hash", self.hash, 1, MAX_TABLE_MEGABYTES),
-            _spin("Threads", 1, 1, 1),
+            _spin("Threads", self.threads, 1, 1 if self.game.has_dice else MAX_THREADS),
             EngineOption("Ponder", "check", "default false"),
             EngineOption("Model", "string", f"default {shown}"),
             EngineOption("BookFile", "string", f"default {_EMPTY}"),
@@ -66,7 +68,7 @@ class Settings:
     def changed(self, option: EngineOption, value: str) -> "Settings":
         """These settings with one option set. A file that it names is opened now, as a check."""
         name, text = option.name, option.checked(value).replace(_EMPTY, "")
-        if name in ("Threads", "Ponder"):  # a GUI that sets Ponder goes on to send `go ponder`
+        if name == "Ponder":  # a GUI that sets Ponder goes on to send `go ponder`
             return self
         if name in _NUMBERS:
             number: dict[str, Any] = {_NUMBERS[name]: int(text)}
@@ -88,7 +90,7 @@ class Settings:
 
     def needs_loading_after(self, earlier: "Settings") -> bool:
         """Whether a search that was set up for `earlier` must be set up afresh."""
-        loaded = ("model", "hash", "book", "tables")
+        loaded = ("model", "hash", "threads", "book", "tables")
         return any(getattr(self, name) != getattr(earlier, name) for name in loaded)
 
 

@@ -83,7 +83,9 @@ class Thinking:
             settings, game = self._settings, self._game
             model = open_model(settings.model, game)
             megabytes = None if game.has_dice else settings.hash  # that search has no table
-            player = SearchPlayer(model, hash=megabytes, margins=settings.margins)
+            player = SearchPlayer(
+                model, hash=megabytes, margins=settings.margins, threads=settings.threads
+            )
             search = player.seat(game, Limit(), self.stop, self._random)
             self._follow(search)
             search.new_game()

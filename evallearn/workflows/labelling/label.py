@@ -90,7 +90,7 @@ def label(
         "tables": None if tables is None else str(tables),
     }  # fmt: skip
     stop, counts, failure = StopFlag(), Counter[str](), ""
-    count = min(job_count(jobs), 1 + positions // _TASK_POSITIONS) if player else 1
+    count = min(job_count(jobs, player.cores), 1 + positions // _TASK_POSITIONS) if player else 1
     idle, tasks = queue.SimpleQueue[Teacher](), _numbered_tasks(data.batches())
 
     def work(task: tuple[int, GameBatch]) -> tuple[GameBatch, Counter[str], str]:

@@ -44,6 +44,10 @@ class SpsaJob:
     def game(self) -> Game:
         return self.match.game
 
+    @property
+    def cores(self) -> int:
+        return self.match.cores
+
     def open_runner(self, stop: StopFlag) -> MatchRunner:
         return self.match.open_runner(stop)
 

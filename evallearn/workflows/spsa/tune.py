@@ -126,7 +126,7 @@ def spsa(
     with ExitStack() as claimed:
         with open_workers(job, jobs, scheduler) as workers:
             ascent = _restored(folder, claimed.enter_context(claim), chosen)
-            Climb(job, workers, budget, job_count(jobs)).run(ascent, save, progress)
+            Climb(job, workers, budget, job_count(jobs, job.cores)).run(ascent, save, progress)
         values = ascent.estimate(chosen)
         tuned = replace(with_values(untuned, values), name="the tuned player")
         write_player_file(folder, game, tunable(tuned))

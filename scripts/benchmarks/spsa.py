@@ -54,7 +54,7 @@ def main() -> None:
     parts = {"margins": margins, "stockfish": stockfish}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts, help="by default, both")
-    parser.add_argument("--minutes", type=float, default=4, help="for the margins")
+    parser.add_argument("--minutes", type=float, default=10, help="for the margins")
     parser.add_argument("--nodes", type=int, default=200)
     parser.add_argument("--pairs", type=int, default=500, help="of each match against default")
     parser.add_argument("--jobs", type=int, default=1)

@@ -48,7 +48,7 @@ print(json.dumps([stats.elo, stats.elo_low, stats.elo_high, time.process_time() 
 """
 # For each game: what the weaker model lacks, and the pairs for release 1 and for quick games.
 EVIDENCE_CHANGES = {
-    "chess": (("king_attack", "pressure", "passer_path"), 800, 3000),
+    "chess": (("king_attack", "pressure", "passer_path"), 1200, 6000),
     "checkers": (("safe_mobility", "runaway_men", "threats"), 400, 1500),
     "backgammon": (("blots", "shots"), 200, 200),
 }
@@ -109,7 +109,7 @@ def changes(folder: Path) -> dict[str, tuple[Model, Model]]:
 def agreement(folder: Path) -> None:
     """The quick net gain of each change, beside whole games at 5 ms a move."""
     test = GainTest(pairs=options.quick_pairs, jobs=options.jobs)
-    found = changes(folder)
+    found = {name: x for name, x in changes(folder).items() if options.change in name}
     for name, (model, control) in found.items():
         (price,) = test.prices([(model, control)], 40)
         gain = test.run((SearchPlayer(model), SearchPlayer(control)), price, math.inf)
@@ -147,8 +147,10 @@ def evidence(folder: Path) -> None:
         ["git", "archive", RELEASE_1], cwd=ROOT, check=True, capture_output=True
     ).stdout
     subprocess.run(["tar", "-x"], cwd=folder, input=archive, check=True)
-    for game, (names, *pairs) in EVIDENCE_CHANGES.items():
+    for game in options.games:
+        names, *pairs = EVIDENCE_CHANGES[game]
         shipped, rates = open_model("default", game), []
+        doubts = []  # each rate's relative error
         assert set(names) <= {each.name for each in shipped.features}
         without(shipped, *names).save(folder / "weaker.json")
         for root, mode, count in zip((folder, ROOT), ("release 1", "quick"), pairs, strict=True):
@@ -158,9 +160,11 @@ def evidence(folder: Path) -> None:
             )
             elo, low, high, seconds = json.loads(printed)
             rates.append((elo / ((high - low) / 3.92)) ** 2 / seconds)
+            doubts.append(2 * (high - low) / 3.92 / abs(elo))
             found = f"{Interval(elo, low, high)} in {seconds:.0f} CPU s, evidence {rates[-1]:.2f}"
             print(f"{game}, {mode}: {found}", flush=True)
-        print(f"{game}: {rates[1] / rates[0]:.1f} times the evidence")
+        ratio, factor = rates[1] / rates[0], math.exp(1.96 * math.hypot(*doubts))
+        print(f"{game}: {ratio:.1f} ({ratio / factor:.1f} to {ratio * factor:.1f}) times as much")
 
 
 PARTS = {x.__name__: x for x in (example, narrow, agreement, noise, scale, evidence)}
@@ -170,6 +174,8 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--quick-pairs", type=int, default=2000)
     parser.add_argument("--long-pairs", type=int, default=250)
+    parser.add_argument("--change", default="", help="of agreement: only those with this text")
+    parser.add_argument("--games", nargs="+", default=list(EVIDENCE_CHANGES), help="of evidence")
     parser.add_argument("--noise-minutes", type=float, default=1)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()

@@ -27,7 +27,7 @@ def learn(
         float | None, Option("--lambda", help="What the labels' λ falls to.  [default: 0.88]")
     ] = None,
     exploration: Annotated[
-        float | None, Option(help="The share of random moves.  [default: 0.01]")
+        float | None, Option(help="The share of random moves.  [default: 0.01; 0.1 on a grid]")
     ] = None,
     window: Annotated[
         float | None, Option(help="The share of all rows that a fit sees.  [default: 0.4]")
@@ -36,7 +36,7 @@ def learn(
         int | None, Option(help="In the first generation; they grow.  [default: 30]")
     ] = None,
     nodes: Annotated[
-        int | None, Option(help="A move, in the first generation; they grow.  [default: 80]")
+        int | None, Option(help="A move, at first; they grow.  [default: 80; 1 on a grid]")
     ] = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,

@@ -36,6 +36,7 @@ class SelfPlayJob:
     conditions: Conditions
     seed: int
     openings: tuple[Opening, ...] = ()
+    short_openings: bool = False  # any number of random plies from none, so the start is played too
 
     @property
     def cores(self) -> int:
@@ -57,13 +58,17 @@ class SelfPlayJob:
     def _variants(self) -> list[Conditions]:
         """The conditions of consecutive games, in a cycle."""
         plies, adjudicate = self.conditions.random_plies, self.conditions.adjudicate
+        cycle = range(2 * _PLAYED_OUT_EVERY)
+        lengths = [plies and plies + number % 2 for number in cycle]  # either side may begin
+        if self.short_openings:
+            lengths = [number * (plies + 2) // len(cycle) for number in cycle]
         return [
             replace(
                 self.conditions,
-                random_plies=plies and plies + number % 2,  # either side may begin
+                random_plies=length,
                 adjudicate=adjudicate and number % _PLAYED_OUT_EVERY != 0,
             )
-            for number in range(2 * _PLAYED_OUT_EVERY)
+            for number, length in enumerate(lengths)
         ]
 
     @property
@@ -81,4 +86,5 @@ class SelfPlayJob:
             "limit": self.limit.to_json(),
             "seed": self.seed,
             **self.conditions.settings(),
+            **({"short_openings": True} if self.short_openings else {}),
         }

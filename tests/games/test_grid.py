@@ -8,7 +8,10 @@ from evallearn import (
     GridGame,
     InputError,
     Model,
+    Recipe,
+    Run,
     get_game,
+    learn,
     list_features,
     load_plugin,
     pattern,
@@ -18,6 +21,7 @@ from evallearn import (
 from evallearn.features import Feature
 from evallearn.features.grid import default_fields
 from evallearn.games.grid import EMPTY
+from evallearn.workflows.learning.recipe import plan
 from tests.plugin_support import EXAMPLES, forget_user_code
 from tests.support import random_game
 
@@ -183,6 +187,16 @@ def test_a_line_on_a_large_board_has_one_weight_wherever_it_lies():
         found = rows.pattern.entries_in(get_game("gomoku").position(text_of(cells, "x")).board)
         scores.add(sum(model.weights[x, 0] for x in found if rows.label(x).count(".") < 5))
     assert len(scores) == 1 and 0 not in scores
+
+
+def test_learning_begins_at_one_ply_and_plays_from_the_start_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("evallearn.workflows.learning.learn.write_report", lambda *_, **__: None)
+    learn("othello", tmp_path, generations=2, features="cells", jobs=1)
+    run = Run(tmp_path)
+    assert [each["nodes"] for each in run.history] == [1, 1]
+    assert {game.explored[0] for game in run.games(1)} == {False, True}
+    given = plan(Recipe(nodes=80, exploration=0), get_game("othello"), 0)
+    assert (given.limit.nodes, given.exploration) == (80, 0)
 
 
 def test_othello_learns_and_its_games_are_saved(cli, tmp_path):

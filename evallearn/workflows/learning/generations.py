@@ -166,15 +166,15 @@ class Learner:
         self.write_manifest()
 
     def _plan(self, number: int) -> Plan:
-        return plan(self._settings.recipe, number + self._head_start)
+        return plan(self._settings.recipe, self.model.game, number + self._head_start)
 
     def _play(self, number: int, is_out_of_time: Callable[[], bool]) -> GameBatch:
         game, knows_nothing = self.model.game, not self.model.weights.any()
         player: Player = RandomPlayer() if knows_nothing else SearchPlayer(self.model)
-        exploration = 0 if knows_nothing else self._settings.recipe.exploration
-        planned, conditions = self._plan(number), self_play_conditions(game, exploration)
+        planned, seed = self._plan(number), combine(self._settings.seed, number)
+        conditions = self_play_conditions(game, 0 if knows_nothing else planned.exploration)
         job = SelfPlayJob(
-            game, player, planned.limit, conditions, combine(self._settings.seed, number)
+            game, player, planned.limit, conditions, seed, short_openings=planned.short_openings
         )
         folder, batches = self._folder.generation(number), []
         with (

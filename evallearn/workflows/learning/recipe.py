@@ -9,11 +9,17 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.games import Game
+from evallearn.games.grid import GridGame
 from evallearn.search.limit import Limit
 
 FIT_STEPS = 6  # each fit starts from the last, so it need not finish
 HEAD_START = 45  # generations skipped by a run that begins from a trained model
 MOST_WINDOW_BYTES = 4 << 30
+
+# A grid game's pattern tables need games more than depth, so it begins one ply ahead.
+_FIRST_NODES, _GRID_FIRST_NODES = 80, 1
+_EXPLORATION, _GRID_EXPLORATION = 0.01, 0.1
 
 _GAMES_GROWTH, _MOST_GAMES = 1.07, 20_000
 _NODES_GROWTH, _MOST_NODES = 1.02, 5_000
@@ -27,10 +33,12 @@ class Recipe:
 
     Attributes:
         td_lambda: The λ of the labels, which it falls to from 0.97. At 1, only results count.
-        exploration: The share of moves that are random. In a game with dice, none are.
+        exploration: The share of moves that are random: by default 0.01, or 0.1 in a grid game.
+            In a game with dice, none are.
         window: The share of all the rows so far that each fit sees: the latest.
         games: In the first generation. Each has 7% more, up to 20,000.
-        nodes: For a move in the first generation. Each has 2% more, up to 5,000.
+        nodes: For a move in the first generation: by default 80, or 1 in a grid game. Each has 2%
+            more, up to 5,000. A search always finishes its first ply.
         ridge: The pull toward zero on all but material. By default it is chosen as the run goes,
             for each size of table, from games that the fit has not seen.
 
@@ -39,18 +47,18 @@ class Recipe:
     """
 
     td_lambda: float = 0.88
-    exploration: float = 0.01
+    exploration: float | None = None
     window: float = 0.4
     games: int = 30
-    nodes: int = 80
+    nodes: int | None = None
     ridge: float | None = None
 
     def __post_init__(self) -> None:
         require_range("lambda", self.td_lambda, 0, 1)
-        require_range("exploration", self.exploration, 0, 1)
+        require_range("exploration", self.exploration or 0, 0, 1)
         require_range("window", self.window, 0.001, 1)
         require_range("games", self.games, 1, _MOST_GAMES)
-        require_range("nodes", self.nodes, 1, _MOST_NODES)
+        require_range("nodes", 1 if self.nodes is None else self.nodes, 1, _MOST_NODES)
         require_range("ridge", self.ridge or 0, 0)
 
     @staticmethod
@@ -92,14 +100,21 @@ class Plan:
     games: int
     limit: Limit
     td_lambda: float
+    exploration: float
+    short_openings: bool
 
 
-def plan(recipe: Recipe, generation: int) -> Plan:
+def plan(recipe: Recipe, game: Game, generation: int) -> Plan:
     """Generation 0 is the first."""
     step = min(generation, _LEVELLED_OFF)
     excess = max(_FIRST_LAMBDA - recipe.td_lambda, 0)
+    is_grid = isinstance(game, GridGame)
+    nodes = recipe.nodes or (_GRID_FIRST_NODES if is_grid else _FIRST_NODES)
+    usual_exploration = _GRID_EXPLORATION if is_grid else _EXPLORATION
     return Plan(
         games=min(round(recipe.games * _GAMES_GROWTH**step), _MOST_GAMES),
-        limit=Limit(nodes=min(round(recipe.nodes * _NODES_GROWTH**step), _MOST_NODES)),
+        limit=Limit(nodes=min(round(nodes * _NODES_GROWTH**step), _MOST_NODES)),
         td_lambda=recipe.td_lambda + excess * _LAMBDA_DECAY**step,
+        exploration=usual_exploration if recipe.exploration is None else recipe.exploration,
+        short_openings=is_grid,
     )

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from evallearn.cli import options as o
+from evallearn.cli.matches import TimeMargin
 from evallearn.cli.output import emit, given
 
 
@@ -28,6 +29,7 @@ def selfplay(
     ] = None,
     adjudicate: Annotated[bool, Option(help="End most games once they are decided.")] = True,
     max_plies: Annotated[int | None, Option(help="Draw a game this long.  [default: 600]")] = None,
+    time_margin: TimeMargin = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -46,7 +48,7 @@ def selfplay(
     result = self_play(
         game, games, out, player=player, limit=Limit.parse(depth, nodes, movetime, clock),
         openings=openings, random_plies=random_plies, adjudicate=adjudicate, seed=seed, jobs=jobs,
-        scheduler=scheduler, force=force, resume=resume, progress=True,
+        scheduler=scheduler, force=force, resume=resume, time_margin=time_margin, progress=True,
         **given(exploration=exploration, max_plies=max_plies),
     )  # fmt: skip
     counts = f"{result.games:,} games, {result.positions:,} positions"

@@ -59,6 +59,7 @@ def self_play(
     exploration: float | None = None,
     adjudicate: bool = True,
     max_plies: int = MAX_SELF_PLAY_PLIES,
+    time_margin: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -79,6 +80,7 @@ def self_play(
         exploration: The share of later moves made at random: by default 0.05, or 0 with dice.
         adjudicate: End most games once they are decided.
         max_plies: A game this long is drawn.
+        time_margin: The milliseconds by which a move may overrun its clock or its move time.
         scheduler: The address of a Dask cluster that plays the games.
 
     Returns:
@@ -97,7 +99,7 @@ def self_play(
         game,
         as_player(game, player),
         limit or DEFAULT_LIMIT,
-        Conditions(random_plies, exploration, adjudicate, max_plies),
+        Conditions(random_plies, exploration, adjudicate, max_plies, time_margin=time_margin),
         seed,
         () if openings is None else tuple(draw_openings(game, openings, games, seed)),
     )

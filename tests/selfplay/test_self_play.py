@@ -62,6 +62,7 @@ def test_games_begin_from_the_openings_given(tmp_path):
         (["--player", "nobody"], "nobody"),
         (["--player", "material,hash=0"], "hash must be"),
         (["--openings", "absent.epd"], "absent.epd"),
+        (["--time-margin", -1], "time-margin"),
         (["--clock", "soon"], "clock must be"),
     ],
 )

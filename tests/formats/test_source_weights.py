@@ -123,8 +123,8 @@ def test_one_number_for_both_phases_stays_one_number(tmp_path):
     with pytest.warns(DataWarning, match="lacks 1 columns, which start at 0: new"):
         found = tune(matrix, labels, phases=phases, full_phase=24, names=names, start=like, ridge=0)
     with pytest.warns(DataWarning, match="no place for 1 weights"):
-        export(found.model, tmp_path / "b.h", like=like)
-    assert (tmp_path / "b.h").read_text() == "int pawn = S(50, 90);\nint tempo = 25;\n"
+        export(found.model, tmp_path / "b.cpp", like=like)
+    assert (tmp_path / "b.cpp").read_text() == "int pawn = S(50, 90);\nint tempo = 25;\n"
     with pytest.raises(InputError, match="has one number for tempo"):
         export(TunedWeights(["tempo"], np.array([[1.0, 9]])), tmp_path / "c.h", like=like)
 

@@ -21,6 +21,7 @@ from evallearn.formats.binary import packed_formats, write_packed
 from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import notations, require_notation
 from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
+from evallearn.formats.source_weights import SOURCE_SUFFIXES
 from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
@@ -35,7 +36,7 @@ from evallearn.workflows.files.exporting_weights import WeightExport, export_wei
 
 _OTHER_FORMATS = tuple(dict.fromkeys([*POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
 
-_ALIASES = {"h": "c", "rs": "rust", "npz": "matrix"}  # by suffix
+_ALIASES = {each[1:]: "c" for each in SOURCE_SUFFIXES} | {"rs": "rust", "npz": "matrix"}
 
 
 @dataclass(frozen=True)

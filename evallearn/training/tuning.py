@@ -151,6 +151,11 @@ def tune(
             return fit_weights(equal, rows.fitted, settings)
 
         problems = _problems(reader, begun, used_scale)
+        if holdout and reader.has_unnamed_games:
+            problems.append(
+                "the rows seem to come game by game, so the held-out error rewards overfitting; "
+                "add a column named game, or judge the weights by a match alone"
+            )
         weights, result = run_fit(parameters, rows, settings, errors, lambda _: problems, tidy)
 
     result = replace(

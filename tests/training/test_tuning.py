@@ -271,3 +271,14 @@ def test_info_and_the_report_show_old_beside_new(tmp_path, cli):
     page = (tmp_path / "w.html").read_text(encoding="utf-8")
     for text in ("&lt;b&gt;pawn", "89 → </span>91.5", "0.08120", "<summary>passer"):
         assert text in page
+
+
+def test_a_holdout_that_rewards_learning_games_by_heart_is_warned_of():
+    """Each game has a column of its own, and a result that is pure luck."""
+    games = np.repeat(np.arange(200), 30)
+    matrix = sparse.eye_array(200, format="csr")[games]
+    results = np.random.default_rng(0).integers(0, 2, 200)[games]
+    with pytest.warns(DataWarning, match="game by game"):
+        assert tune(matrix, labels=results, jobs=1).holdout_mse < 0.05
+    named = tune(matrix, labels=results, games=games, jobs=1)
+    assert named.warnings == [] and named.holdout_mse == pytest.approx(0.25)

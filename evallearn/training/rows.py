@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import game_hashes
-from evallearn.datasets.replay import OVER, replay
+from evallearn.datasets.replay import FORCING, OVER, TACTICAL, replay
 from evallearn.errors import require_range
 from evallearn.features import Feature
 from evallearn.features.matrix import extract_rows
@@ -25,6 +25,8 @@ from evallearn.training.labels import Labelling, forfeited
 from evallearn.training.ratings import RatingRange
 
 _SPREAD = signed(0x9E3779B97F4A7C15)
+# Positions from games have some 5% of checks, and 20% or more with a capture that seems to win.
+_FEWEST_TO_JUDGE, _MOST_FORCING, _MOST_TACTICAL = 2000, 0.002, 0.15
 
 
 def held_out(games: NDArray[np.int64], share: float, seed: int) -> NDArray[np.bool_]:
@@ -32,6 +34,12 @@ def held_out(games: NDArray[np.int64], share: float, seed: int) -> NDArray[np.bo
     hashes = ((games ^ combine(seed, 0)) * _SPREAD).view(np.uint64)
     mixed = (hashes ^ hashes >> np.uint64(32)).view(np.int64) * _SPREAD
     return mixed.view(np.uint64) / 2.0**64 < share
+
+
+def _seem_resolved(flags: NDArray[np.uint8]) -> bool:
+    """Whether a search has already made these positions quiet. It judges captures better."""
+    forcing, tactical = (np.mean(flags & kind != 0) for kind in (FORCING, TACTICAL))
+    return bool(forcing < _MOST_FORCING and tactical < _MOST_TACTICAL)
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,8 @@ class RowMaker:
         games = np.repeat(np.arange(len(batch), dtype=np.int32), np.diff(batch.position_offsets))
         if self.quiet_only:
             usable = replayed.quiet(batch, any(each.needs_forcing_rows for each in self.features))
+            if is_lone.sum() >= _FEWEST_TO_JUDGE and _seem_resolved(replayed.flags[is_lone]):
+                usable |= is_lone & (replayed.flags == TACTICAL)
         else:
             usable = (replayed.flags & OVER == 0) | is_lone
         wanted = np.flatnonzero(usable & rated)

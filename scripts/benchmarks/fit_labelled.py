@@ -54,6 +54,7 @@ with tempfile.TemporaryDirectory() as folder:
     compare("the same lines shuffled", train(text, jobs=options.jobs), from_games)
 
 if BOOK.is_file():
+    # Release 1 trained on every line, with this ridge.
     unfiltered = train(BOOK, quiet_only=False, ridge=30, jobs=options.jobs)
     compare("lichess-big3, against all its lines", train(BOOK, jobs=options.jobs), unfiltered)
 else:

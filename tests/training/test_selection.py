@@ -195,3 +195,13 @@ def test_an_excerpt_is_cut_at_a_blunder_and_where_no_move_leads_on():
     labels, own = td_returns(joined, 0.5), predicted(list(scores.values()))
     wanted = [(own[0] + own[1]) / 2, own[1], (own[2] + own[3]) / 2, *own[3:]]
     np.testing.assert_allclose(labels, wanted, atol=1e-5)
+
+
+def test_a_file_that_a_search_made_quiet_keeps_its_seeming_captures(reference, tmp_path):
+    book = reference / "chess" / "labelled" / "lichess-big3-64k.book"
+    lines, path = book.read_text().splitlines(keepends=True)[:3000], tmp_path / "part.txt"
+    path.write_text("".join(lines))
+    assert train(path, **SMALL).dropped["not_quiet"] < 10
+    in_check = NOT_QUIET.splitlines(keepends=True)[0]
+    path.write_text("".join([*lines, *[in_check] * 100]))
+    assert train(path, **SMALL).dropped["not_quiet"] > 300

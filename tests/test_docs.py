@@ -1,21 +1,18 @@
 """Runs every python and console block of the README and the docs, page by page."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from tests.conftest import ROOT
+from tests.pages import run_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(python|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 # One process runs a whole page, so that its Python blocks share names, in the order written.
-RUN_COMMAND = "__import__('subprocess').run({!r}, shell=True, check=True)\n"
+RUN_COMMAND = "run_command({!r})\n"
 
 
 def page_as_program(text):
@@ -35,16 +32,20 @@ def page_as_program(text):
 def test_the_examples_run(page, tmp_path):
     for folder in ("examples", "data"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    (tmp_path / "page.py").write_text(page_as_program(page.read_text()))
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"], "/usr/games"])
-    done = subprocess.run(
-        [sys.executable, "page.py"], cwd=tmp_path, env=os.environ | {"PATH": path},
-        stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stderr[-3000:]
+    status, output = run_page(page_as_program(page.read_text()), tmp_path)
+    assert status == 0, output[-3000:]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda x: x.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("block", "cause"),
+    [("python\n1 / 0", "ZeroDivisionError"), ("console\n$ evallearn perft chequers 1", "Did you")],
+)
+def test_a_broken_example_is_noticed(block, cause, tmp_path):
+    status, output = run_page(page_as_program(f"```{block}\n```\n"), tmp_path)
+    assert (status, cause in output) == (1, True)

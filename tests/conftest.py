@@ -29,6 +29,12 @@ def pytest_configure(config):
     gc.set_threshold(20_000)  # Numba makes millions of small objects
 
 
+def pytest_collection_modifyitems(items):
+    """While the first worker compiles the search, the second compiles what needs no search."""
+    early = ("tests/arena/test_matches.py", "tests/features/", "tests/formats/")
+    items.sort(key=lambda item: not item.nodeid.startswith(early))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def cheap_collections():
     """What Numba has compiled lives on, and would make each full collection take half a second."""
@@ -102,3 +108,12 @@ def played(tmp_path_factory):
         return evallearn.Dataset(folder)
 
     return of
+
+
+@pytest.fixture(scope="module")
+def quick_verdicts():
+    """`learn` closes with a match at few nodes: its timed one takes seconds on any machine."""
+    with pytest.MonkeyPatch.context() as patch:
+        limit = evallearn.Limit(nodes=300)
+        patch.setattr("evallearn.workflows.learning.learn.VERDICT_LIMIT", limit)
+        yield

@@ -24,7 +24,7 @@ SECTIONS = ["Elo by generation", "Loss", *OF_A_MODEL, "Data health"]
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def run(tmp_path_factory, quick_verdicts):
     folder = tmp_path_factory.mktemp("run")
     learn("checkers", folder, generations=2, features="material,piece_square", jobs=1)
     return folder

@@ -30,7 +30,7 @@ def moves(dataset):
 
 
 @pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
-def test_it_holds_what_learn_returned(tmp_path):
+def test_it_holds_what_learn_returned(tmp_path, quick_verdicts):
     result = learn("checkers", tmp_path / "run", generations=2, jobs=1)
     run = Run(tmp_path / "run")
     assert sum(generation["games"] for generation in run.history) == result.games

@@ -6,16 +6,11 @@ from evallearn import InputError, Limit, Model, Run, info, learn, match
 from evallearn.workflows.learning.budget import Budget
 from evallearn.workflows.learning.learn import _verdict_limit
 
-
-@pytest.fixture(scope="module", autouse=True)
-def quick_verdicts():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evallearn.workflows.learning.learn.VERDICT_LIMIT", Limit(nodes=300))
-        yield
+pytestmark = pytest.mark.usefixtures("quick_verdicts")
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def run(tmp_path_factory, quick_verdicts):
     folder = tmp_path_factory.mktemp("learn") / "run"
     return learn("checkers", folder, generations=25, features="material,piece_square,back_rank")
 

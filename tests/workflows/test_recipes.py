@@ -58,7 +58,7 @@ def test_a_run_follows_its_recipe_and_keeps_it_when_resumed(cli, tmp_path, no_re
     assert frame["elo"].notna().tolist() == [True, False]
 
 
-def test_a_run_of_release_1_resumes_with_its_own_ridge(tmp_path, no_report):
+def test_a_run_of_release_1_resumes_with_its_own_ridge(tmp_path, no_report, quick_verdicts):
     folder = shutil.copytree(ROOT / "tests" / "stable" / "version_1" / "run", tmp_path / "run")
     before = Run(folder)
     learn("checkers", folder, generations=3, features="men,kings", resume=True, jobs=1)

@@ -30,7 +30,7 @@ def test_self_play_is_stored_and_trained_on(cli, tmp_path):
     assert result["wins"] >= 80 and result["draws"] == 0
 
 
-def test_a_dozen_generations_beat_the_pip_count(cli, tmp_path):
+def test_a_dozen_generations_beat_the_pip_count(cli, tmp_path, quick_verdicts):
     learned = cli("learn", "backgammon", "--generations", 12, "--out", tmp_path / "run", "--json")
     result = match("backgammon", learned.json["model"], "material", limit=Limit(depth=1), pairs=150)
     assert result.wins > 1.5 * result.losses

@@ -5,14 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.matrix import (
-    FeatureCall,
-    FeatureCalls,
-    call_fields,
-    calling_order,
-    calls_of,
-    scaling_calls_of,
-)
+from evallearn.features.matrix import FeatureCall, FeatureCalls, call_fields, scaling_calls_of
 from evallearn.features.registry import Feature
 from evallearn.features.terms import Record
 from evallearn.fitting.form import (
@@ -26,6 +19,7 @@ from evallearn.fitting.form import (
     scaling_factor,
 )
 from evallearn.games import Board, Game
+from evallearn.models.fusion import scoring_calls
 from evallearn.models.headroom import lay_out, unpacked
 from evallearn.native import Pointer, Struct, kernel
 from evallearn.native.primitives import call, elements_from, local, prefetch, shifted, word_at
@@ -95,13 +89,14 @@ class Evaluator(FeatureCalls):
 
 
 def bind_evaluator(
-    game: Game, features: Sequence[Feature], packed_weights: NDArray[np.int64]
+    game: Game, features: Sequence[Feature], packed_weights: NDArray[np.int64], fused: bool
 ) -> Evaluator:
-    """The first use may compile the features."""
+    """The first use may compile the features; `fused`, also together, which is faster to run."""
     layout = lay_out(features, packed_weights)
     if layout is None:
         return _bind_large(game, features, packed_weights)
-    caches = [each.depends_on for each in calling_order(features)]
+    calls = scoring_calls(features, layout.offsets, fused)
+    caches = [each.cache for each in calls]
     groups = [
         _CachedGroup(
             first=caches.index(name),
@@ -114,7 +109,7 @@ def bind_evaluator(
     ]
     evaluator = Evaluator(
         **call_fields(game, features),
-        calls=calls_of(features, layout.offsets),
+        calls=np.array([(each.address, each.offset) for each in calls], np.int64),
         weights=layout.weights,
         uncached_count=caches.count(None),
         groups=np.array([group.to_row() for group in groups], np.uint8),

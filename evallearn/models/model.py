@@ -187,12 +187,13 @@ class Model:
 
     def bind(self) -> Evaluator:
         """The model for compiled code, in one thread of this process."""
-        return bind_evaluator(self.game, self.features, self._packed_weights)
+        return bind_evaluator(self.game, self.features, self._packed_weights, fused=True)
 
     def score_boards(self, boards: NDArray[np.uint8]) -> NDArray[np.int64]:
         """The score of each row of `Game.read_many`, exactly as the search computes it."""
         scores = np.zeros(len(boards), np.int64)
-        score_boards(self.bind(), boards, self.game.board_type.itemsize, len(boards), scores)
+        evaluator = bind_evaluator(self.game, self.features, self._packed_weights, fused=False)
+        score_boards(evaluator, boards, self.game.board_type.itemsize, len(boards), scores)
         return scores
 
     def predict_rows(self, rows: FeatureRows) -> Floats:

@@ -4,7 +4,7 @@ import dis
 import inspect
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -23,7 +23,7 @@ from numba.extending import lower_builtin, overload
 from evallearn.native import machine
 from evallearn.native.faults import FAIL, WATCH
 from evallearn.native.guards import python_entry, report_fault
-from evallearn.native.lowering import declare, numba_type
+from evallearn.native.lowering import WORD, declare, numba_type
 from evallearn.native.memory import Struct, StructMeta
 from evallearn.native.operations import PRIMITIVES
 from evallearn.native.pipeline import UsersCompiler
@@ -39,32 +39,66 @@ _translations: dict[KernelSource[Any], tuple[str, set[KernelSource[Any]]]] = {}
 
 def compile_kernel(entry: KernelSource[Any]) -> bytes:
     """An object file with `entry` and every kernel that it calls. Raises Numba's errors."""
+    with _compiling():
+        module = _linked([entry])
+        module.get_function(entry.symbol).name = machine.ENTRY
+        return _object_file(module, entry)
+
+
+def compile_sum(parts: Sequence[KernelSource[int]], offsets: Sequence[int]) -> bytes:
+    """An object file whose entry adds up the results of kernels of `(subject, words, null)`.
+
+    Each is handed the words from its offset on. All are inlined, so what they share is done once.
+    """
+    with _compiling():
+        module, context, own = _linked(parts), cpu_target.target_context, ir.Module()
+        entry = ir.Function(own, _function_type(context, parts[0]), machine.ENTRY)
+        builder, (subject, words, unused) = ir.IRBuilder(entry.append_basic_block()), entry.args
+        total = WORD(0)
+        for part, offset in zip(parts, offsets, strict=True):
+            address = builder.gep(builder.bitcast(words, WORD.as_pointer()), [WORD(offset)])
+            arguments = subject, builder.bitcast(address, words.type), unused.type(None)
+            function = _declaration(context, own, part)
+            total = builder.add(total, builder.call(function, arguments, attrs=("alwaysinline",)))
+        builder.ret(total)
+        module.link_in(llvm.parse_assembly(str(own)))
+        return _object_file(module, parts[0])
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
     with global_compiler_lock, _translation_only(), warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
         _introduce(FAIL)
         _introduce(WATCH)
-        module = llvm.parse_assembly("")
-        linked: set[KernelSource[Any]] = set()
-        waiting = [entry]
-        while waiting:
-            kernel = waiting.pop()
-            if kernel not in linked:
-                linked.add(kernel)
-                assembly, callees = _translate(kernel)
-                module.link_in(llvm.parse_assembly(assembly))
-                waiting += callees
-        module.get_function(entry.symbol).name = machine.ENTRY
-        target = machine.target_machine()
-        # Vectors speed up arithmetic on arrays of reals, and slow down work on bitboards.
-        numeric = any(
-            x.is_indexed and x.element in ("float32", "float64") for x in entry.parameters
-        )
-        _optimise(module, target, vectorise=numeric)
-        if not entry.is_checked:
-            _require_self_contained(entry, module)
-        shape = _function_type(cpu_target.target_context, entry)
-        module.link_in(llvm.parse_assembly(str(python_entry(shape))))
-        return bytes(target.emit_object(module))
+        yield
+
+
+def _linked(kernels: Sequence[KernelSource[Any]]) -> Any:
+    """One module with these kernels, and all that they call."""
+    module, waiting = llvm.parse_assembly(""), list(kernels)
+    linked: set[KernelSource[Any]] = set()
+    while waiting:
+        kernel = waiting.pop()
+        if kernel not in linked:
+            linked.add(kernel)
+            assembly, callees = _translate(kernel)
+            module.link_in(llvm.parse_assembly(assembly))
+            waiting += callees
+    return module
+
+
+def _object_file(module: Any, like: KernelSource[Any]) -> bytes:
+    """`like` is a kernel with the signature of the module's entry."""
+    target = machine.target_machine()
+    # Vectors speed up arithmetic on arrays of reals, and slow down work on bitboards.
+    numeric = any(x.is_indexed and x.element in ("float32", "float64") for x in like.parameters)
+    _optimise(module, target, vectorise=numeric)
+    if not like.is_checked:
+        _require_self_contained(like, module)
+    shape = _function_type(cpu_target.target_context, like)
+    module.link_in(llvm.parse_assembly(str(python_entry(shape))))
+    return bytes(target.emit_object(module))
 
 
 def _require_self_contained(entry: KernelSource[Any], module: Any) -> None:

@@ -2,10 +2,11 @@
 
 import ctypes
 import functools
+import hashlib
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -80,14 +81,16 @@ class Kernel(KernelSource[R]):
 
         if self.is_checked:
             return machine.load(self._compile())
-        modules = (self.function.__module__, self.origin.__module__)
-        digest = cache.source_digest(modules, machine.target_description())
+        digest = cache.source_digest(self._modules(), machine.target_description())
         code = cache.load(self.name, digest)
         if code is None:
             _announce_compiling()
             code = self._compile()
             cache.store(self.name, digest, code)
         return machine.load(code)
+
+    def _modules(self) -> list[str]:
+        return [self.function.__module__, self.origin.__module__]
 
     def _compile(self) -> bytes:
         from evallearn.native.compiler import compile_kernel
@@ -150,6 +153,27 @@ class BoundKernel(Kernel[int]):
 
         others, last = len(self.parameters) - 1, memory_address(self._last)
         return machine.load(machine.forwarding_code(self._kernel.address, others, last))
+
+
+class KernelSum(Kernel[int]):
+    """Kernels of `(subject, words, null)` compiled as one, which adds up their results.
+
+    Each is handed the words from its offset on. Either all are this package's, or all are users'.
+    """
+
+    def __init__(self, parts: Sequence[Kernel[int]], offsets: Sequence[int]) -> None:
+        super().__init__(parts[0].function)
+        self._parts, self._offsets, self.is_checked = parts, offsets, parts[0].is_checked
+        recipe = repr([(part.name, offset) for part, offset in zip(parts, offsets, strict=True)])
+        self.name = f"evallearn.sum_{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+
+    def _modules(self) -> list[str]:
+        return [module for part in self._parts for module in part._modules()]
+
+    def _compile(self) -> bytes:
+        from evallearn.native.compiler import compile_sum
+
+        return compile_sum(self._parts, self._offsets)
 
 
 def kernel(function: Callable[..., R]) -> Kernel[R]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,6 +43,12 @@ def _seem_resolved(flags: NDArray[np.uint8]) -> bool:
     return bool(forcing < _MOST_FORCING and tactical < _MOST_TACTICAL)
 
 
+class BoardBlock(NamedTuple):
+    block: Block
+    boards: NDArray[np.uint8]  # of a whole batch
+    chosen: NDArray[np.int64]  # which of them each row describes
+
+
 @dataclass(frozen=True)
 class RowMaker:
     """Which positions become rows, how they are labelled, and which games are held out."""
@@ -61,6 +68,13 @@ class RowMaker:
         self, batch: GameBatch, stop: StopFlag, health: Health | None = None
     ) -> tuple[Block, Block]:
         """The batch's training rows and its holdout rows. Threads may call this side by side."""
+        fitted, kept_out = self.blocks_with_boards(batch, stop, health)
+        return fitted.block, kept_out.block
+
+    def blocks_with_boards(
+        self, batch: GameBatch, stop: StopFlag, health: Health | None = None
+    ) -> tuple[BoardBlock, BoardBlock]:
+        """The same as `blocks`, each with the boards that its rows describe."""
         replayed, lengths = replay(self.game, batch), np.diff(batch.position_offsets)
         is_lone, by_forfeit, rated = (
             np.repeat(fact, lengths)
@@ -91,11 +105,12 @@ class RowMaker:
         owners, keys = games[chosen], replayed.header("key")[chosen]
         is_lone = is_lone[chosen]
 
-        def block(part: NDArray[np.bool_]) -> Block:
+        def block(part: NDArray[np.bool_]) -> BoardBlock:
             rows = extract_rows(self.game, self.features, replayed.boards, chosen[part])
             fields = rows, labels[part].astype(np.float32), owners[part]
             lone = np.flatnonzero(is_lone[part])
-            return KeyedBlock(*fields, lone, keys[part][lone]) if len(lone) else Block(*fields)
+            made = KeyedBlock(*fields, lone, keys[part][lone]) if len(lone) else Block(*fields)
+            return BoardBlock(made, replayed.boards, chosen[part])
 
         if not self.holdout:
             kept_out = np.zeros(len(chosen), bool)

@@ -13,8 +13,8 @@ __version__ = "0.1.0"
 
 # The things that users do. Each has a module in `api` and one in `cli`.
 _AREAS = (
-    "learning", "selfplay", "training", "matches", "workbench", "files", "labelling", "playing",
-    "engines", "solving", "games",
+    "learning", "selfplay", "training", "matches", "workbench", "discovery", "files", "labelling",
+    "playing", "engines", "solving", "games",
 )  # fmt: skip
 
 
@@ -29,6 +29,7 @@ def _homes() -> dict[str, str]:
 
 if TYPE_CHECKING:
     from evallearn import textbook as textbook
+    from evallearn.api.discovery import *  # noqa: F403
     from evallearn.api.engines import *  # noqa: F403
     from evallearn.api.files import *  # noqa: F403
     from evallearn.api.games import *  # noqa: F403

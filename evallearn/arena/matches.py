@@ -102,7 +102,6 @@ def match(
     Raises:
         InputError: An argument cannot be used, or output exists without `force` or `resume`.
     """
-    began = time.monotonic()
     game = get_game(game)
     pairs = (DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS) if pairs is None else pairs
     require_range("pairs", pairs, 1, MAX_PAIRS)
@@ -119,6 +118,7 @@ def match(
     )  # fmt: skip
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(job, jobs, scheduler))
+        began = time.monotonic()  # after any compiling
         plan = {"pairs": pairs, "sprt": sprt and sprt.to_json()}
         save = stack.enter_context(outputs.opened(job.settings() | plan, inputs))
         tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, outputs.folder)))

@@ -46,12 +46,21 @@ class PatternTable:
         arrays = (each.astype("<i4").tobytes() for each in (self.cells, self.origins, self.entries))
         return hashlib.sha256(b"".join(arrays)).hexdigest()[:16]
 
-    def entries_in(self, board: GridBoard) -> list[int]:
-        """The entries that the mover collects, by plain Python."""
+    def _entry_of_each_placement(self, board: GridBoard) -> NDArray[np.int32]:
         digits = board.cells.to_numpy().ravel()[self.cells[board.side]].astype(int)
         numbers = digits @ self.states ** np.arange(digits.shape[1])[::-1]
-        found = self.entries[self.origins[board.side] + board.mover * numbers]
+        return np.asarray(self.entries[self.origins[board.side] + board.mover * numbers])
+
+    def entries_in(self, board: GridBoard) -> list[int]:
+        """The entries that the mover collects, by plain Python."""
+        found = self._entry_of_each_placement(board)
         return list(found[found != NO_ENTRY].tolist())
+
+    def heaviest_placement(self, board: GridBoard, sizes: NDArray[np.float64]) -> list[int]:
+        """The cells of the placement whose entry has the largest of `sizes`."""
+        found = self._entry_of_each_placement(board)
+        heaviest = np.where(found == NO_ENTRY, 0, sizes[found]).argmax()
+        return list(self.cells[board.side, heaviest].tolist())
 
     def bind(self) -> Kernel[int]:
         """Code that is called as any feature's is."""

@@ -7,13 +7,15 @@ import pickle
 import sys
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from evallearn.errors import InputError
 from evallearn.features.registry import Feature, add_feature, declared_features, declared_fields
+from evallearn.features.square_sets import SquareSet
+from evallearn.features.vocabulary import add_set, declared_sets
 from evallearn.games import Game, game_names, get_game, register_game
 from evallearn.games.blame import blame
 from evallearn.games.registry import BUILT_IN_GAMES
@@ -85,6 +87,7 @@ class UserCode:
     plugins: tuple[tuple[str, str], ...]  # each one's file and source
     games: bytes  # those declared outside plugins, pickled by value
     features: bytes
+    sets: bytes
 
 
 def user_code() -> UserCode:
@@ -96,7 +99,13 @@ def user_code() -> UserCode:
         for each in declared_features()
         if not each.function.__module__.startswith(_MODULE_PREFIX)
     ]
-    return UserCode(_THIS_PROCESS, tuple(_sources.items()), _by_value(games), _by_value(features))
+    sets = [
+        {field.name: getattr(each, field.name) for field in fields(each)}
+        for each in declared_sets()
+        if not each.function.__module__.startswith(_MODULE_PREFIX)
+    ]
+    pickled = _by_value(games), _by_value(features), _by_value(sets)
+    return UserCode(_THIS_PROCESS, tuple(_sources.items()), *pickled)
 
 
 def install_user_code(code: UserCode) -> None:
@@ -114,6 +123,8 @@ def install_user_code(code: UserCode) -> None:
         for file, source in code.plugins:
             _sources.pop(file, None)
             run_source(file, source)
+        for values in pickle.loads(code.sets):
+            add_set(SquareSet(**values))
         for values in pickle.loads(code.features):
             add_feature(Feature(**values))
         _installed[code.process] = digest

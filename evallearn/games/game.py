@@ -104,7 +104,11 @@ class Game:
 
     def draw_html(self, board: Any) -> str:
         """A diagram for a notebook."""
-        return html_text(self.draw(board))
+        return self.draw_cells(board) or html_text(self.draw(board))
+
+    def draw_cells(self, board: Any) -> str | None:
+        """An SVG image of just the cells of `grid`, if the game has one. Pages mark cells on it."""
+        return None
 
     def mirror(self, board: Any) -> str | None:
         """The same position with the players' roles swapped, if the game has such a thing."""

@@ -46,3 +46,10 @@ def open_model(model: Model | PathLike, game: str | Game | None = None) -> Model
     if shipped := shipped_model_file(game):
         return Model.load(shipped, game)
     raise InputError(f"no {game.name} model is shipped; name `material`, or learn one")
+
+
+def open_base_model(model: Model | PathLike | None, game: Game) -> Model:
+    """Like `open_model`. None means the shipped model, or `material` in a game that has none."""
+    if model is None:
+        model = "default" if shipped_model_file(game) else "material"
+    return open_model(model, game)

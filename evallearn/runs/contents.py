@@ -16,6 +16,7 @@ LOCK = ".lock"
 LEFTOVERS = f".*.{'[0-9a-f]' * 8}{PARTIAL_SUFFIX}"
 TRIAL_CONTENTS = ("model.json", "control.json", "games", "report.html")
 SPSA_PAGE = "report.html"
+DISCOVERY_CONTENTS = ("features.py", "model.json", "report.html", "rounds")
 
 
 class Kind(NamedTuple):
@@ -32,7 +33,7 @@ def _dataset_in(folder: str, *more: str) -> tuple[str, ...]:
 
 _SHARDS = tuple(f"games-{'[0-9]' * 10}.{suffix}" for suffix in ("parquet", "damaged"))
 _GENERATIONS, _MODEL, _REPORT = RUN_CONTENTS
-_GAMES = TRIAL_CONTENTS[2]
+_GAMES, _ROUNDS = TRIAL_CONTENTS[2], DISCOVERY_CONTENTS[3]
 KINDS = {
     "dataset": Kind(DATASET_VERSION, _SHARDS, ("games-*.parquet",)),
     "run": Kind(
@@ -44,6 +45,11 @@ KINDS = {
         1, (*(x for x in TRIAL_CONTENTS if x != _GAMES), *_dataset_in(_GAMES)), (f"{_GAMES}/*",)
     ),
     "spsa": Kind(1, (PLAYER_FILE, MODEL_FILE, SPSA_PAGE)),
+    "discovery": Kind(
+        1,
+        (*DISCOVERY_CONTENTS[:3], *_dataset_in(f"{_ROUNDS}/{'[0-9]' * 4}", _MODEL)),
+        (f"{_ROUNDS}/*/*",),
+    ),
 }
 
 

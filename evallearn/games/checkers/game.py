@@ -104,7 +104,7 @@ class Checkers(Game):
         rows = zip(pieces, numbers, strict=True)
         return "\n".join(f"{' '.join(left)}     {''.join(right)}".rstrip() for left, right in rows)
 
-    def draw_html(self, board: CheckersBoard) -> str:
+    def draw_cells(self, board: CheckersBoard) -> str:
         return board_svg(board)
 
     def mirror(self, board: CheckersBoard) -> str:

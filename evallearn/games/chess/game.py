@@ -116,6 +116,11 @@ class Chess(Game):
 
         return chess.svg.board(chess.Board(self.write(board)), size=320)
 
+    def draw_cells(self, board: ChessBoard) -> str:
+        import chess.svg
+
+        return chess.svg.board(chess.Board(self.write(board)), size=320, coordinates=False)
+
     def mirror(self, board: ChessBoard) -> str:
         placement, side, castling, passing, *counters = self.write(board).split()
         placement = "/".join(reversed(placement.swapcase().split("/")))

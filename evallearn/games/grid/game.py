@@ -8,11 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from evallearn.display import html_text
 from evallearn.errors import InputError
 from evallearn.games.blame import place_of, run_plainly
 from evallearn.games.conformance import ConformanceError
 from evallearn.games.game import Game, Position
 from evallearn.games.grid.board import GridBoard, board_type_for
+from evallearn.games.grid.drawing import cells_svg
 from evallearn.games.grid.rules import GridRules, completed_rules
 from evallearn.games.grid.symmetry import Symmetry, named_symmetry, symmetry_group
 from evallearn.games.hooks import Notation
@@ -144,6 +146,12 @@ class GridGame(Game):
         rows = [f"{n:>2} {' '.join(row)}" for n, row in enumerate(placement.split("/"), 1)]
         heading = " ".join(string.ascii_lowercase[: self.size[1]])
         return "\n".join([f"   {heading}", *rows, f"{mover} to move"])
+
+    def draw_cells(self, board: GridBoard) -> str:
+        return cells_svg(np.reshape(board.cells.to_numpy(), self.size).tolist(), self.pieces)
+
+    def draw_html(self, board: GridBoard) -> str:
+        return html_text(self.draw(board))  # unlike the image, it names the cells and the mover
 
     def _image(self, board: GridBoard, symmetry: Symmetry) -> Any:
         cells = np.zeros(len(symmetry), np.int8)

@@ -20,8 +20,11 @@ from evallearn.training.fit import model_parameters, with_weights
 
 Ridges = dict[str, float]  # by size of table
 
+PRIOR = "prior"  # in place of a size, for the features of a model that the fit is pulled toward
+
 _MEDIUM, _LARGE = 32, 1024  # the fewest entries of each
 _FIRST_RIDGE, _WEAKEST, _STRONGEST = 120.0, 0.4, 1080.0
+_STRONGEST_PRIOR = 90_000.0  # it may know far more than the rows do
 _FACTOR = 3.0
 _CLEAR = 2.0  # standard errors
 _TRIAL_STEPS = 3
@@ -32,16 +35,25 @@ def size_of(feature: Feature) -> str:
     return "small" if feature.size < _MEDIUM else "medium" if feature.size < _LARGE else "large"
 
 
+def group_of(feature: Feature, prior: Model | None) -> str:
+    """Which ridge a feature has. Dense features outweigh any prior, so theirs is never tuned."""
+    is_known = prior is not None and feature in prior.features
+    return PRIOR if is_known and feature.size >= _MEDIUM else size_of(feature)
+
+
 def first_ridges(model: Model, fixed: float | None) -> Ridges:
     """A ridge for each size of table that the model has, the largest first. Material has none."""
     pulled = sorted((x for x in model.features if x.textbook is None), key=lambda x: -x.size)
     return dict.fromkeys(map(size_of, pulled), _FIRST_RIDGE if fixed is None else fixed)
 
 
-def fit_with(ridges: Ridges, start: Model, blocks: Sequence[Block], settings: FitSettings) -> Model:
+def fit_with(
+    ridges: Ridges, start: Model, blocks: Sequence[Block], settings: FitSettings,
+    prior: Model | None = None,
+) -> Model:  # fmt: skip
     """`start` with its weights fitted to the blocks, under these ridges."""
-    parameters, features = model_parameters(start), start.features
-    by_entry = np.repeat([ridges.get(size_of(x), 0) for x in features], [x.size for x in features])
+    parameters, sizes = model_parameters(start, (), prior), [x.size for x in start.features]
+    by_entry = np.repeat([ridges.get(group_of(x, prior), 0) for x in start.features], sizes)
     pulled: Any = parameters.pulled * by_entry  # it multiplies the ridge of the settings
     weights = fit_weights(replace(parameters, pulled=pulled), blocks, replace(settings, ridge=1))
     return replace(with_weights(start, weights), link=settings.link)
@@ -58,14 +70,15 @@ def size_on_trial(ridges: Ridges, history: Sequence[Mapping[str, Any]]) -> str |
 
 def try_other_ridges(
     ridges: Ridges, size: str, model: Model, window: Sequence[Block], unseen: Sequence[Block],
-    settings: FitSettings,
+    settings: FitSettings, prior: Model | None = None,
 ) -> Ridges:  # fmt: skip
     """The ridges, with one moved for as long as that helps. `model` was fitted to `window`."""
     settings, errors = replace(settings, max_steps=_TRIAL_STEPS), _errors_by_game(model, unseen)
+    strongest = _STRONGEST_PRIOR if size == PRIOR else _STRONGEST
     for factor in 1 / _FACTOR, _FACTOR:
         before, evidence = ridges, 0.0
-        while _WEAKEST <= (ridge := ridges[size] * factor) <= _STRONGEST:
-            refitted = fit_with(ridges | {size: ridge}, model, window, settings)
+        while _WEAKEST <= (ridge := ridges[size] * factor) <= strongest:
+            refitted = fit_with(ridges | {size: ridge}, model, window, settings, prior)
             new_errors = _errors_by_game(refitted, unseen)
             evidence = _standard_errors(errors - new_errors)
             if evidence < _CLEAR:

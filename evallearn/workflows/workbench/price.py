@@ -26,6 +26,7 @@ from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 PAIR_DEVIATION = 0.3 * ELO_PER_SCORE  # in Elo; about the same in any close match
 _USUAL_DOUBLING = 150  # Elo; it only sets how long the timing goes on
 _POSITIONS, _GAME_LIMIT, _SEARCH_LIMIT = 24, Limit(nodes=100), Limit(nodes=400)
+_PACE_LIMIT = Limit(nodes=3000)
 _FEWEST_ROUNDS = 4
 _TRIMMED = 4  # ratios at each end: those that an interruption may have spoiled
 
@@ -77,6 +78,16 @@ def measure_slowdown(model: Model, control: Model, elo_error: float, seconds: fl
             if error <= wanted or time.monotonic() >= deadline:
                 ratio = math.exp(np.mean(rounds))
                 return TimePrice(ratio - 1, ratio * error)
+
+
+def node_nanoseconds(model: Model) -> float:
+    """The time that a search with this model spends on one node."""
+    seat = SearchPlayer(model).seat(model.game, _PACE_LIMIT, StopFlag(), Random())
+    nodes, positions = 0, _typical_positions(model)
+    began = python_now(THREAD_CPU)
+    for position in positions:
+        nodes += seat.choose(position, _PACE_LIMIT).nodes
+    return max(python_now(THREAD_CPU) - began, 1) / max(nodes, 1)
 
 
 def _with_shared_weights(timed: Model, model: Model, control: Model) -> Model:

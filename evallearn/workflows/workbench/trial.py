@@ -13,7 +13,7 @@ from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.games import Game, get_game
 from evallearn.models import Model
-from evallearn.models.opening import open_model, shipped_model_file
+from evallearn.models.opening import open_base_model
 from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.runs.folder import TRIAL_CONTENTS, output_folder, write_manifest
@@ -124,7 +124,7 @@ def try_features(
     source = RowSource(
         data, games, SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
     )
-    start = _base_model(game, base)
+    start = open_base_model(base, game)
     new = _new_features(start, select_features(game, features))
     widened = start.with_features([*start.features, *new])
     rehearse(widened)
@@ -173,12 +173,6 @@ def _bounds(elo: float | None, sprt: Sprt | None) -> Sprt:
     elo = DEFAULT_ELO if elo is None else elo
     require_range("elo", elo, 0.01, 1000)
     return sprt or Sprt(0, elo)
-
-
-def _base_model(game: Game, base: Model | PathLike | None) -> Model:
-    if base is None:
-        base = "default" if shipped_model_file(game) else "material"
-    return open_model(base, game)
 
 
 def _new_features(base: Model, chosen: tuple[Feature, ...]) -> tuple[Feature, ...]:

@@ -1,0 +1,177 @@
+"""One round after another: play, search, refit, and test against the round before."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from evallearn.arena import Sprt
+from evallearn.errors import DataWarning, InputError
+from evallearn.features import Feature, list_features
+from evallearn.features.plugins import run_source
+from evallearn.features.registry import add_feature, get_feature
+from evallearn.fitting.blocks import Block
+from evallearn.models import Model
+from evallearn.native.random import combine
+from evallearn.players import SearchPlayer
+from evallearn.training.labels import Labelling
+from evallearn.training.reading import make_blocks
+from evallearn.training.rows import RowMaker
+from evallearn.workflows.discovery.folder import DiscoveryFolder, Round, found_after
+from evallearn.workflows.discovery.games import Window, planned_nodes, play_round
+from evallearn.workflows.discovery.plugin_source import RESERVED_NAMES
+from evallearn.workflows.discovery.proposal import NewTerm, Proposal, Proposer
+from evallearn.workflows.discovery.refitting import FIRST_RIDGES, Refitter
+from evallearn.workflows.discovery.residuals import Residuals, read_parts
+from evallearn.workflows.discovery.terms import name_for
+from evallearn.workflows.learning.ridges import Ridges
+from evallearn.workflows.workbench.net_gain import GainTest, Interval
+from evallearn.workflows.workbench.price import node_nanoseconds
+
+_TD_LAMBDA = 0.85
+_HOLDOUT = 0.4
+_TEST = Sprt(-10, 10)  # it only guards against a round that does harm
+_TEST_SHARE, _PRICE_SHARE = 0.08, 0.03  # of the round's time before its test
+
+
+@dataclass(frozen=True)
+class DiscoverSettings:
+    label: str
+    seed: int
+    jobs: int
+    scheduler: str | None
+
+
+class Discoverer:
+    def __init__(
+        self,
+        base: Model,
+        window: Window,
+        proposer: Proposer,
+        folder: DiscoveryFolder,
+        settings: DiscoverSettings,
+    ) -> None:
+        self.model, self.window = base, window
+        self.rounds: list[Round] = []
+        self._base, self._proposer, self._folder, self._settings = base, proposer, folder, settings
+        self._refitter = Refitter(base, settings.jobs)
+        self._features: dict[
+            str, Feature
+        ] = {}  # each is compiled once, however often it is written
+
+    @property
+    def found(self) -> dict[str, NewTerm]:
+        return found_after(self.rounds)
+
+    @property
+    def seconds_spent(self) -> float:
+        return sum(each.seconds for each in self.rounds)
+
+    def restore(self, manifest: Mapping[str, Any]) -> None:
+        self.rounds = self._folder.restore(manifest)
+        self._declare(self.found)
+        for number in range(len(self.rounds)):
+            self.window.add_stored(self._folder.round(number))
+        if kept := [number for number, each in enumerate(self.rounds) if each.is_kept]:
+            self.model = Model.load(self._folder.round_model_file(kept[-1]), self._base.game)
+
+    def step(
+        self, has_enough: Callable[[int, int], bool] | None, announce: Callable[[str], None]
+    ) -> None:
+        """Run the next round, and store it. Without `has_enough`, it plays no new games."""
+        number, began, settings = len(self.rounds), time.monotonic(), self._settings
+        seed = combine(settings.seed, number)
+        if has_enough is not None:
+            announce("playing")
+            folder, workers = self._folder.round(number), (settings.jobs, settings.scheduler)
+            self.window.add(play_round(self.model, folder, number, seed, *workers, has_enough))
+        played = time.monotonic()
+        announce("searching")
+        refitted, ridges, proposal = self._search(seed)
+        announce("compiling")
+        added = self._named(proposal.added)
+        found = {name: x for name, x in self.found.items() if name not in proposal.dropped} | added
+        self._declare(found)
+        kept = [each for each in refitted.features if each.name not in proposal.dropped]
+        features = [*kept, *(self._features[name] for name in added)]
+        model = refitted.with_features(features) if features else refitted
+        model.bind()
+        announce("fitting")
+        blocks = self._all_rows(model)
+        model = replace(self._refitter.fit(model, blocks, ridges), provenance=self._origin(number))
+        errors = self._refitter.errors(model, [self._features[name] for name in found], blocks)
+        rows, blocks = sum(map(len, blocks)), []
+        announce("testing")
+        gain = self._test(model, seed, time.monotonic() - began)
+        # What a user's games teach is reported whatever it is worth: the verdict will say.
+        is_kept = gain.high >= 0 or has_enough is None
+        if is_kept:
+            self.model = model
+            model.save(self._folder.round_model_file(number))
+        else:
+            self._declare(self.found)
+        ends = [x if math.isfinite(x) else None for x in vars(gain).values()]
+        finished = Round(
+            sum(map(len, self.window.batches)), rows, has_enough and planned_nodes(number),
+            time.monotonic() - began, played - began, added, proposal.dropped, ridges, errors, ends,
+            is_kept,
+        )  # fmt: skip
+        self.rounds.append(finished)
+        self._folder.save(self.rounds, self.model)
+
+    def _origin(self, number: int) -> dict[str, Any]:
+        return {"made_by": "discover", **self._folder.settings, "rounds": number + 1}
+
+    def _row_maker(self, model: Model, holdout: float) -> RowMaker:
+        labelling = Labelling(self._settings.label, _TD_LAMBDA, seed=self._settings.seed)
+        return RowMaker(
+            model.game, model.features, labelling, holdout=holdout, seed=self._settings.seed
+        )
+
+    def _all_rows(self, model: Model) -> list[Block]:
+        made = make_blocks(self._row_maker(model, 0), self.window.batches, self._settings.jobs)
+        return [block for block, _ in made if len(block)]
+
+    def _search(self, seed: int) -> tuple[Model, Ridges, Proposal]:
+        """The model is first refitted, so that no term gets the credit for mending old weights."""
+        proposer, maker = self._proposer, self._row_maker(self.model, _HOLDOUT)
+        parts = read_parts(maker, self.window.batches, proposer.sets, proposer.cells, proposer.jobs)
+        if not all(parts):
+            raise InputError(
+                f"{sum(map(len, self.window.batches)):,} games give too few rows with the label "
+                f"{self._settings.label!r} to search some and hold out others"
+            )
+        searched, unseen = ([each.block for each in group] for group in parts)
+        last = self.rounds[-1].ridges if self.rounds else FIRST_RIDGES
+        model = self._refitter.fit(self.model, searched, last)
+        ridges = self._refitter.better_ridges(model, searched, unseen, last)
+        model = model if ridges == last else self._refitter.fit(model, searched, ridges)
+        first, second = ([Residuals.of(each, model) for each in group] for group in parts)
+        pace = node_nanoseconds(self.model)
+        return model, ridges, proposer.propose(model, self.found, pace, first, second, seed)
+
+    def _named(self, added: Sequence[NewTerm]) -> dict[str, NewTerm]:
+        known = list_features(self._base.game)
+        taken = {*RESERVED_NAMES, *(name for each in known for name in (each.name, *each.sets))}
+        named: dict[str, NewTerm] = {}
+        for each in added:
+            named[name_for(each.term, self._proposer.sets.sets, taken | set(named))] = each
+        return named
+
+    def _declare(self, found: Mapping[str, NewTerm]) -> None:
+        """Run the plugin's text. Features that have been compiled take their places again."""
+        run_source(str(self._folder.plugin_file.resolve()), self._folder.source(found))
+        for name in found:
+            add_feature(self._features.setdefault(name, get_feature(self._base.game, name)))
+
+    def _test(self, model: Model, seed: int, seconds: float) -> Interval:
+        """Quick games at equal nodes, less the price of the slowdown."""
+        settings = self._settings
+        test = GainTest(sprt=_TEST, seed=seed, jobs=settings.jobs, scheduler=settings.scheduler)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # the last verdict warns of repeats
+            (price,) = test.prices([(model, self.model)], _PRICE_SHARE * seconds)
+            players = SearchPlayer(model), SearchPlayer(self.model)
+            return test.run(players, price, _TEST_SHARE * seconds).interval

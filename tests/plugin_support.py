@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from evallearn import load_plugin
+from evallearn import load_plugin, vocabulary
 from evallearn.features import plugins, registry
+from evallearn.features.vocabulary import declared_sets
 from evallearn.games import registry as games
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -30,6 +31,10 @@ def forget_user_code():
         registry._features.pop(name, None)
     for each in registry.declared_features():
         del registry._features[each.game.name][each.name]
+    for each in declared_sets():
+        known = vocabulary(each.game)
+        del known._sets[each.name]
+        delattr(known, each.name)
     plugins._sources.clear()
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from evallearn.errors import InputError, unknown_name
 from evallearn.features.grid_sets import grid_sets
 from evallearn.features.square_sets import SquareSet
-from evallearn.games import Game, get_game
+from evallearn.games import Game, game_names, get_game
 from evallearn.games.blame import UserCodeError, place_of
 from evallearn.games.grid import GridGame
 from evallearn.games.registry import BUILT_IN_GAMES
@@ -124,5 +124,7 @@ def list_sets(game: Game) -> list[SquareSet]:
 
 def declared_sets() -> list[SquareSet]:
     """The sets and conditions that users have declared, for any game."""
-    known = [x for game, x in list(_vocabularies.items()) if game is get_game(game.name)]
+    current = [get_game(name) for name in game_names() if name not in BUILT_IN_GAMES]
+    games = [x for x in list(_vocabularies) if x.name in BUILT_IN_GAMES or x in current]
+    known = [_vocabularies[game] for game in games]
     return [each for x in known for name, each in x._sets.items() if name not in x._given]

@@ -83,7 +83,7 @@ def discover(
     require_range("minutes", minutes, 0.01)
     Labelling(label)
     start, source = open_base_model(base, game), None if data is None else open_source(data, game)
-    proposer = _proposer(game, threads)
+    proposer = new_proposer(game, threads)
     settings = {
         "game": game.name, "base": start.fingerprint, "label": label, "seed": seed,
         "data": source and Path(source.path).name,
@@ -106,7 +106,7 @@ def discover(
         return _conclude(discoverer, start, proposer, folder, verdict)
 
 
-def _proposer(game: Game, jobs: int) -> Proposer:
+def new_proposer(game: Game, jobs: int) -> Proposer:
     """Vet and compile all that the searches need, before the clock starts."""
     sets, cells = SetColumns(game), CellColumns.of(game)
     if cells is None and all(each.is_condition for each in sets.sets.values()):

@@ -21,10 +21,11 @@ from evallearn.workflows.discovery.selection import Columns, Selection, columns_
 from evallearn.workflows.discovery.set_search import SetSearch, TermValues
 from evallearn.workflows.discovery.terms import SetTerm, Term
 
-NEW_RIDGE = 30.0
+NEW_RIDGE = 10.0
 
 _MOST_NEW = 16  # in one round: the next has a refitted base, and better games
-_APPEAL_PER_FACTOR = 0.88  # of two terms that are about as good, the simpler is easier to read
+_APPEAL_PER_PART = 0.88  # of two terms that are about as good, the simpler is easier to read
+_PARTS_OF_A_PATTERN = 4
 _MOST_DROPPED = 4
 _LEAST_SAVING = 0.01  # of a node's time: a cheaper feature of the base is left alone
 _DOUBT = 2.0  # in an old feature's favour
@@ -113,7 +114,8 @@ class Proposer:
             return self.costs.of_sets(terms[index], shared, prepares)
 
         added = []
-        appeal = [_APPEAL_PER_FACTOR ** len(x.factors) for x in terms] + [1.0] * len(guesses)
+        appeal = [_APPEAL_PER_PART ** (len(x.factors) + (x.size > 1)) for x in terms]
+        appeal += [_APPEAL_PER_PART**_PARTS_OF_A_PATTERN] * len(guesses)
         for choice in selection.choose(candidates, appeal, lambda x: nanoseconds(x) * rate):
             term = listed[choice.index]
             added.append(NewTerm(term, choice.gain, choice.gain_error, nanoseconds(choice.index)))

@@ -16,7 +16,7 @@ from evallearn.training.fit import model_parameters
 from evallearn.workflows.discovery.proposal import NEW_RIDGE
 from evallearn.workflows.learning.ridges import PRIOR, Ridges, fit_with, group_of, try_other_ridges
 
-FIRST_RIDGES: Ridges = {PRIOR: 120.0, "small": NEW_RIDGE, "medium": NEW_RIDGE, "large": NEW_RIDGE}
+FIRST_RIDGES: Ridges = {PRIOR: 120.0, "small": NEW_RIDGE, "medium": 30.0, "large": 30.0}
 
 _STEPS = 10  # each fit starts from the last
 _ENTRIES_SHOWN = 8

@@ -28,8 +28,10 @@ _CLUSTERS = 2000  # of games, at most
 _FEWEST_CLUSTERS = 30  # with fewer, a standard error means little
 _CURVATURE_ROWS = 100_000
 _DAMPING = 0.004  # of each column's own curvature, which is estimated from only some of the rows
+_ROUNDING = 2e-5  # likewise: the products are in single precision
 _CHANCE_PER_WEIGHT = 2.0  # the evidence that one shows by chance, and then fails to show again
 _LEAST_CLUSTERING = 2.0  # a share of the squared error, over the evidence that it can give
+_RIVAL = 0.7  # of the best profit
 _CLEAR = 3.2  # standard errors on the unseen games
 _MOST_FAILURES = 8  # so that, of pure noise, a round keeps something once in 200 times
 
@@ -63,9 +65,9 @@ class Selection:
             self._curvature = _curvature(values, searched, jobs)
             self._searched = _slopes_by_cluster(values, searched, False, jobs)
             self._unseen = _slopes_by_cluster(values, unseen, True, jobs)
-        diagonal = np.diag_indices_from(self._curvature)
-        self._curvature[diagonal] *= 1 + _DAMPING
-        self._curvature[diagonal] += np.repeat(ridges, 2) + 1e-6
+        own = np.diag(self._curvature).copy()
+        self._curvature[np.diag_indices_from(self._curvature)] += _ROUNDING * own + 1e-6
+        self._caution = _DAMPING * own + np.repeat(ridges, 2)
         self._whole_curvature, self._whole_slopes = self._curvature.copy(), self._searched.copy()
         self._rows, self._unseen_rows = sum(map(len, searched)), sum(map(len, unseen))
         squared_error = sum(float(each.slopes @ each.slopes) for each in searched)
@@ -74,7 +76,10 @@ class Selection:
         self._swept: list[Columns] = []
 
     def sweep(self, columns: Columns) -> None:
-        """Let these columns' weights adapt to whatever is added later."""
+        """Let these columns' weights adapt to whatever is added later.
+
+        They do so in full: a ridge would leave a part of their effect for a copy of them to claim.
+        """
         across = self._curvature[columns]
         factors = np.linalg.solve(across[:, columns], across)
         self._curvature -= across.T @ factors
@@ -85,7 +90,8 @@ class Selection:
     def _expected(self, columns: Columns) -> tuple[float, Floats]:
         """The evidence to expect on new games, which is less than on these; and the weights."""
         slopes = self._searched[columns]
-        weights = np.linalg.solve(self._curvature[np.ix_(columns, columns)], slopes.sum(axis=1))
+        curvature = self._curvature[np.ix_(columns, columns)] + np.diag(self._caution[columns])
+        weights = np.linalg.solve(curvature, slopes.sum(axis=1))
         by_chance = _CHANCE_PER_WEIGHT * np.count_nonzero(weights)
         by_cluster = weights @ slopes
         evidence = (_clearness(by_cluster) ** 2 - by_chance) / self._rows
@@ -113,6 +119,14 @@ class Selection:
             best = max(profits, key=profits.__getitem__)
             if profits[best] <= 0:
                 return
+            # The evidence has chosen an idea. Of its forms, the loss chooses more surely.
+            forms = self._variants(left[best], left)
+            savings = {
+                x: appeal[x] * float(expected[x][1] @ self._searched[left[x]].sum(axis=1))
+                for x in {best, *forms}
+                if profits[x] >= _RIVAL * profits[best]
+            }
+            best = max(savings, key=savings.__getitem__)
             columns, weights = left.pop(best), expected[best][1]
             clearness = _clearness(weights @ self._unseen[columns])
             gain, error = self._unseen_gain(columns, weights)
@@ -126,14 +140,14 @@ class Selection:
                     del left[index]
 
     def _variants(self, columns: Columns, others: dict[int, Columns]) -> list[int]:
-        """The candidates that are mostly these columns again, and would fail alike."""
+        """The candidates that are mostly these columns again."""
         across = self._curvature[columns]
         explained = (across * np.linalg.solve(across[:, columns], across)).sum(axis=0)
         whole = np.diag(self._curvature)
         return [index for index, x in others.items() if 2 * explained[x].sum() > whole[x].sum()]
 
     def worth(self, columns: Columns, weights: Floats, without: Sequence[Columns]) -> float:
-        """The evidence that these weights would have, were they 0 and all other swept ones refitted.
+        """The evidence for these weights, were they 0 and all other swept ones refitted.
 
         The columns `without` are gone already, and cannot make up for them.
         """

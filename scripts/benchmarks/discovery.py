@@ -1,0 +1,72 @@
+"""What `discover` gains from a plain base or from a given one, and what its search costs."""
+
+import argparse
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+from evallearn import Limit, discover, get_game, learn, load_plugin, match, self_play
+from evallearn.models.opening import open_model, shipped_model_file
+from evallearn.training.labels import Labelling
+from evallearn.training.rows import RowMaker
+from evallearn.workflows.discovery.discover import new_proposer
+from evallearn.workflows.discovery.residuals import Residuals, read_parts
+from evallearn.workflows.workbench.price import node_nanoseconds
+
+PLAIN = {"othello": "cells"}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("part", choices=["gain", "search"])
+parser.add_argument("game", nargs="?", default="chess")
+parser.add_argument("--base", help="by default, two minutes of learn with material and tables")
+parser.add_argument("--minutes", type=float, default=10)
+parser.add_argument("--pairs", type=int, default=200, help="for each match after the verdict")
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the folders here")
+options = parser.parse_args()
+
+
+def report(name, played):
+    stats = played.stats
+    interval = f"{stats.elo_low:+.0f} to {stats.elo_high:+.0f}"
+    print(f"{name}: {stats.elo:+.0f} ({interval}), {stats.pairs} pairs, {played.limit}", flush=True)
+
+
+def gain(game, folder):
+    base = options.base
+    if base is None:
+        features = PLAIN.get(game.name, "material,piece_square,tempo")
+        base = learn(game, folder / "base", minutes=2, features=features, seed=options.seed).model
+    began, cpu_began = time.monotonic(), time.process_time()
+    found = discover(game, folder / "found", base=base, minutes=options.minutes, seed=options.seed)
+    seconds = f"{time.monotonic() - began:.0f} s, {time.process_time() - cpu_began:.0f} CPU s"
+    print(f"{found.sentence} {found.rounds} rounds, {seconds}")
+    for each in sorted(found.features, key=lambda each: -each.gain):
+        print(f"{each.gain:7.2%} {each.nanoseconds:5.1f} ns  {each.sentence}")
+    report("the verdict", found.verdict)
+    if options.base is None and shipped_model_file(game):
+        played = match(game, found.model, "default", pairs=options.pairs, adjudicate=True, seed=7)
+        report("against the shipped model", played)
+
+
+def search(game, folder):
+    """One search of a million rows, with each set counted once for each side."""
+    model, proposer = open_model(options.base or "default", game), new_proposer(game, 1)
+    games = self_play(game, 20_000, folder / "games", player=model, limit=Limit(nodes=20))
+    pace, began = node_nanoseconds(model), time.process_time()
+    maker = RowMaker(game, model.features, Labelling("td"), holdout=0.4)
+    parts = read_parts(maker, games.batches(), proposer.sets, proposer.cells, 1)
+    searched, unseen = ([Residuals.of(each, model) for each in group] for group in parts)
+    proposal = proposer.propose(model, {}, pace, searched, unseen, 0)
+    print(
+        f"{sum(map(len, searched + unseen)):,} rows, {2 * len(proposer.sets.sets)} sets: "
+        f"{len(proposal.added)} terms in {time.process_time() - began:.1f} CPU s, "
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB at peak"
+    )
+
+
+if options.game == "othello":
+    load_plugin(Path(__file__).parents[2] / "examples" / "othello.py")
+with tempfile.TemporaryDirectory() as temporary:
+    globals()[options.part](get_game(options.game), options.keep or Path(temporary))

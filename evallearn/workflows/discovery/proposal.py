@@ -24,8 +24,8 @@ from evallearn.workflows.discovery.terms import SetTerm, Term
 NEW_RIDGE = 10.0
 
 _MOST_NEW = 16  # in one round: the next has a refitted base, and better games
-_APPEAL_PER_PART = 0.88  # of two terms that are about as good, the simpler is easier to read
-_PARTS_OF_A_PATTERN = 4
+_APPEAL_PER_PART = 0.8  # of two terms that are about as good, the simpler is easier to read
+_PARTS_OF_A_PATTERN = 3
 _MOST_DROPPED = 4
 _LEAST_SAVING = 0.01  # of a node's time: a cheaper feature of the base is left alone
 _DOUBT = 2.0  # in an old feature's favour

@@ -233,7 +233,8 @@ class SetSearch:
     ) -> Iterable[_Scored]:
         """Each parent split by each table of sets, less the entries that it never has."""
         for parent, own_sums, line in zip(parents, sums, gains, strict=True):
-            for indices in self._tables.values():
+            fixed = {(self._sets.sets[x.name].table, x.is_enemy) for x in parent.term.factors}
+            for indices in (x for table, x in self._tables.items() if table not in fixed):
                 seen = [x for x in indices if own_sums[x, 2] + own_sums[x, 4] > 0]
                 gain = line[seen].sum() - _NOISE_PER_ENTRY * len(seen)
                 if len(seen) > 1 and gain > _CLEARLY_BETTER * parent.gain:

@@ -46,7 +46,8 @@ def test_a_term_that_would_cost_more_than_it_brings_is_left(proposer):
     assert propose(proposer, scored(25 * supported_edge_men()), node=0.05).added == []
 
 
-def test_noise_is_rarely_kept_even_if_time_is_free(proposer):
+def test_noise_is_rarely_kept_even_if_time_is_free(proposer, monkeypatch):
+    monkeypatch.setattr(proposer.cells, "longest", 4)  # for speed
     kept = [bool(propose(proposer, scored(seed=x), node=1e9).added) for x in range(1, 11)]
     assert sum(kept) <= 1
 
@@ -65,12 +66,16 @@ def test_a_planted_arrangement_is_found_as_a_pattern(proposer):
     assert any(set(first.cells) >= x for x in ({"10", "15", "19"}, {"23", "18", "14"}))
 
 
-def test_an_old_feature_is_dropped_only_if_it_says_nothing(proposer):
+def test_an_old_feature_is_dropped_only_if_it_says_nothing(proposer, monkeypatch):
+    monkeypatch.setattr(
+        "evallearn.workflows.discovery.proposal.feature_nanoseconds",
+        lambda model: dict.fromkeys(model.features, 10),
+    )
     base = Model.zeros(CHECKERS, "material,centre,safe_mobility")
     weights = base.weights.copy()
     weights[:4] = [[100], [150], [30], [30]]
     base = replace(base, weights=weights)
-    assert propose(proposer, scored(base=base), base, node=50).dropped == ["safe_mobility"]
+    assert propose(proposer, scored(base=base), base, node=20).dropped == ["safe_mobility"]
 
 
 def test_the_compiled_sums_are_those_of_numpy(proposer):

@@ -10,8 +10,8 @@ from evallearn.native.clock import THREAD_CPU, python_now
 from evallearn.workflows.discovery.reading import SetColumns, Words, read_columns
 from evallearn.workflows.discovery.terms import SetTerm
 
-# A percent of time costs about 2.5 Elo, and a chess term worth 40 has an evidence of about 0.001.
-EVIDENCE_PER_TIME = 0.006
+# A percent of time costs about 3 Elo, and a chess term worth 40 has an evidence of about 0.001.
+EVIDENCE_PER_TIME = 0.008
 
 _TIMED_BOARDS, _TIMINGS = 512, 15
 _SHARING = 3  # terms that will come to share the cost of filling the scratch fields

@@ -92,13 +92,12 @@ def _reading(factor: Factor, negation: str = "~") -> str:
 def _body(term: SetTerm, sets: Sets) -> list[str]:
     conditions = [each for each in term.factors if sets[each.name].is_condition]
     squares = [each for each in term.factors if each not in conditions]
-    is_table, lines = bool(term.labels()), []
-    for each in conditions:
+    lines = [f"found {'&=' if n else '='} {_reading(each)}" for n, each in enumerate(squares)]
+    for each in conditions:  # unlike an early return, an assignment compiles to no branch
         failing = _reading(each._replace(is_negated=not each.is_negated), "not ")
-        lines += [f"if {failing}:", f"{_INDENT}return{'' if is_table else ' 0'}"]
-    lines += [f"found {'&=' if n else '='} {_reading(each)}" for n, each in enumerate(squares)]
+        lines += [f"if {failing}:", _INDENT + ("found = 0" if squares else "return")]
     if term.most:
-        return [*lines, "if found:", f"{_INDENT}terms.add(min(count(found), {term.most}) - 1)"]
+        return [*lines, f"terms.add(min(count(found), {term.most}))"]
     for entry, each in enumerate(term.members):
         lines.append(f"terms.add({entry}, count({'found & ' if squares else ''}{_reading(each)}))")
-    return lines if is_table else [*lines, "return count(found)"]
+    return lines if term.members else [*lines, "return count(found)"]

@@ -30,7 +30,7 @@ from evallearn.workflows.learning.ridges import Ridges
 from evallearn.workflows.workbench.net_gain import GainTest, Interval
 from evallearn.workflows.workbench.price import node_nanoseconds
 
-_TD_LAMBDA = 0.85
+_TD_LAMBDA = 0.88
 _HOLDOUT = 0.4
 _TEST = Sprt(-10, 10)  # it only guards against a round that does harm
 _TEST_SHARE, _PRICE_SHARE = 0.08, 0.03  # of the round's time before its test
@@ -105,8 +105,9 @@ class Discoverer:
         rows, blocks = sum(map(len, blocks)), []
         announce("testing")
         gain = self._test(model, seed, time.monotonic() - began)
+        # A round is undone if it loses by more than a standard error.
         # What a user's games teach is reported whatever it is worth: the verdict will say.
-        is_kept = gain.high >= 0 or has_enough is None
+        is_kept = gain.elo + gain.high >= 0 or has_enough is None
         if is_kept:
             self.model = model
             model.save(self._folder.round_model_file(number))

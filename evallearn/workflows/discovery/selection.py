@@ -30,7 +30,9 @@ _CURVATURE_ROWS = 100_000
 _DAMPING = 0.004  # of each column's own curvature, which is estimated from only some of the rows
 _ROUNDING = 2e-5  # likewise: the products are in single precision
 _CHANCE_PER_WEIGHT = 2.0  # the evidence that one shows by chance, and then fails to show again
-_LEAST_CLUSTERING = 2.0  # a share of the squared error, over the evidence that it can give
+# Evidence counts up to this part of the error removed. A term with more is tactical, and says what
+# a deeper search would see anyway; or it is what is left of one that the model has already.
+_MOST_EVIDENCE = 0.2
 _RIVAL = 0.7  # of the best profit
 _CLEAR = 3.2  # standard errors on the unseen games
 _MOST_FAILURES = 8  # so that, of pure noise, a round keeps something once in 200 times
@@ -95,8 +97,7 @@ class Selection:
         by_chance = _CHANCE_PER_WEIGHT * np.count_nonzero(weights)
         by_cluster = weights @ slopes
         evidence = (_clearness(by_cluster) ** 2 - by_chance) / self._rows
-        # What is left of a term that the model has already is clear, but too small to matter.
-        return min(evidence, float(by_cluster.sum()) * self._to_share / _LEAST_CLUSTERING), weights
+        return min(evidence, float(by_cluster.sum()) * self._to_share * _MOST_EVIDENCE), weights
 
     def _unseen_gain(self, columns: Columns, weights: Floats) -> tuple[float, float]:
         """The share of the unseen games' squared error that the weights remove, and its error."""
@@ -130,7 +131,7 @@ class Selection:
             columns, weights = left.pop(best), expected[best][1]
             clearness = _clearness(weights @ self._unseen[columns])
             gain, error = self._unseen_gain(columns, weights)
-            evidence = min((clearness**2 - 1) / self._unseen_rows, gain / _LEAST_CLUSTERING)
+            evidence = min((clearness**2 - 1) / self._unseen_rows, gain * _MOST_EVIDENCE)
             if clearness >= _CLEAR and evidence > price(best):
                 self.sweep(columns)
                 yield Choice(best, gain, error)

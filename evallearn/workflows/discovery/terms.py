@@ -34,7 +34,7 @@ class SetTerm:
     """The number of squares that are in all of its factors.
 
     With `members`, it is a table with that number for each of them as one more factor. With
-    `most`, it is a table with an entry for each number from 1 to `most`, which stands for more too.
+    `most`, it is a table with an entry for each number up to `most`, which stands for more too.
     """
 
     factors: tuple[Factor, ...]
@@ -43,6 +43,7 @@ class SetTerm:
 
     @property
     def size(self) -> int:
+        """How many entries are searched. That for a count of 0 follows from the others."""
         return len(self.members) or self.most or 1
 
     @property
@@ -54,7 +55,7 @@ class SetTerm:
 
     def labels(self) -> list[str]:
         """The names of its table's entries; none if it is a single number."""
-        counts = [*map(str, range(1, self.most)), f"{self.most} or more"] if self.most else []
+        counts = [*map(str, range(self.most)), f"{self.most} or more"] if self.most else []
         return counts or [each.name.replace("_", " ") for each in self.members]
 
     def for_the_enemy(self) -> "SetTerm":

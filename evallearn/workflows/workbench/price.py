@@ -83,11 +83,15 @@ def measure_slowdown(model: Model, control: Model, elo_error: float, seconds: fl
 def node_nanoseconds(model: Model) -> float:
     """The time that a search with this model spends on one node."""
     seat = SearchPlayer(model).seat(model.game, _PACE_LIMIT, StopFlag(), Random())
-    nodes, positions = 0, _typical_positions(model)
-    began = python_now(THREAD_CPU)
-    for position in positions:
-        nodes += seat.choose(position, _PACE_LIMIT).nodes
-    return max(python_now(THREAD_CPU) - began, 1) / max(nodes, 1)
+    positions = _typical_positions(model)
+
+    def pace() -> float:
+        seat.new_game()
+        began = python_now(THREAD_CPU)
+        nodes = sum(seat.choose(position, _PACE_LIMIT).nodes for position in positions)
+        return max(python_now(THREAD_CPU) - began, 1) / max(nodes, 1)
+
+    return min(pace() for _ in range(_FEWEST_ROUNDS))
 
 
 def _with_shared_weights(timed: Model, model: Model, control: Model) -> Model:

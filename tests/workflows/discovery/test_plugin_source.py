@@ -50,9 +50,8 @@ def test_each_feature_passes_vetting_and_has_the_values_that_were_searched(tmp_p
     pattern, *features = (x for x in list_features("checkers") if not x.is_built_in)
     columns = SetColumns(CHECKERS)
     rows = extract_rows(CHECKERS, features, sample_boards(CHECKERS))
-    assert np.array_equal(
-        rows.entries().toarray().T, TermValues(TERMS[:3], columns)(columns.sample)
-    )
+    values = np.delete(rows.entries().toarray().T, -5, axis=0)  # the count 0 is not searched
+    assert np.array_equal(values, TermValues(TERMS[:3], columns)(columns.sample))
     assert pattern.size == 5**3
 
 

@@ -1,12 +1,13 @@
 """What `discover` gains from a plain base or from a given one, and what its search costs."""
 
 import argparse
+import functools
 import resource
 import tempfile
 import time
 from pathlib import Path
 
-from evallearn import Limit, discover, get_game, learn, load_plugin, match, self_play
+from evallearn import Limit, discover, get_game, learn, load_plugin, match, self_play, train
 from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.training.labels import Labelling
 from evallearn.training.rows import RowMaker
@@ -45,9 +46,12 @@ def gain(game, folder):
     for each in sorted(found.features, key=lambda each: -each.gain):
         print(f"{each.gain:7.2%} {each.nanoseconds:5.1f} ns  {each.sentence}")
     report("the verdict", found.verdict)
-    if options.base is None and shipped_model_file(game):
-        played = match(game, found.model, "default", pairs=options.pairs, adjudicate=True, seed=7)
-        report("against the shipped model", played)
+    play = functools.partial(match, game, found.model, pairs=options.pairs, adjudicate=True, seed=7)
+    if options.base is None:
+        rounds = sorted((folder / "found" / "rounds").iterdir())[-2:]
+        report("against the base, refitted", play(train(rounds, features=features).model))
+        if shipped_model_file(game):
+            report("against the shipped model", play("default"))
 
 
 def search(game, folder):

@@ -15,7 +15,7 @@ from evallearn.runs.folder import output_folder
 from evallearn.runs.series import play_series, sound_shards
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
-from evallearn.workflows.learning.recipe import Recipe
+from evallearn.workflows.learning.recipe import Recipe, plan
 
 MOST_POSITIONS = 2_400_000  # of the latest self-play; and as many again of given games
 
@@ -66,9 +66,17 @@ def play_round(
     has_enough: Callable[[int, int], bool],
 ) -> list[GameBatch]:
     """Self-play into a folder, until `has_enough` is content with the games and the positions."""
-    conditions = self_play_conditions(model.game, Recipe.exploration)
+    like_learn = plan(Recipe(), model.game, 0)
+    conditions = self_play_conditions(model.game, like_learn.exploration)
     limit = Limit(nodes=planned_nodes(number))
-    job = SelfPlayJob(model.game, SearchPlayer(model), limit, conditions, seed)
+    job = SelfPlayJob(
+        model.game,
+        SearchPlayer(model),
+        limit,
+        conditions,
+        seed,
+        short_openings=like_learn.short_openings,
+    )
     batches, games, positions = [], 0, 0
     with (
         output_folder(folder, "dataset", job.settings(), force=False, resume=True),

@@ -133,7 +133,7 @@ class GainTest:
         folder: Path | None = None,
     ) -> NetGain:
         """Play for `seconds`, or until the test decides. A `folder` keeps the games to resume."""
-        deadline, game = time.monotonic() + seconds, players[0].model.game
+        game = players[0].model.game
         stored = sum(len(batch) for _, batch in sound_shards(folder)) // 2
         reach = int(min(self.pairs, stored + 1 + _MOST_PAIRS_A_SECOND * self.jobs * seconds))
         openings = MatchOpenings.of(
@@ -144,6 +144,7 @@ class GainTest:
         history, stopped_by, began = [], "pairs", time.monotonic()
         with ExitStack() as stack:
             workers = stack.enter_context(open_workers(job, self.jobs, self.scheduler))
+            deadline = time.monotonic() + seconds  # after any compiling
             if folder is not None:
                 stack.enter_context(
                     output_folder(folder, "dataset", job.settings(), force=False, resume=True)

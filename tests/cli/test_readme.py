@@ -19,7 +19,17 @@ COMMANDS = [line.partition("#")[0].split() for block in BLOCKS for line in block
 
 def test_no_command_is_left_untested():
     names = {words[1] if words[0] == "evallearn" else words[0] for words in COMMANDS}
-    assert names == {"scripts/quickstart", "scripts/test", "try", "selfplay", "train", "match"}
+    commands = {"learn", "discover", "try", "selfplay", "train", "match"}
+    assert names == {"scripts/quickstart", "scripts/test", *commands}
+
+
+def test_finding_features(cli, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("evallearn.workflows.discovery.proposal._MOST_NEW", 1)  # each is compiled
+    for words in (x[1:] for x in COMMANDS if x[1:2] in (["learn"], ["discover"])):
+        done = cli(*words, "--minutes", 0.01)
+        assert done.status == 0, done.err
+    assert "See found/features.py and found/report.html." in done.out
 
 
 def test_trying_a_feature(cli, monkeypatch):

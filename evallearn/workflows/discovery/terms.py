@@ -84,10 +84,10 @@ class SetTerm:
         text = ", ".join(parts)
         return f"{text[0].upper()}{text[1:]}."
 
-    def words(self, sets: Sets) -> list[str]:
-        """Those of its sentence that would make a name."""
-        sentence = self.sentence(sets).lower().replace("how many", "count")
-        return [x for x in re.findall(r"[a-z0-9]+", sentence.replace("'s", "")) if x not in _FILLER]
+    def clauses(self, sets: Sets) -> list[str]:
+        """The parts of its sentence, as parts of a name."""
+        sentence = self.sentence(sets).removeprefix("Squares").replace("how many", "count")
+        return [_as_name(clause) for clause in re.split(", | and ", sentence.replace("'s", ""))]
 
 
 @dataclass(frozen=True)
@@ -101,14 +101,15 @@ class PatternTerm:
         elsewhere = ", wherever that shape lies" if self.anywhere else ""
         return f"The arrangement of the pieces on {_listed(self.cells)}{elsewhere}."
 
-    def words(self, sets: Sets) -> list[str]:
-        return [
-            "pattern",
-            *re.findall(r"[a-z0-9]+", f"{self.cells[0]} to {self.cells[-1]}".lower()),
-        ]
+    def clauses(self, sets: Sets) -> list[str]:
+        return [_as_name(f"pattern {self.cells[0]} to {self.cells[-1]}")]
 
 
 Term = SetTerm | PatternTerm
+
+
+def _as_name(text: str) -> str:
+    return "_".join(x for x in re.findall(r"[a-z0-9]+", text.lower()) if x not in _FILLER)
 
 
 def _is_subject(factor: Factor, sets: Sets) -> bool:
@@ -152,15 +153,12 @@ def in_reading_order(term: SetTerm, sets: Sets, one_sided: Iterable[str]) -> Set
 
 
 def name_for(term: Term, sets: Sets, taken: Iterable[str]) -> str:
-    """A function's name, made from the term's sentence."""
-    words = term.words(sets)
-    if len(words) < 2 or words[0][0].isdigit():
-        words = ["count", "of", *words]
-    while len("_".join(words)) > _LONGEST_NAME and len(words) > 2:
-        words.pop()
-    while words[-1] in ("by", "their", "not", "when", "unless", "in", "on", "to") and words[2:]:
-        words.pop()
-    stem, used = "_".join(words)[:_LONGEST_NAME], set(taken)
+    """A function's name, made from as many parts of the term's sentence as fit."""
+    stem, *others = list(filter(None, term.clauses(sets))) or ["squares"]
+    for clause in others:
+        stem += f"_{clause}" if len(stem) + len(clause) < _LONGEST_NAME else ""
+    stem = stem if "_" in stem and stem[0].isalpha() else f"count_{stem}"  # so it is no keyword
+    stem, used = stem[:_LONGEST_NAME], set(taken)
     names = (f"{stem}_{number}" if number > 1 else stem for number in range(1, len(used) + 2))
     return next(name for name in names if name not in used)
 

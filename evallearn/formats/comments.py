@@ -15,6 +15,9 @@ _PAWNS = r"[-+]?[0-9]{1,6}[.,][0-9]{1,9}"
 _EVAL = re.compile(
     rf"\[%eval\s+({_MATE}|[-+]?[0-9]{{0,6}}\.?[0-9]{{1,9}})\s*(?:[,/]\s*([0-9]+))?(?=[\s,\]]|$)"
 )
+# ChessBase's profile of a game: its first and last ply, and each position's centipawns.
+_PROFILE = re.compile(r"\[%evp\s+([0-9]{1,5}(?:\s*,\s*-?[0-9]{1,5}){2,})\s*\]")
+_PROFILE_NONE, _PROFILE_MATE, _PROFILE_LEAST_MATE = 32_767, 30_000, 29_000
 _COMMAND = re.compile(r"\[%[^\]]*\]")
 # An expected line, then a score and a depth: cutechess's +0.31/12, or OpenBench's +0.31 12/20.
 _SEARCH = re.compile(
@@ -62,8 +65,13 @@ class ScoreReader:
 
     def scores(self, game: GameText, first_side: int) -> list[int]:
         """The first player's score for each position, or NO_SCORE."""
-        scores = [NO_SCORE] * (len(game.moves) + 1)
-        found = {ply: self._find(ply, comment) for ply, comment in game.comments.items()}
+        scores, comments = [NO_SCORE] * (len(game.moves) + 1), game.comments
+        if profile := _read_profile(game):
+            comments = comments | {0: _PROFILE.sub("", comments[0], count=1)}
+            for ply, score in profile.items():
+                turned = is_turned(self._view or FIRST, (first_side + ply) % 2)
+                scores[ply] = negated_if(turned, score)
+        found = {ply: self._find(ply, comment) for ply, comment in comments.items()}
         written = self._settle_commas(game, [each for each in found.values() if each])
         unit = self._unit or _likeliest_unit([each.text for each in written if not each.depth])
         for each in written:
@@ -71,7 +79,7 @@ class ScoreReader:
             own_unit = (self._unit or (PAWN if "." in each.text else 1)) if each.depth else unit
             scores[each.ply] = self._value(each, side, own_unit)
         if self.unread is None:
-            self._note_unread(game, [game.comments[ply] for ply in found if not found[ply]])
+            self._note_unread(game, [comments[ply] for ply in found if not found[ply]])
         return scores
 
     def _find(self, ply: int, comment: str) -> _Written | None:
@@ -122,6 +130,25 @@ class ScoreReader:
         sure = [x for x in comments if "[%ev" in x or _BARE.match(x)]
         if sure or len(alike) > 1:
             self.unread = game.line, (sure or alike)[0]
+
+
+def _read_profile(game: GameText) -> dict[int, int]:
+    """The scores of an [%evp], by ply. One that does not fit the game was made for other moves."""
+    found = _PROFILE.search(game.comments.get(0, ""))
+    if not found:
+        return {}
+    first, last, *numbers = map(int, found[1].split(","))
+    if len(numbers) != last - first + 1 or last > len(game.moves):
+        return {}
+    return {ply: _profile_score(number) for ply, number in enumerate(numbers, first)}
+
+
+def _profile_score(number: int) -> int:
+    if abs(number) >= _PROFILE_NONE:
+        return NO_SCORE
+    if abs(number) >= _PROFILE_LEAST_MATE:
+        return mate_score(max(_PROFILE_MATE - abs(number), 0), number > 0)
+    return number
 
 
 def _likeliest_unit(texts: list[str]) -> int:

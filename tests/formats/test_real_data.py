@@ -119,6 +119,25 @@ def test_comments_that_look_like_scores_are_warned_of(parse, comments):
         assert set(scores(parse(commented(*comments)))) == {N}
 
 
+@pytest.mark.parametrize(
+    ("profile", "expected"),
+    [
+        ("0,4,19,31,\n-28,32767,-29997", [19, 31, -28, N, 3 - MATE]),
+        ("1,3,31,28,30000", [N, 31, 28, MATE, N]),
+    ],
+)
+def test_chessbase_s_profile_scores_each_position(parse, profile, expected):
+    game = f'[Event "?"]\n{{[%evp {profile}]}} 1. e4 e5 2. Nf3 Nc6'
+    assert scores(parse(game + " *")) == expected
+    assert scores(parse(game + " {[%eval 45,20]} *")) == [*expected[:-1], 45]
+
+
+@pytest.mark.parametrize("profile", ["0,2,19,31", "0,3,19,31,28,35", "0,2,19,31,0.5"])
+def test_a_profile_that_does_not_fit_its_game_is_warned_of(parse, profile):
+    with pytest.warns(DataWarning, match="evp.* look like scores and were not read"):
+        assert scores(parse(f'[Event "?"]\n{{[%evp {profile}]}} 1. e4 e5 *')) == [N] * 3
+
+
 def test_real_files_raise_no_false_alarm(reference):
     patterns = ("chess/pgn/*.pgn", "checkers/pdn/pdn3*", "chess/suites/*", "chess/perft/*.epd")
     for path in (path for pattern in patterns for path in reference.glob(pattern)):

@@ -65,6 +65,15 @@ def detect_packed(file: TextFile) -> tuple[str, PackedFormat] | None:
     return best
 
 
+def starts_as_packed(file: TextFile) -> bool:
+    """Whether some format reads the file's start with no damage. A name alone is not enough."""
+    found = detect_packed(file)
+    if found is None:
+        return False
+    start = found[1].unpack(file.first_bytes(_TRIED))
+    return start.used > 0 and not start.damage
+
+
 class PackedReader(Reader):
     """A bookmark is the offset of a record. Damage ends the reading: nothing after it is sure."""
 

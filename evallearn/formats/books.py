@@ -1,5 +1,6 @@
 """Files and named sets of openings. A line is turned into a position only when it is drawn."""
 
+import itertools
 import os
 import random
 import re
@@ -11,10 +12,11 @@ from pathlib import Path
 from evallearn.datasets import GameBatch
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.formats.archives import open_parts
-from evallearn.formats.binary import PackedReader
+from evallearn.formats.binary import PackedReader, starts_as_packed
+from evallearn.formats.binary_books import BookFile, book_file
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText
-from evallearn.formats.notation import binary_book_type, find_notation, position_problems
+from evallearn.formats.notation import find_notation, position_problems
 from evallearn.formats.reading import Chunk, GamesReader, Problem, Reading, game_problem
 from evallearn.formats.records import open_rows
 from evallearn.formats.rows import RowSource
@@ -65,16 +67,21 @@ class OpeningBook:
             lines = notation.opening_sets[self.name](game.position())
             generator.shuffle(lines)
             return (game.position().play_all(line[: self.plies]) for line in lines)
-        if kind := binary_book_type(game, path):
-            drawn = kind.lines(path, self.plies or DEFAULT_PLIES, generator)
-            return map(game.position().play_all, drawn)
-        parts = open_parts(TextFile(path), self._open, _warn_of_member)
-        entries = [entry for _, found in parts for entry in found]
+        entries: list[_Entry] = []
+        books: list[Iterator[Position]] = []
+        for _, found in open_parts(TextFile(path), self._open, _warn_of_member):
+            if isinstance(found, BookFile):
+                drawn = found.draw_lines(self.plies or DEFAULT_PLIES, generator)
+                books.append(map(game.position().play_all, drawn))
+            else:
+                entries += found
         generator.shuffle(entries)
-        return self._positions(entries)
+        return _in_turns([self._positions(entries), *books])
 
-    def _open(self, file: TextFile) -> Iterator[_Entry]:
+    def _open(self, file: TextFile) -> Iterator[_Entry] | BookFile:
         """Tell the file's format at once, and read it later."""
+        if not starts_as_packed(file) and (book := book_file(self.game, file)):
+            return book
         if packed := open_packed(file, self.game):
             chunks = PackedReader(file, *packed, Reading()).chunks()
             return (start for chunk in chunks for start in _sound(chunk).starts)
@@ -105,6 +112,12 @@ class OpeningBook:
                 warnings.warn(f"skipped the opening at {problem}", DataWarning, stacklevel=2)
             else:
                 yield self.game.position(record.start).play_all(record.moves)
+
+
+def _in_turns(sources: list[Iterator[Position]]) -> Iterator[Position]:
+    """A book's lines cannot be counted without drawing them all, so each source has equal turns."""
+    turns = itertools.chain.from_iterable(itertools.zip_longest(*sources))
+    return (position for position in turns if position is not None)
 
 
 def _warn_of_member(error: InputError) -> None:

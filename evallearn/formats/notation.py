@@ -1,11 +1,10 @@
-"""Finding the notation and the kind of book that a game supplies."""
+"""Finding the notation that a game supplies."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from evallearn.errors import InputError
 from evallearn.games import Game, game_names, get_game
-from evallearn.games.hooks import Book, Notation, load_hook
+from evallearn.games.hooks import Notation, load_hook
 
 
 def find_notation(game: Game) -> Notation | None:
@@ -32,12 +31,3 @@ def position_problems(game: Game, texts: Sequence[str]) -> dict[int, str]:
     return game.position_problems(texts) | {
         index: f"it is of another variant, {name!r}" for index, name in variants.items()
     }
-
-
-def binary_book_type(game: Game, path: Path) -> type[Book] | None:
-    """The game's own kind of book, if the file's suffix says that it is one."""
-    if path.suffix.lower() != ".bin":
-        return None
-    if game.book_type is None:
-        raise InputError(f"{path} is taken for a Polyglot book, and {game.name} has none")
-    return load_hook(game.book_type, Book)

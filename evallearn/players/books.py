@@ -10,7 +10,7 @@ import numpy as np
 from evallearn.datasets import Dataset
 from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import InputError, require_range
-from evallearn.formats.notation import binary_book_type
+from evallearn.formats.binary_books import open_binary_book
 from evallearn.games import Game, Position
 from evallearn.games.hooks import Book
 from evallearn.native.random import Random
@@ -50,8 +50,8 @@ class _CollectionBook(Book):
 
 @functools.lru_cache(maxsize=8)
 def _read_book(game: Game, path: Path, plies: int, version: tuple[int, int]) -> Book:
-    kind = binary_book_type(game, path)
-    return kind(path) if kind else _CollectionBook(game, path, plies)
+    book = open_binary_book(game, path) if path.is_file() else None
+    return book or _CollectionBook(game, path, plies)
 
 
 def open_book(game: Game, path: PathLike, plies: int = DEFAULT_BOOK_PLIES) -> Book:

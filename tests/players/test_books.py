@@ -1,4 +1,5 @@
 import struct
+import zipfile
 from collections import Counter
 
 import chess
@@ -36,6 +37,19 @@ def test_polyglot_moves_are_drawn_by_weight(polyglot):
     best = f"random,book={polyglot},book_best=true"
     assert {chosen(CHESS, best, seed=n).move for n in range(20)} == {"e2e4"}
     assert chosen(CHESS, best, CAN_CASTLE).move == "e1g1"
+
+
+def test_the_one_polyglot_book_of_an_archive_is_followed(polyglot, tmp_path):
+    with zipfile.ZipFile(tmp_path / "books.zip", "w") as archive:
+        archive.write(polyglot, "book.bin")
+        archive.writestr("notes.txt", "Sound lines only.")
+    start = CHESS.position()
+    weights = {start.parse_move("e2e4"): 3, start.parse_move("h2h4"): 1}
+    assert open_book(CHESS, tmp_path / "books.zip").weights(start) == weights
+    with zipfile.ZipFile(tmp_path / "books.zip", "a") as archive:
+        archive.write(polyglot, "other.bin")
+    with pytest.raises(InputError, match="holds 2 books"):
+        open_book(CHESS, tmp_path / "books.zip")
 
 
 def test_a_collection_is_followed_through_transpositions_and_no_further(tmp_path):

@@ -1,12 +1,16 @@
 """Openings from files, books and named sets."""
 
+import gzip
 import struct
+import tarfile
+import tempfile
+import zipfile
 
 import chess
 import chess.polyglot
 import pytest
 
-from evallearn import DataWarning, InputError, get_game
+from evallearn import DataWarning, InputError, export, get_game
 from evallearn.runs.openings import describe_openings, draw_openings
 from tests.support import random_game
 
@@ -47,6 +51,33 @@ def test_a_polyglot_book_gives_each_of_its_ends_once(polyglot):
     ends = [str(CHESS.position().play_all(line.split())) for line in LINES[:3]]
     assert keys(CHESS, fens(CHESS, polyglot)) == keys(CHESS, ends)
     assert len(fens(CHESS, f"{polyglot},plies=2")) == 4
+
+
+def test_a_polyglot_book_may_be_packed(polyglot, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    (tmp_path / "book.bin.gz").write_bytes(gzip.compress(polyglot.read_bytes()))
+    with tarfile.open(tmp_path / "book.tgz", "w:gz") as archive:
+        archive.add(polyglot, "books/book.bin")
+    for name in ("book.bin.gz", "book.tgz"):
+        assert fens(CHESS, tmp_path / name) == fens(CHESS, polyglot)
+    with zipfile.ZipFile(tmp_path / "mixed.zip", "w") as archive:
+        archive.write(polyglot, "book.bin")
+        archive.writestr("start.epd", CHESS.start)
+    both = [CHESS.start, *fens(CHESS, polyglot)]
+    assert sorted(fens(CHESS, tmp_path / "mixed.zip")) == sorted(both)
+    assert not any(scratch.iterdir())
+    with zipfile.ZipFile(tmp_path / "bad.zip", "w") as archive:
+        archive.writestr("odd.bin", b"x" * 17)
+    with pytest.raises(InputError, match=r"Polyglot book .*bad\.zip.odd\.bin"):
+        fens(CHESS, tmp_path / "bad.zip")
+
+
+def test_positions_in_a_bin_file_are_not_taken_for_a_book(tmp_path):
+    fen = "4k3/8/8/8/8/8/3PP3/R3K3 w - - 0 1"
+    (tmp_path / "one.txt").write_text(f"{fen} | 35 | 1.0\n")
+    export(tmp_path / "one.txt", tmp_path / "one.bf")
+    assert fens(CHESS, (tmp_path / "one.bf").rename(tmp_path / "one.bin")) == [fen]
 
 
 def test_the_three_move_sets_are_the_federations(reference):

@@ -19,7 +19,7 @@ MODEL_FILE = "evaluation.json"  # as model.json, its folder would open as a mode
 
 _FORMAT, _VERSION = "evallearn-player", 1
 _LARGEST_FILE = 1 << 18  # bytes; a larger one is a model or a program
-_SEARCH_SETTINGS = {"exact": bool, "hash": int}
+_SEARCH_SETTINGS = {"exact": bool, "hash": int, "threads": int}
 _ENGINE_SETTINGS = {"directory": str, "timeout": int | float}
 
 
@@ -48,6 +48,8 @@ def write_player_file(folder: Path, game: Game, player: SearchPlayer | UciPlayer
         document |= {"command": player.command, "parameters": dict(player.options)}
     names = _SEARCH_SETTINGS if isinstance(player, SearchPlayer) else _ENGINE_SETTINGS
     document |= {name: getattr(player, name) for name in names if getattr(player, name)}
+    if document.get("threads") == 1:
+        del document["threads"]
     write_text(folder / PLAYER_FILE, json.dumps(document, indent=1, default=os.fspath) + "\n")
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from evallearn import InputError, Limit, Model, analyse, get_game, run_engine, spsa
 from evallearn.players import as_player
+from evallearn.players.player_file import write_player_file
 from evallearn.workflows.spsa.ascent import Ascent, Perturbation
 from evallearn.workflows.spsa.parameters import Parameter, choose_parameters
 
@@ -104,6 +105,16 @@ def test_the_folder_is_a_player_and_an_engine_but_never_a_bare_model(tuned):
     assert json.loads((folder / "evaluation.json").read_text())["version"] == 1
     with pytest.raises(InputError, match="would delete"):
         spsa("chess", folder, player=folder, pairs=1, force=True)
+
+
+@pytest.mark.parametrize("keys", ["", ",threads=2,hash=4"])
+def test_a_player_file_keeps_the_players_settings(tmp_path, keys):
+    player = as_player(CHESS, f"material,delta=7{keys}")
+    write_player_file(tmp_path, CHESS, player)
+    assert ("threads" in (tmp_path / "player.json").read_text()) == bool(keys)
+    saved = as_player(CHESS, tmp_path)
+    assert (saved.threads, saved.hash, saved.margins) == (player.threads, player.hash, {"delta": 7})
+    assert as_player(CHESS, f"{tmp_path},threads=1").threads == 1
 
 
 @pytest.mark.parametrize(

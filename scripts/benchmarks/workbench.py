@@ -1,7 +1,6 @@
-"""Users' features and games. Parts: vetting connect_four speed."""
+"""Users' features and games. Parts: vetting connect_four."""
 
 import argparse
-import inspect
 import subprocess
 import sys
 import tempfile
@@ -10,8 +9,6 @@ from pathlib import Path
 
 import evallearn
 from evallearn import Limit, Model
-from evallearn.models.opening import open_model
-from evallearn.workflows.workbench.price import measure_slowdown
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = "examples/rook_on_seventh.py"
@@ -44,30 +41,6 @@ def vetting(folder: Path) -> None:
     print(f"compiling and vetting add {times[1] - times[0]:.2f} s to a command's {times[0]:.2f} s")
 
 
-def speed(folder: Path) -> None:
-    """A built-in module's source is run as a plugin, with its features renamed."""
-    for game, name in (
-        ("chess", "mobility"),
-        ("chess", "piece_square"),
-        ("checkers", "runaway_men"),
-    ):
-        (original,) = Model.zeros(game, name).features
-        source = inspect.getsource(sys.modules[original.function.__module__])
-        for each in evallearn.list_features(game):
-            source = source.replace(f"\ndef {each.name}(", f"\ndef copied_{each.name}(")
-        plugin = folder / f"{name}.py"
-        plugin.write_text(source)
-        copy = getattr(evallearn.load_plugin(plugin), f"copied_{name}")
-        shipped = open_model("default", original.game)
-        material = [x for x in shipped.features if x.textbook is not None]
-        others = [x for x in shipped.features if x is not original]
-        for title, rest in (("material", material), ("the shipped model", others)):
-            built_in = shipped.with_features([*rest, original])
-            copied = Model(built_in.game, (*rest, copy), built_in.weights)
-            price = measure_slowdown(copied, built_in, elo_error=0.5, seconds=15)
-            print(f"{game} {name} beside {title}: the copy takes {price}")
-
-
 def connect_four(folder: Path) -> None:
     evallearn.load_plugin(ROOT / "examples/connect_four.py")
     learned = evallearn.learn("connect_four", folder / "run", minutes=0.25)
@@ -77,7 +50,7 @@ def connect_four(folder: Path) -> None:
         print(f"  against {rival} at 2 ms a move: {elo_text(result.to_json())}")
 
 
-PARTS = {x.__name__: x for x in (vetting, connect_four, speed)}
+PARTS = {x.__name__: x for x in (vetting, connect_four)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

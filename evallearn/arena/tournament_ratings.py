@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.arena.sprt import PAIR_SCORES
+from evallearn.arena.stats import Z_95
 
 Pentanomials = Mapping[tuple[int, int], Sequence[int]]  # each as the first of its two saw it
 
 _ELO_PER_LOGIT = 400 / math.log(10)
-_Z = NormalDist().inv_cdf(0.975)
 _VIRTUAL_PAIRS = 0.5  # one drawn game
 _NEWTON_STEPS, _TOLERANCE = 200, 1e-10
 
@@ -51,7 +50,7 @@ def fit_ratings(
     spread += expected * (1 - expected) / 2
     baseline = np.full(players, 1 / players) if anchor is None else np.eye(players)[anchor]
     influence = (inverse - baseline @ inverse) @ design.T
-    margins = _Z * _ELO_PER_LOGIT * np.sqrt(influence**2 @ spread)
+    margins = Z_95 * _ELO_PER_LOGIT * np.sqrt(influence**2 @ spread)
     elos = _ELO_PER_LOGIT * (logits - baseline @ logits)
     if anchor is None:
         has_floor, has_ceiling = scored_on.all(axis=1), scored_on.all(axis=0)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 PLAYER_HELP = (
     "NAME[,key=value...]: a model file, a folder from spsa, default, material, zero, random, "
-    "rollout, mcts or uci:COMMAND. A key overrides the limit, as in m.json,depth=4."
+    "rollout, mcts, py:FILE.py or uci:COMMAND. A key overrides the limit, as in m.json,depth=4."
 )
 
 

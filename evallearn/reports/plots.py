@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.arena.stats import Z_95
+
 BLUE, ORANGE, GREY = "#1f62a8", "#c8611a", "#8a8f98"
 _STYLE: Any = {
     "font.size": 10,
@@ -23,7 +25,6 @@ _STYLE: Any = {
     "grid.color": "#e9ebee",
     "legend.frameon": False,
 }
-_Z = 1.96
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def calibration_plot(curves: Mapping[str, NDArray[np.float64]]) -> str:
 
 def piece_value_plot(values: Mapping[str, float], errors: Mapping[str, float]) -> str:
     def draw(axes: Any) -> None:
-        spans = [_Z * errors.get(name, math.nan) for name in values]
+        spans = [Z_95 * errors.get(name, math.nan) for name in values]
         places = range(len(values))
         axes.barh(places, list(values.values()), 0.6, xerr=spans, color="#9cc0e6", capsize=3)
         axes.set_yticks(places, list(values))

@@ -85,8 +85,9 @@ class Drawing:
     def _lines(self, label: Label, lead: str, indent: str) -> Iterator[str]:
         mover = "" if label.side is None else (*self.side_names, "chance")[label.side]
         window = f"[{', '.join(label.window)}]" if label.window else ""
-        parts = (mover, label.value, window, label.note, "(pruned)" * label.pruned)
-        yield lead + f"{label.edge}: " * bool(label.edge) + " ".join(filter(None, parts))
+        parts = (mover, label.value, window, label.note, "(pruned)" if label.pruned else "")
+        edge = f"{label.edge}: " if label.edge else ""
+        yield lead + edge + " ".join(filter(None, parts))
         for child in label.children:
             branch, below = ("└── ", "    ") if child is label.children[-1] else ("├── ", "│   ")
             yield from self._lines(child, indent + branch, indent + below)

@@ -82,6 +82,14 @@ def _replay(
     return -1
 
 
+def _flag_by_clock(game: Game, boards: NDArray[np.uint8], flags: NDArray[np.uint8]) -> None:
+    """A position that is read has no history, but its text may say how long it has shuffled."""
+    clock = game.board_type.fields.get("halfmove_clock")
+    if clock is not None:
+        plies = boards.view(clock.ctype)[:, clock.offset // np.dtype(clock.ctype).itemsize]
+        flags[plies >= _SHUFFLE_PLIES] |= SHUFFLING
+
+
 def replay(game: Game, batch: GameBatch) -> Replay:
     """Every position of the batch. Split a large batch first, by REPLAY_POSITIONS."""
     if len(batch.moves) == 0:
@@ -99,4 +107,5 @@ def replay(game: Game, batch: GameBatch) -> Replay:
         raise InputError(
             f"a stored game from {batch.starts[number]} has an illegal move at ply {ply}"
         )
+    _flag_by_clock(game, boards, flags)
     return Replay(boards, flags)

@@ -87,7 +87,7 @@ class RowMaker:
         if self.quiet_only:
             usable = replayed.quiet(batch, any(each.needs_forcing_rows for each in self.features))
             if is_lone.sum() >= _FEWEST_TO_JUDGE and _seem_resolved(replayed.flags[is_lone]):
-                usable |= is_lone & (replayed.flags == TACTICAL)
+                usable |= is_lone & (replayed.flags & (OVER | FORCING) == 0)
         else:
             usable = (replayed.flags & OVER == 0) | is_lone
         wanted = np.flatnonzero(usable & rated)

@@ -62,6 +62,15 @@ def test_labelled_positions_pass_the_quiet_rule(tmp_path, cli):
     assert line.startswith("rnbqkbnr/pppppppp/8/8/8/8/")
 
 
+def test_a_lone_position_is_shuffling_by_its_clock(tmp_path):
+    path = tmp_path / "clocks.txt"
+    path.write_text(
+        "4k3/8/8/8/8/8/3P4/R3K3 w - - 23 60 [1.0]\n4k3/8/8/8/8/8/4P3/R3K3 w - - 24 60 [0.5]\n"
+    )
+    found = train(path, **SMALL)
+    assert (found.rows, causes(found.dropped)) == (1, {"not_quiet": 1})
+
+
 def test_a_loss_on_time_is_no_label(tmp_path, cli):
     (tmp_path / "lost.pgn").write_text(TIME_FORFEIT)
     finished = cli("train", tmp_path / "lost.pgn", "--out", tmp_path / "m.json")

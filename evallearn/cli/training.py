@@ -134,8 +134,9 @@ def train(
             datasets, quiet_only=not all_positions, centre=not no_centre, **shared, **for_games
         )
     result.model.save(out)
-    lines = _fit_lines(result, out, show_scale=scale is not None)
-    if code:
+    is_ridge_chosen = ridge is None and bool(start or prior)
+    lines = _fit_lines(result, out, show_scale=scale is not None, show_ridge=is_ridge_chosen)
+    if code and result.ridge is not None:
         lines.append(f"To write them back, export {out} with --like {code[0]}")
     if errors is not None and result.uncertainty is not None:
         result.uncertainty.save(errors)
@@ -158,7 +159,9 @@ def _refuse(options: dict[str, Any], kind: str) -> None:
         raise InputError(f"--{flag} does not apply to {kind}")
 
 
-def _fit_lines(result: "TrainResult[Any]", out: Path, show_scale: bool) -> list[str]:
+def _fit_lines(
+    result: "TrainResult[Any]", out: Path, show_scale: bool, show_ridge: bool
+) -> list[str]:
     from evallearn.training.health import dropped_text
 
     parts = [
@@ -174,6 +177,8 @@ def _fit_lines(result: "TrainResult[Any]", out: Path, show_scale: bool) -> list[
         rows.append(("dropped", dropped))
     if result.clamped_phases:
         rows.append(("clamped", f"{result.clamped_phases:,} phases above the full one"))
+    if show_ridge and result.ridge is not None:
+        rows.append(("ridge", f"{result.ridge:,.0f}, chosen from unseen games"))
     if show_scale:
         rows.append(("scale", f"a score of {result.scale:g} in the data means odds of ten to one"))
     heading = f"{out}: {result.model.weight_count:,} weights, fitted in {result.fit_seconds:.2f} s"

@@ -19,8 +19,6 @@ from evallearn.training.scale import ScaleSample, expected_at
 
 _ROUNDING = 2.5  # points: an engine truncates when it scales, and again when it blends
 _SUSPECT = 0.8  # of the squared differences, explained by one column
-_RUN_LENGTHS = 8, 500  # mean rows in a row with one result: fewer is shuffled, and more is sorted
-_FEWEST_RUNS = 20
 
 
 class CoefficientRows:
@@ -38,7 +36,7 @@ class CoefficientRows:
                 raise InputError(f"the label {kind} needs a {role} for each row of {self.title}")
         self._yardstick = "score" if "score" in self.roles else "eval"  # where there is no start
         self.sample = ScaleSample()
-        self.rows = self.clamped = self.unlabelled = self._result_runs = 0
+        self.rows = self.clamped = self.unlabelled = 0
         self._scores: tuple[list[Labels], list[Labels]] = [], []  # of each block of each store
 
     @property
@@ -47,13 +45,6 @@ class CoefficientRows:
         if self._start is not None:
             return "the starting weights' scores"
         return f"the {self._yardstick}s" if self._yardstick in self.roles else "starting weights"
-
-    @property
-    def has_unnamed_games(self) -> bool:
-        """Whether the rows seem to come game by game, with no column that says so."""
-        runs, (shortest, longest) = self._result_runs, _RUN_LENGTHS
-        is_in_runs = runs >= _FEWEST_RUNS and shortest <= self.rows / runs <= longest
-        return is_in_runs and "game" not in self.roles
 
     def read(self, rows: Split, holdout: float, seed: int, progress: bool) -> None:
         rows.fill(self._blocks(holdout, seed), progress)
@@ -72,7 +63,6 @@ class CoefficientRows:
                 self._check_evals(source, section, block.rows, scores)
             self.sample.add(scores, section.fact("label"), len(np.unique(block.games)))
             self.rows += len(section)
-            self._result_runs += int((np.diff(block.labels, prepend=np.nan) != 0).sum())
             self.clamped += int((section.fact("phase") > 1).sum())
             kept_out = held_out(block.games.astype(np.int64), holdout, seed)
             parts = np.flatnonzero(~kept_out), np.flatnonzero(kept_out)

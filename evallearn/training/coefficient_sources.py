@@ -15,6 +15,7 @@ from evallearn.formats.columns import column_key
 from evallearn.formats.rows import find_columns
 from evallearn.training.coefficient_table import CoefficientTable
 from evallearn.training.coefficients import OFFSET, ROLES, Coefficients
+from evallearn.training.unnamed_games import UnnamedGames
 
 _UNREADABLE = (OSError, ValueError, KeyError, TypeError, EOFError, zlib.error, zipfile.BadZipFile)
 
@@ -109,18 +110,16 @@ def joined_sections(
 ) -> Iterator[tuple[CoefficientSource, Coefficients]]:
     """All the rows, with the first source's order of columns, and no game's number used twice.
 
-    Where no games are given, each row is a game of its own.
+    Where no games are given, they are told from the rows' order.
     """
     names, games_so_far = sources[0].names, 0
     for source in sources:
         columns = {name: at for at, name in enumerate(source.names)}
         order = None if source.names == names else [columns[name] for name in names]
-        games_before = games_so_far
+        games_before, unnamed = games_so_far, UnnamedGames()
         for section in (each for part in source.parts for each in part.sections()):
-            if "game" in section.facts:
-                games = games_before + section.facts["game"]
-            else:
-                games = games_so_far + np.arange(len(section), dtype=np.float64)
+            is_named = "game" in section.facts
+            games = games_before + (section.facts["game"] if is_named else unnamed.number(section))
             games_so_far = max(games_so_far, int(games.max()) + 1)
             matrix = section.matrix if order is None else section.matrix[:, order]
             yield source, replace(section, matrix=matrix).with_fact("game", games)

@@ -9,15 +9,24 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from evallearn.display import html_table
-from evallearn.errors import DataWarning, InputError
-from evallearn.fitting.blocks import Split
+from evallearn.errors import DataWarning, InputError, argument
+from evallearn.fitting.blocks import BlockStore, Split
 from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
 from evallearn.fitting.form import Floats
 from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights
 from evallearn.models import Model
+from evallearn.training.pull import helpful_ridges
 from evallearn.training.uncertainty import Uncertainty
 
 _ROWS_PER_WEIGHT = 5
+_NO_GAIN = (
+    "these data do not improve on the starting weights, so those are kept unchanged: no fit "
+    "clearly predicts unseen games better; add games"
+)
+_WORSE = (
+    "the new weights predict the held-out games worse than the starting ones; "
+    "leave out {ridge}, so that it is chosen from unseen games"
+)
 
 
 W = TypeVar("W", bound=Model | TunedWeights)
@@ -42,6 +51,7 @@ class TrainResult(Generic[W]):
         scale: The score in the data that was taken to mean odds of ten to one.
         dropped: How many positions gave no row, by cause.
         clamped_phases: How many rows of coefficients had a phase above the full one.
+        ridge: The ridge of the fit. None for an estimator, or if the starting weights were kept.
     """
 
     model: W
@@ -57,6 +67,7 @@ class TrainResult(Generic[W]):
     scale: float = DEFAULT_SCALE
     dropped: dict[str, int] = field(default_factory=dict)
     clamped_phases: int = 0
+    ridge: float | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The figures, as `train --json` prints them."""
@@ -94,30 +105,49 @@ def warn_of(problems: list[str], stacklevel: int = 3) -> list[str]:
 
 def run_fit(
     start: Parameters, rows: Split, settings: FitSettings, errors: bool,
-    doubts: Callable[[Floats], list[str]], tidy: Callable[[Floats], Floats] = np.asarray,
+    doubts: Callable[[Floats], list[str]], tidy: Callable[[Floats, FitSettings], Floats],
+    *, has_start: bool, choose_ridge: bool,
 ) -> tuple[Floats, TrainResult[Any]]:  # fmt: skip
     """Fit, `tidy` the weights, measure them, and warn of the `doubts` that they leave.
 
-    The caller puts in the result's model.
+    With `choose_ridge`, the ridge of the settings is only the weakest, and the start comes back
+    unless a fit beats it on unseen games. The caller puts in the result's model.
     """
+
+    def error(weights: Floats, blocks: BlockStore) -> float | None:
+        return settings.objective(blocks).mean_squared_error(weights / start.form.scale)
+
     settings.load_solver()
-    began = time.perf_counter()
-    weights = fit_weights(start, rows.fitted, settings)
-    seconds = time.perf_counter() - began
-    found, uncertainty = replace(start, weights=tidy(weights)), None
-    problems = doubts(found.weights)
-    count = np.count_nonzero(start.form.used(weights)[start.free])
-    if rows.fitted.rows < _ROWS_PER_WEIGHT * count:
-        advice = "add games, or choose fewer features"
-        problems.append(f"{rows.fitted.rows:,} rows are few for {count:,} weights; {advice}")
-    start_mse, start_holdout_mse, train_mse, holdout_mse = (
-        settings.objective(blocks).mean_squared_error(each.weights / each.form.scale)
-        for each in (start, found)
-        for blocks in (rows.fitted, rows.held_out)
-    )
+    start_holdout_mse, began = error(start.weights, rows.held_out), time.perf_counter()
+    ridge: float | None
+    for ridge in helpful_ridges(start, rows, settings) if choose_ridge else [settings.ridge]:
+        chosen = replace(settings, ridge=ridge)
+        fitted = fit_weights(start, rows.fitted, chosen)
+        seconds = time.perf_counter() - began
+        weights = tidy(fitted, chosen)
+        holdout_mse = error(weights, rows.held_out)
+        is_worse = (holdout_mse or 0) > (start_holdout_mse or 0)
+        if not (choose_ridge and is_worse):
+            problems = doubts(weights) + _size_problems(start, fitted, rows)
+            if is_worse and has_start:
+                problems.append(_WORSE.format(ridge=argument("ridge")))
+            break
+    else:
+        ridge, chosen, weights, holdout_mse = None, settings, start.weights, start_holdout_mse
+        seconds, problems = time.perf_counter() - began, [*doubts(weights), _NO_GAIN]
+    found, uncertainty = replace(start, weights=weights), None
     if errors:
-        uncertainty = Uncertainty.measure(found, rows.fitted, settings, None, rows.shared_numbers)
-    return found.weights, TrainResult[Any](
-        None, rows.fitted.rows, rows.held_out.rows, train_mse or 0.0, holdout_mse, seconds,
-        warn_of(problems, 4), uncertainty, start_mse, start_holdout_mse,
+        uncertainty = Uncertainty.measure(found, rows.fitted, chosen, None, rows.shared_numbers)
+    return weights, TrainResult[Any](
+        None, rows.fitted.rows, rows.held_out.rows, error(weights, rows.fitted) or 0.0,
+        holdout_mse, seconds, warn_of(problems, 4), uncertainty,
+        error(start.weights, rows.fitted), start_holdout_mse, ridge=ridge,
     )  # fmt: skip
+
+
+def _size_problems(start: Parameters, fitted: Floats, rows: Split) -> list[str]:
+    count = np.count_nonzero(start.form.used(fitted)[start.free])
+    if rows.fitted.rows >= _ROWS_PER_WEIGHT * count:
+        return []
+    advice = "add games, or choose fewer features"
+    return [f"{rows.fitted.rows:,} rows are few for {count:,} weights; {advice}"]

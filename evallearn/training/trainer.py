@@ -92,6 +92,8 @@ def train(
             position, which can play.
         label: "td", "outcome", "score", "rollout", or a blend such as "outcome:0.3,score:0.7".
         ridge: The pull on the weights. The default grows with the rows that share a game's luck.
+            With `start` or `prior`, it is raised to whatever predicts unseen games best; and if no
+            fit beats the starting weights, those are returned, with a warning.
         holdout: The share of the games that is kept out of the fit.
         quiet_only: Leave out positions with a check, a winning capture or a long shuffle, and
             merge the copies of a labelled position.
@@ -102,7 +104,7 @@ def train(
         columns: A table's columns by role, such as `{"score": "stockfish_eval"}`.
         start: Where the fit begins; by default `prior`, or else zero.
         freeze: Features, or weights such as "material: pawn", that stay as they begin.
-        prior: What the ridge pulls toward; by default zero.
+        prior: What the ridge pulls toward; by default `start` if no `ridge` is given, or else zero.
         centre: Move each table's mean into the material. No score changes.
         errors: Fill `result.uncertainty`.
         td_lambda: The λ of the "td" label.
@@ -133,7 +135,10 @@ def train(
     )
     if estimator is not None:
         features = matrix_features(rules, features)
-    frozen = frozen_names(freeze, (begun or target) is not None)
+    has_start = (begun or target) is not None
+    frozen, choose_ridge = frozen_names(freeze, has_start), has_start and ridge is None
+    if choose_ridge:
+        target = target or begun
     model = begun or target or Model.zeros(rules, features)
     if features is not None or not model.features:
         model = model.with_features("default" if features is None else features)
@@ -153,7 +158,7 @@ def train(
             settings = replace(settings, ridge=_default_ridge(labelling, health))
         ties = find_ties(model, health.boards(), parameters.free) if centre else []
 
-        def tidy(weights: Floats) -> Floats:
+        def tidy(weights: Floats, _: FitSettings) -> Floats:
             return as_stored(centre_tables(as_stored(with_weights(model, weights)), ties)).weights
 
         def doubts(weights: Floats) -> list[str]:
@@ -164,9 +169,12 @@ def train(
 
         if estimator is None:
             parameters = replace(parameters, ties=ties)
-            weights, result = run_fit(parameters, rows, settings, errors, doubts, tidy)
+            weights, result = run_fit(
+                parameters, rows, settings, errors, doubts, tidy,
+                has_start=has_start, choose_ridge=choose_ridge,
+            )  # fmt: skip
             found = Model(rules, model.features, weights, settings.link)
-            fit = {"method": method, "ridge": settings.ridge}
+            fit = {"method": method, "ridge": result.ridge}
         else:
             result = fit_regressor(estimator, model, rows, budget.solver)
             found, fit = result.model, {"method": "linear", "estimator": repr(estimator)}
@@ -227,8 +235,10 @@ def weight_errors(
     labelling = replace(labelling, scale=made.get("scale", DEFAULT_SCALE))
     maker = RowMaker(model.game, model.features, labelling, made.get("quiet_only", True))
     maker = replace(maker, ratings=RatingRange(*made.get("ratings", ())))
-    method, ridge = made.get("method", model.link), made.get("ridge", DEFAULT_RIDGE)
-    settings = FitSettings(method, ridge, threads, budget.solver)
+    method, ridge = made.get("method", model.link), made.get("ridge")
+    settings = FitSettings(
+        method, DEFAULT_RIDGE if ridge is None else ridge, threads, budget.solver
+    )
     parameters = model_parameters(model, made.get("frozen", ()))
     with closing(Split(budget.rows, 0)) as rows:
         health = read_rows(sources, maker, rows, budget.threads, progress).health

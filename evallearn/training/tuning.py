@@ -75,7 +75,7 @@ def tune(
     scale: float | str = DEFAULT_SCALE,
     label: str = "td",
     method: str = "logistic",
-    ridge: float = LIGHT_RIDGE,
+    ridge: float | None = None,
     holdout: float = 0.1,
     start: TunedWeights | PathLike | None = None,
     freeze: str | Iterable[str] = (),
@@ -95,7 +95,7 @@ def tune(
         labels: For a matrix, each row's result from 0 to 1; for an .npz file, a CSV file of them.
         phases: For a matrix, each row's phase, from `full_phase` in the opening down to 0.
             A higher one is clamped.
-        games: For a matrix, each row's game. Without it, each row is a game of its own.
+        games: For a matrix, each row's game. Without it, games are told from the rows' order.
         scores: For a matrix, each row's search score, for the label "score".
         evals: For a matrix, the engine's own evaluations. `start` must give the same ones.
         endgame_scales: For a matrix, a factor for each row's endgame part.
@@ -103,6 +103,8 @@ def tune(
         full_phase: The phase of the opening.
         scale: The score that means odds of ten to one; "auto" fits it from `start`.
         label: "outcome", "score" or a blend. "td" is the result, or the score where there is none.
+        ridge: The pull on the weights. By default 1; or, with starting weights, whatever predicts
+            unseen games best. If no fit beats the start, that is returned, with a warning.
         start: The engine's weights: tuned ones, or its C, C++ or Rust source.
         prior: What the ridge pulls toward; by default `start`, or else zero.
 
@@ -114,7 +116,8 @@ def tune(
     """
     threads = job_count(jobs)
     budget = Budget.of(memory, threads)
-    settings = FitSettings(method, ridge, threads, budget.solver, progress=progress)
+    weakest = LIGHT_RIDGE if ridge is None else ridge
+    settings = FitSettings(method, weakest, threads, budget.solver, progress=progress)
     require_range("holdout", holdout, 0, 0.95)
     require_range("the full phase", full_phase, 1)
     stated = stated_scale(scale)
@@ -142,7 +145,7 @@ def tune(
         form, pull = Form(tapered, used_scale / math.log(10)), target.pairs if target else 0.0
         parameters = Parameters(form, old, free, prior=pull, names=names.copy, owners=owners)
 
-        def tidy(weights: Floats) -> Floats:
+        def tidy(weights: Floats, settings: FitSettings) -> Floats:
             if begun is None or not (single := begun.single & free).any():
                 return weights
             equal = with_equal_halves(
@@ -150,13 +153,19 @@ def tune(
             )
             return fit_weights(equal, rows.fitted, settings)
 
-        problems = _problems(reader, begun, used_scale)
-        if holdout and reader.has_unnamed_games:
-            problems.append(
-                "the rows seem to come game by game, so the held-out error rewards overfitting; "
-                "add a column named game, or judge the weights by a match alone"
-            )
-        weights, result = run_fit(parameters, rows, settings, errors, lambda _: problems, tidy)
+        def doubts(weights: Floats) -> list[str]:
+            problems = _problems(reader, begun, used_scale)
+            if begun and (weights != old).any() and (weights.round() == old).all():
+                problems.append(
+                    "these data hardly improve on the starting weights: "
+                    "in whole numbers, the new ones are the same; add games"
+                )
+            return problems
+
+        weights, result = run_fit(
+            parameters, rows, settings, errors, doubts, tidy,
+            has_start=begun is not None, choose_ridge=begun is not None and ridge is None,
+        )  # fmt: skip
 
     result = replace(
         result, scale=used_scale, dropped={"no_label": reader.unlabelled},
@@ -167,7 +176,7 @@ def tune(
         "coefficients": reader.title,
         "method": method,
         "label": label,
-        "ridge": ridge,
+        "ridge": result.ridge,
         "frozen": frozen,
         "full_phase": int(full_phase) if full_phase % 1 == 0 else full_phase,
         "endgame_scale": "endgame_scale" in reader.roles,

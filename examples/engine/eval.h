@@ -75,24 +75,32 @@ static void print_coefficients(const Trace *trace) {
     else printf(",tempo\n");
 }
 
-// Turns lines of `FEN | score | result`, in White's view, into a table of coefficients.
+// Prints one cell of a CSV line, which may be empty, and a comma.
+static void copy_cell(const char *line, int column) {
+    for (; column > 0 && *line; line++) column -= *line == ',';
+    printf("%.*s,", (int)strcspn(line, ",\r\n"), line);
+}
+
+// Turns the CSV file that `evallearn export` writes, in White's view, into coefficients.
 static int trace_positions(void) {
-    char line[256], fen[128];
-    printf("result,score,eval,phase,endgame_scale");
+    enum { RESULT_COLUMN = 1, SCORE_COLUMN = 2, GAME_COLUMN = 5 };
+    char line[512], fen[128];
+    printf("game,result,score,eval,phase,endgame_scale");
     print_coefficients(NULL);
     while (fgets(line, sizeof line, stdin)) {
         Board board;
         Trace trace = {0};
-        double result;
-        int score;
-        if (sscanf(line, "%127[^|]| %d | %lf", fen, &score, &result) != 3) {
-            fprintf(stderr, "this is not `FEN | score | result`: %s", line);
+        if (sscanf(line, "\"%127[^\"]", fen) != 1) {
+            fprintf(stderr, "this does not begin with a FEN in quotes: %s", line);
             return EXIT_FAILURE;
         }
+        if (!strcmp(fen, "fen")) continue;  // the header
         read_fen(&board, fen);
         int eval = evaluate(&board, &trace);
-        double endgame_scale = (double)trace.endgame_scale / FULL_SCALE;
-        printf("%g,%d,%d,%d,%g", result, score, eval, trace.phase, endgame_scale);
+        copy_cell(line, GAME_COLUMN);
+        copy_cell(line, RESULT_COLUMN);
+        copy_cell(line, SCORE_COLUMN);
+        printf("%d,%d,%g", eval, trace.phase, (double)trace.endgame_scale / FULL_SCALE);
         print_coefficients(&trace);
     }
     return EXIT_SUCCESS;

@@ -2,7 +2,7 @@
 //
 //   cc -O2 main.c -o engine
 //   ./engine                                           speaks UCI
-//   ./engine trace < positions.txt > coefficients.csv
+//   ./engine trace < positions.csv > coefficients.csv
 
 #include <limits.h>
 #include <time.h>

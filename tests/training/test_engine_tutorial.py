@@ -22,6 +22,8 @@ def test_the_tuned_engine_beats_the_untuned_one(tmp_path, monkeypatch, cli):
             said[arguments[0]] = cli(*arguments, "--json").json
         else:
             subprocess.run(command, shell=True, check=True)
+    assert (tmp_path / "coefficients.csv").read_text().startswith("game,")
+    assert said["train"]["warnings"] == []
     assert said["train"]["holdout_mse"] < said["train"]["start_holdout_mse"]
     assert said["match"]["forfeits"] == []
     assert said["match"]["elo_low"] > 0

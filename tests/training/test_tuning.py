@@ -192,7 +192,8 @@ def test_a_planted_scale_and_weights_are_recovered_with_endgame_scales(tmp_path,
     path = write_trace(tmp_path / "c.csv", label=labels, eval=np.trunc(engine_scores(WEIGHTS)))
     options = ["--from", tmp_path / "old.json", "--scale", "auto", "--full-phase", 24]
     found = cli("train", path, *options, "--out", tmp_path / "new.json", "--json").json
-    assert (found["scale"], found["warnings"]) == (353, [])
+    [warning] = found["warnings"]
+    assert found["scale"] == 353 and "do not improve on the starting weights" in warning
     np.testing.assert_allclose(TunedWeights.load(tmp_path / "new.json").start, WEIGHTS, atol=1e-3)
     from_zero = tune(write_trace(path, label=labels), scale=found["scale"], **EXACT)
     np.testing.assert_allclose(from_zero.model.weights, WEIGHTS, atol=0.3)
@@ -273,12 +274,17 @@ def test_info_and_the_report_show_old_beside_new(tmp_path, cli):
         assert text in page
 
 
-def test_a_holdout_that_rewards_learning_games_by_heart_is_warned_of():
+@pytest.mark.parametrize("told_by", ["games", "results", "phases"])
+def test_the_holdout_does_not_reward_learning_games_by_heart(told_by, monkeypatch):
     """Each game has a column of its own, and a result that is pure luck."""
+    monkeypatch.setattr("evallearn.training.coefficients.BLOCK_ROWS", 1000)  # it cuts games
     games = np.repeat(np.arange(200), 30)
     matrix = sparse.eye_array(200, format="csr")[games]
     results = np.random.default_rng(0).integers(0, 2, 200)[games]
-    with pytest.warns(DataWarning, match="game by game"):
-        assert tune(matrix, labels=results, jobs=1).holdout_mse < 0.05
-    named = tune(matrix, labels=results, games=games, jobs=1)
-    assert named.warnings == [] and named.holdout_mse == pytest.approx(0.25)
+    facts = {"games": games} if told_by == "games" else {}
+    if told_by == "phases":  # each row takes the mover's view, so the results alternate
+        views = np.resize([1, -1], len(games))
+        matrix, results = matrix * views[:, None], 0.5 + views * (results - 0.5)
+        facts = {"phases": np.tile(np.linspace(1, 0, 30), 200)}
+    found = tune(matrix, labels=results, jobs=1, **facts)
+    assert found.warnings == [] and found.holdout_mse == pytest.approx(0.25)

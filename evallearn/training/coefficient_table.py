@@ -3,12 +3,14 @@
 import csv
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from evallearn.errors import InputError, argument
+from evallearn.formats.archives import open_parts
 from evallearn.formats.columns import USUAL_NAMES, column_key, missing_column
 from evallearn.formats.rows import Header, find_header
 from evallearn.formats.text import TextFile
@@ -55,12 +57,30 @@ def _is_position(name: str, named: Mapping[str, str]) -> bool:
     return column_key(name) in (*USUAL_NAMES["position"], column_key(named.get("position", "fen")))
 
 
+def _files(path: Path) -> Generator[TextFile, None, None]:
+    """The file itself, or each one in an archive."""
+    with closing(open_parts(TextFile(path), lambda file: file, lambda _: None)) as parts:
+        yield from (file for _, file in parts)
+
+
+def _head(path: Path) -> str:
+    with closing(_files(path)) as files:
+        return next(files).head()
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    for number, file in enumerate(_files(path)):
+        if number:
+            raise InputError(f"{path} holds several files; unpack it, and name each table")
+        yield from file.lines()
+
+
 def holds_coefficients(path: Path, named: Mapping[str, str] = {}) -> bool:
     """Whether it is a matrix, or a table with labels and no positions."""
     if not path.is_file() or path.suffix.lower() == ".npz":
         return path.is_file()
     try:
-        header = _find_header(TextFile(path).head(), named)
+        header = _find_header(_head(path), named)
     except InputError:  # it may be a binary file of positions
         return False
     if header is None or len(header.names) < 2 or "position" in named:
@@ -72,8 +92,7 @@ class CoefficientTable:
     """A table with a column for each coefficient, and one for each of some `ROLES`."""
 
     def __init__(self, path: Path, full_phase: float = 1, named: Mapping[str, str] = {}) -> None:
-        self._file, self._full_phase = TextFile(path), full_phase
-        head = self._file.head()
+        self._path, self._full_phase, head = path, full_phase, _head(path)
         header = _find_header(head, named)
         for name in named.values():
             if header is None or column_key(name) not in map(column_key, header.names):
@@ -143,7 +162,7 @@ class CoefficientTable:
         return value / self._full_phase if role == "phase" else value
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = (line for number, line in self._file.lines() if number > self._header_line)
+        lines = (line for number, line in _lines(self._path) if number > self._header_line)
         reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
         try:
             for cells in reader:
@@ -152,7 +171,7 @@ class CoefficientTable:
                     yield self._header_line + reader.line_num, cells
         except csv.Error as error:
             line = self._header_line + reader.line_num
-            raise InputError(f"{self._file.path}, line {line}: {error}") from None
+            raise InputError(f"{self._path}, line {line}: {error}") from None
 
     def _terms(self, cells: list[str]) -> list[tuple[int, float]]:
         """An empty cell is 0."""
@@ -174,7 +193,7 @@ class CoefficientTable:
                 terms += self._terms(cells)
                 rows.append([len(terms), line, *(self._fact(cells, x, games) for x in self.roles)])
             except InputError as error:
-                raise InputError(f"{self._file.path}, line {line}: {error}") from None
+                raise InputError(f"{self._path}, line {line}: {error}") from None
             if len(rows) == BLOCK_ROWS or len(terms) >= BLOCK_TERMS:
                 yield self._part(terms, rows)
                 terms, rows = [], []

@@ -52,6 +52,8 @@ def gain(game, folder):
         report("against the base, refitted", play(train(rounds, features=features).model))
         if shipped_model_file(game):
             report("against the shipped model", play("default"))
+    else:
+        report("against the base, in more games", play(base))
 
 
 def search(game, folder):

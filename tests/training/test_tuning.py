@@ -1,4 +1,5 @@
 import gzip
+import shutil
 import subprocess
 
 import numpy as np
@@ -288,3 +289,21 @@ def test_the_holdout_does_not_reward_learning_games_by_heart(told_by, monkeypatc
         facts = {"phases": np.tile(np.linspace(1, 0, 30), 200)}
     found = tune(matrix, labels=results, jobs=1, **facts)
     assert found.warnings == [] and found.holdout_mse == pytest.approx(0.25)
+
+
+@pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_a_table_is_read_from_an_archive_unless_it_has_company(tmp_path, cli, kind):
+    table = tmp_path / "in" / "rows.csv"
+    table.parent.mkdir()
+    table.write_text("result,pawn\n" + "1,1\n0,-1\n0.5,1\n" * 20)
+
+    def trained(source):
+        return cli("train", source, "--out", tmp_path / "w.json", "--force", "--json")
+
+    def packed():
+        return shutil.make_archive(tmp_path / "packed", kind, table.parent)
+
+    assert trained(packed()).json["train_mse"] == trained(table).json["train_mse"]
+    shutil.copy(table, table.with_name("more.csv"))
+    assert "holds several files" in trained(packed()).err

@@ -4,7 +4,9 @@ import sys
 from typing import Any
 
 
-def progress_bar(shown: bool, total: float | None, unit: str, description: str, **more: Any) -> Any:
+def progress_bar(
+    shown: bool, total: float | None, unit: str, description: str, delay: float = 0.5, **more: Any
+) -> Any:
     """A tqdm bar that stays out of sight for short work, and updates rarely in a log file."""
     from tqdm import tqdm
 
@@ -13,7 +15,7 @@ def progress_bar(shown: bool, total: float | None, unit: str, description: str, 
         unit=unit,
         desc=description,
         disable=not shown,
-        delay=0.5,
+        delay=delay,
         mininterval=0.2 if sys.stderr.isatty() else 10,
         dynamic_ncols=True,
         **more,

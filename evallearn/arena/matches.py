@@ -122,7 +122,8 @@ def match(
         plan = {"pairs": pairs, "sprt": sprt and sprt.to_json()}
         save = stack.enter_context(outputs.opened(job.settings() | plan, inputs))
         tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, outputs.folder)))
-        bar = stack.enter_context(progress_bar(progress, pairs, "pair", "match"))
+        total = None if pairs == MAX_PAIRS else pairs  # then the time or a test will end it
+        bar = stack.enter_context(progress_bar(progress, total, "pair", "match"))
         for tally in tallies:
             save(tally.last_pair)
             bar.set_postfix_str(str(tally.pentanomial), refresh=False)

@@ -1,5 +1,6 @@
 """The `discover` command."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +43,10 @@ def discover(
     found = sorted(result.features, key=lambda each: -each.gain)
     rows = [(f"{x.gain:6.2%}", f"{x.nanoseconds:5.1f}", x.sentence) for x in found]
     lines = [*table([(" error", "   ns", "feature"), *rows]), ""] if rows else []
-    lines += [f"{result.sentence} See {result.plugin} and {result.page}.", ""]
+    lines += [f"{result.sentence} See {result.plugin} and {result.page}."]
+    needed = {each.resolve(): each for each in (*(plugins or ()), result.plugin)}.values()
+    flags = shlex.join(word for each in needed for word in ("--plugin", str(each)))
+    lines += [f"Use {result.path} with {flags}", ""]
     emit(as_json, result.to_json(), [*lines, *match_lines(result.verdict)])
 
 

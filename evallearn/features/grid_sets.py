@@ -66,7 +66,12 @@ def _piece_sets(game: GridGame) -> Iterator[tuple[str, str, Reader, str | None]]
     pieces, empty = kinds(1, len(letters)), kinds(EMPTY, EMPTY)
     yield "pieces", "Our pieces.", pieces, None
     for kind, letter in enumerate(letters if len(letters) > 1 else "", 1):
-        yield f"pieces_{letter}", f"Our {letter} pieces.", kinds(kind, kind), "kind"
+        yield (
+            f"pieces_{letter}",
+            f"Our {letter} pieces.",
+            kinds(kind, kind),
+            "the kind of our piece",
+        )
     yield "empty", "Vacant.", empty, None
     yield "next_to_pieces", "Next to our pieces.", next_to(pieces), None
     yield "next_to_empty", "Next to an empty cell.", next_to(empty), None

@@ -11,7 +11,7 @@ from evallearn.features.registry import MAX_WEIGHTS, Feature, add_feature
 from evallearn.games import Game, get_game
 from evallearn.games.grid import GridGame
 
-_MOST_PLACEMENTS = 2048
+MOST_PLACEMENTS = 2048
 
 
 def pattern(
@@ -57,8 +57,8 @@ def pattern(
     if isinstance(game, GridGame) and read is None:
         _require_room(name, len(game._letters), placements)
         made = shape_table(game, _slid(game, placements) if anywhere else placements)
-        if made[0].placements > _MOST_PLACEMENTS:
-            raise InputError(f"{name} lies in over {_MOST_PLACEMENTS:,} places")
+        if made[0].placements > MOST_PLACEMENTS:
+            raise InputError(f"{name} lies in over {MOST_PLACEMENTS:,} places")
         fields = pattern_fields(game, name, about, made, module)
     elif anywhere:
         raise InputError(f"{argument('anywhere', True)} needs a grid game, and its own cells")

@@ -73,10 +73,16 @@ def run_source(file: str, source: str) -> ModuleType:
         return module
 
 
-def source_name(declared: Any) -> str:
-    """The name of the file that declares a function or a class, without its folder."""
+def source_file(declared: Any) -> Path | None:
+    """The file that declares a function or a class; None in a notebook."""
     file = getattr(sys.modules.get(declared.__module__), "__file__", None)
-    return Path(file).name if file else NO_FILE
+    return Path(file) if file else None
+
+
+def source_name(declared: Any) -> str:
+    """The name of that file, without its folder."""
+    file = source_file(declared)
+    return file.name if file else NO_FILE
 
 
 @dataclass(frozen=True)

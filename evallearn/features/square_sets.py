@@ -38,8 +38,14 @@ class SquareSet:
     def phrase(self) -> str:
         """Its docstring as a part of a sentence, such as "attacked by our pawns"."""
         words = (inspect.getdoc(self.function) or "").split("\n\n")[0].rstrip(".").split()
-        text = " ".join(words) or self.name.replace("_", " ")
+        text = " ".join(words) or self._phrase_from_name()
         return text[0].lower() + text[1:]
+
+    def _phrase_from_name(self) -> str:
+        text = self.name.replace("_", " ").strip()
+        if _PRONOUN.search(text):
+            return text
+        return f"{text} holds for us" if self.is_condition else f"in our {text}"
 
     @property
     def is_of_pieces(self) -> bool:

@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import inspect
+import keyword
 import threading
 import weakref
 from collections.abc import Callable
@@ -28,6 +29,7 @@ class _Vocabulary(ModuleType):
 
     def __init__(self, game: Game) -> None:
         super().__init__(f"the vocabulary of {game.name}")
+        self._game_name = game.name
         self._sets: dict[str, SquareSet] = {}
         self._given: set[str] = set()  # the names that come with the game
 
@@ -35,6 +37,10 @@ class _Vocabulary(ModuleType):
         self._sets[made.name] = made
         self._given |= {made.name} if is_given else set()
         setattr(self, made.name, inline(made.function))
+
+    def __reduce__(self) -> Any:
+        """A notebook's feature takes it along to a worker."""
+        return vocabulary, (self._game_name,)
 
     def __getattr__(self, name: str) -> Any:
         problem = unknown_name("set of squares", name, vars(self)["_sets"])
@@ -112,7 +118,9 @@ def add_set(made: SquareSet) -> None:
     place = f"{place_of(function)}: {made.name}"
     if function.__code__.co_argcount != 2:
         raise UserCodeError(f"{place} must take (board, side)")
-    if made.name in known._given or made.name.startswith("_"):
+    if made.name.startswith("_") or keyword.iskeyword(made.name):
+        raise UserCodeError(f"{place}: a set's name is no keyword, and does not begin with _")
+    if made.name in known._given:
         raise UserCodeError(f"{place}: this name is {made.game.name}'s own; choose another")
     known._add(made, is_given=made.is_built_in)
 

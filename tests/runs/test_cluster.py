@@ -12,7 +12,10 @@ import pytest
 import evallearn
 from evallearn import InputError, Limit, Sprt, feature, load_plugin, match, self_play
 from evallearn.players import RandomPlayer
+from evallearn.workflows.discovery.proposal import NewTerm, Proposal, Proposer
+from evallearn.workflows.discovery.terms import Factor, SetTerm
 from tests.conftest import missing
+from tests.plugin_support import forget_user_code
 from tests.runs.processes import Cluster, start, wait_until
 from tests.support import random_model
 
@@ -82,6 +85,24 @@ def test_models_plugins_and_a_scripts_features_travel(cluster, tmp_path):
     }
     remote = self_play("checkers", 12, tmp_path / "remote", scheduler=cluster.address, **options)
     assert remote.digest == self_play("checkers", 12, tmp_path / "local", **options).digest
+
+
+@pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
+def test_a_discovery_takes_a_scripts_set_along(cluster, tmp_path, played, monkeypatch, request):
+    request.addfinalizer(forget_user_code)
+    sets = evallearn.vocabulary("checkers")
+
+    @evallearn.square_set("checkers")
+    def edge_men(board, side):
+        """Our edge men."""
+        return sets.men(board, side) & sets.edges(board, side)
+
+    proposal = Proposal([NewTerm(SetTerm((Factor("edge_men"),)), 0.1, 0.01, 1)], [])
+    monkeypatch.setattr(Proposer, "propose", lambda *_: proposal)
+    options = {"base": "material", "data": played("checkers"), "minutes": 0.01, "jobs": 1}
+    result = evallearn.discover("checkers", tmp_path, scheduler=cluster.address, **options)
+    assert [each.name for each in result.features] == ["edge_men"]
+    assert result.verdict.stats.pairs > 0 and jobs_on(cluster) == []
 
 
 def test_a_player_that_a_worker_cannot_seat_leaves_no_folder(cluster, cli, tmp_path):

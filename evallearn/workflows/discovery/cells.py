@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.grid import everywhere
+from evallearn.features.patterns import MOST_PLACEMENTS
 from evallearn.games import Board, Game
 from evallearn.games.grid import GridGame
 from evallearn.native import Kernel
@@ -55,6 +56,10 @@ class CellColumns:
     def placements(self, shape: Sequence[int]) -> Words:
         """For each place where a table of this shape counts: its line of signs, and its cells'."""
         raise NotImplementedError
+
+    def can_be_declared(self, shape: Sequence[int]) -> bool:
+        """Whether `pattern` would accept the shape."""
+        return True
 
     def neighbours(self, shape: Sequence[int]) -> list[int]:
         """The cells that touch a shape, at a side or a corner."""
@@ -114,6 +119,10 @@ class _GridColumns(CellColumns):
         movers = boards.view(np.int64)[chosen, fields["mover"].offset // 8, None]
         seen = np.where(movers > 0, values, -values[:, list(game._mirror or range(cells))])
         return np.concatenate([seen + self.states // 2, movers], axis=1).T.astype(np.int8, "C")
+
+    def can_be_declared(self, shape: Sequence[int]) -> bool:
+        most = len(self.game.cell_names) * len(self.game._group)
+        return most <= MOST_PLACEMENTS or len(self.identity(shape)) <= MOST_PLACEMENTS
 
     def placements(self, shape: Sequence[int]) -> Words:
         game, shapes = self.game, [tuple(shape)]

@@ -8,7 +8,8 @@ from evallearn.arena import MatchResult, match
 from evallearn.arena.matches import DEFAULT_LIMIT, MAX_PAIRS
 from evallearn.datasets import Dataset
 from evallearn.errors import InputError, require_range
-from evallearn.formats.sources import open_source
+from evallearn.features.plugins import source_file
+from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game, get_game
 from evallearn.models import Model
 from evallearn.models.opening import open_base_model
@@ -18,6 +19,8 @@ from evallearn.progress import progress_bar
 from evallearn.reports.discovery_page import write_discovery_page
 from evallearn.reports.sample import first_games
 from evallearn.runs.folder import output_folder
+from evallearn.runs.series import open_workers
+from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.storage import PathLike
 from evallearn.training.labels import Labelling
 from evallearn.workflows.discovery import pattern_search, set_search
@@ -89,13 +92,13 @@ def discover(
         "data": source and Path(source.path).name,
     }  # fmt: skip
     folder = DiscoveryFolder(Path(out), game, proposer.sets.sets, settings)
-    plugins = [Path(each.function.__code__.co_filename) for each in start.features]
-    named = [Path(base)] if isinstance(base, str | Path) else []
-    inputs = [x for x in (*named, *plugins, source and Path(source.path)) if x and x.exists()]
+    window, inputs = Window(source), _inputs(base, start, source, proposer)
+    if scheduler is not None:
+        _require_cluster(start, threads, scheduler)
     claim = output_folder(folder.path, KIND, settings, force=force, resume=resume, inputs=inputs)
     with claim as manifest:
         options = DiscoverSettings(label, seed, threads, scheduler)
-        discoverer = Discoverer(start, Window(source), proposer, folder, options)
+        discoverer = Discoverer(start, window, proposer, folder, options)
         discoverer.restore(manifest)
         rehearse(discoverer.model)
         end = time.monotonic() + 60 * minutes - discoverer.seconds_spent
@@ -119,16 +122,40 @@ def new_proposer(game: Game, jobs: int) -> Proposer:
     return Proposer(sets, cells, Costs(sets), jobs)
 
 
+def _inputs(
+    base: Model | PathLike | None, start: Model, source: Source | None, proposer: Proposer
+) -> list[Path]:
+    """The files and folders that `force` must not delete."""
+    paths = {source_file(type(start.game))}
+    paths |= {source_file(each.function) for each in start.features}
+    paths |= {source_file(each.function) for each in proposer.sets.sets.values()}
+    if base is not None and not isinstance(base, Model):
+        paths.add(Path(base))
+    if source is not None:
+        paths.add(Path(source.path))
+    return sorted(each for each in paths if each is not None and each.exists())
+
+
+def _require_cluster(model: Model, jobs: int, scheduler: str) -> None:
+    """A cluster that cannot play must not cost an old folder, or a round's search."""
+    conditions = self_play_conditions(model.game)
+    job = SelfPlayJob(model.game, SearchPlayer(model), DEFAULT_LIMIT, conditions, 0)
+    with open_workers(job, jobs, scheduler):
+        pass
+
+
 def _run_rounds(discoverer: Discoverer, deadline: float, has_data: bool, progress: bool) -> None:
     """Until there is no time left to play and search once more."""
     rounds, began = discoverer.rounds, time.monotonic() - discoverer.seconds_spent
     layout = "{desc} {percentage:3.0f}%|{bar:10}| {elapsed}{postfix}"
-    with progress_bar(progress, max(deadline - began, 1), "", "discover", bar_format=layout) as bar:
+    total = max(deadline - began, 1)
+    with progress_bar(progress, total, "", "discover", delay=0, bar_format=layout) as bar:
 
         def announce(doing: str) -> None:
             status = f"round {len(rounds) + 1}, {doing}; {len(discoverer.found)} features so far"
-            bar.set_postfix_str(status, refresh=False)
-            bar.update(min(time.monotonic() - began, 0.999 * (deadline - began)) - bar.n)
+            bar.update(min(time.monotonic() - began, 0.99 * total) - bar.n)
+            if progress and status != bar.postfix:  # at once, as no update follows within a step
+                bar.set_postfix_str(status)
 
         if has_data and not rounds:
             discoverer.step(None, announce)
@@ -140,6 +167,8 @@ def _run_rounds(discoverer: Discoverer, deadline: float, has_data: bool, progres
                 if left < 1.5 * work:
                     break
             discoverer.step(_play_rule(len(rounds), deadline, work, announce), announce)
+        bar.update(total - bar.n)
+        bar.set_postfix_str(f"{len(discoverer.found)} features after round {len(rounds)}")
 
 
 def _play_rule(

@@ -63,6 +63,7 @@ class DiscoveryFolder:
 
     def save(self, rounds: Sequence[Round], model: Model, **results: Any) -> None:
         """The manifest goes first: the plugin and the model can be written again from it."""
+        self.page.unlink(missing_ok=True)  # it describes an earlier model
         write_manifest(self.path, KIND, self.settings, rounds=list(map(asdict, rounds)), **results)
         write_text(self.plugin_file, self.source(found_after(rounds)))
         model.save(self.model_file)

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from evallearn.datasets import GameBatch
+from evallearn.errors import InputError
 from evallearn.formats.sources import Source
 from evallearn.models import Model
 from evallearn.players import SearchPlayer
@@ -40,6 +41,8 @@ class Window:
 
     def __init__(self, data: Source | None) -> None:
         self._given = [] if data is None else [first_games(latest_batches(data), MOST_POSITIONS)]
+        if data is not None and not len(self._given[0]):
+            raise InputError(f"{data.path} holds no games and no positions")
         self._played: deque[GameBatch] = deque()
 
     @property

@@ -176,6 +176,7 @@ class PatternSearch:
         gains: dict[Shape, float] = {}
         while len(shape) < self._cells.longest:
             larger = [(*shape, cell) for cell in self._cells.neighbours(shape)]
+            larger = list(filter(self._cells.can_be_declared, larger))
             if not larger:
                 break
             gains_now = {each: self._gain(each) for each in larger}

@@ -17,6 +17,7 @@ from evallearn.games.blame import (
     run_plainly,
 )
 from evallearn.native import Kernel, Pointer, Struct, kernel
+from evallearn.native.bits import signed
 from evallearn.native.kernels import Fault
 from evallearn.native.primitives import call, shifted
 from evallearn.workflows.discovery.terms import MOST_FACTORS, Factor
@@ -144,26 +145,48 @@ class SetColumns:
 
 
 def _compile_users_set(declared: SquareSet) -> None:
-    """It first runs as plain Python, where an error has a line."""
-    game, function = declared.game, declared.function
+    """It first runs as plain Python, where an error has a line. Its compiled form must agree.
 
-    def rehearse(board: Board) -> None:
-        if "prepare" in game.kernels:
-            game.kernels["prepare"](board)
-        for side in range(2):
-            found = run_plainly(function, board.read_only(), side, where=lambda: game.write(board))
-            if not declared.is_condition and type(found) not in (int, np.int64):
-                raise UserCodeError(
-                    f"{place_of(function)}: {declared.name} must return its squares as the bits "
-                    f"of an integer, not {found!r}. For a yes or no, use @condition"
-                )
+    A fault would otherwise show only in the vetting of a feature, minutes into the run.
+    """
+    game, function, prepare = declared.game, declared.function, declared.game.kernels.get("prepare")
+    place = f"{place_of(function)}: {declared.name}"
+
+    def plain_bits(board: Board, side: int) -> int:
+        found = run_plainly(function, board.read_only(), side, where=lambda: game.write(board))
+        if declared.is_condition:
+            return -1 if found else 0
+        if type(found) not in (int, np.int64):
+            raise UserCodeError(
+                f"{place} must return its squares as the bits of an integer, not {found!r}. For a "
+                "yes or no, use @condition"
+            )
+        return signed(found)
+
+    def rehearse(board: Board) -> list[int]:
+        if prepare:
+            prepare(board)
+        return [plain_bits(board, side) for side in range(2)]
 
     def error_for(fault: Fault) -> Exception:
         board = fault.subject
         return error_in_play(fault, lambda: rehearse(board), lambda: game.write(board))
 
     boards = sample_boards(game)
-    for index in range(0, len(boards), _REHEARSED_EVERY):
-        rehearse(game.board_type.in_row(boards, index))
+    chosen = np.arange(0, len(boards), _REHEARSED_EVERY)
+    unprepared, rehearsed = (
+        boards[chosen],
+        [game.board_type.in_row(boards, x) for x in chosen.tolist()],
+    )
+    plain = np.transpose(list(map(rehearse, rehearsed)))
     compile_or_blame(declared.kernel)
     declared.kernel.error_for = error_for
+    readers = [(declared.kernel, side, 0) for side in range(2)]
+    if (differs := (plain != read_columns(readers, None, boards, chosen)).any(axis=0)).any():
+        raise UserCodeError(
+            f"{place} differs between plain Python and compiled code, in the position "
+            f"{game.write(rehearsed[differs.argmax()])}. Compiled integers have 64 bits: use "
+            "shift_left and shift_right"
+        )
+    if not declared.uses_scratch and (plain != read_columns(readers, None, unprepared)).any():
+        raise UserCodeError(f"{place} reads scratch fields; remove uses_scratch=False")

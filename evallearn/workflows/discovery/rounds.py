@@ -7,10 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from evallearn.arena import Sprt
 from evallearn.errors import DataWarning, InputError
 from evallearn.features import Feature, list_features
-from evallearn.features.plugins import run_source
+from evallearn.features.plugins import run_source, source_file
 from evallearn.features.registry import add_feature, get_feature
 from evallearn.fitting.blocks import Block
 from evallearn.models import Model
@@ -25,7 +27,8 @@ from evallearn.workflows.discovery.plugin_source import RESERVED_NAMES
 from evallearn.workflows.discovery.proposal import NewTerm, Proposal, Proposer
 from evallearn.workflows.discovery.refitting import FIRST_RIDGES, Refitter
 from evallearn.workflows.discovery.residuals import Residuals, read_parts
-from evallearn.workflows.discovery.terms import name_for
+from evallearn.workflows.discovery.selection import FEWEST_CLUSTERS
+from evallearn.workflows.discovery.terms import Term, name_for
 from evallearn.workflows.learning.ridges import Ridges
 from evallearn.workflows.workbench.net_gain import GainTest, Interval
 from evallearn.workflows.workbench.price import node_nanoseconds
@@ -57,9 +60,8 @@ class Discoverer:
         self.rounds: list[Round] = []
         self._base, self._proposer, self._folder, self._settings = base, proposer, folder, settings
         self._refitter = Refitter(base, settings.jobs)
-        self._features: dict[
-            str, Feature
-        ] = {}  # each is compiled once, however often it is written
+        # Each is compiled once, however often the plugin is written.
+        self._features: dict[tuple[str, Term], Feature] = {}
 
     @property
     def found(self) -> dict[str, NewTerm]:
@@ -93,15 +95,15 @@ class Discoverer:
         announce("compiling")
         added = self._named(proposal.added)
         found = {name: x for name, x in self.found.items() if name not in proposal.dropped} | added
-        self._declare(found)
+        declared = self._declare(self.found | added)  # the test needs the dropped ones too
         kept = [each for each in refitted.features if each.name not in proposal.dropped]
-        features = [*kept, *(self._features[name] for name in added)]
+        features = [*kept, *(declared[name] for name in added)]
         model = refitted.with_features(features) if features else refitted
         model.bind()
         announce("fitting")
         blocks = self._all_rows(model)
         model = replace(self._refitter.fit(model, blocks, ridges), provenance=self._origin(number))
-        errors = self._refitter.errors(model, [self._features[name] for name in found], blocks)
+        errors = self._refitter.errors(model, [declared[name] for name in found], blocks)
         rows, blocks = sum(map(len, blocks)), []
         announce("testing")
         gain = self._test(model, seed, time.monotonic() - began)
@@ -111,15 +113,14 @@ class Discoverer:
         if is_kept:
             self.model = model
             model.save(self._folder.round_model_file(number))
-        else:
-            self._declare(self.found)
-        ends = [x if math.isfinite(x) else None for x in vars(gain).values()]
+        net_gain = [x if math.isfinite(x) else None for x in vars(gain).values()]
+        nodes = None if has_enough is None else planned_nodes(number)
         finished = Round(
-            sum(map(len, self.window.batches)), rows, has_enough and planned_nodes(number),
-            time.monotonic() - began, played - began, added, proposal.dropped, ridges, errors, ends,
-            is_kept,
+            sum(map(len, self.window.batches)), rows, nodes, time.monotonic() - began,
+            played - began, added, proposal.dropped, ridges, errors, net_gain, is_kept,
         )  # fmt: skip
         self.rounds.append(finished)
+        self._declare(self.found)
         self._folder.save(self.rounds, self.model)
 
     def _origin(self, number: int) -> dict[str, Any]:
@@ -145,6 +146,12 @@ class Discoverer:
                 f"{self._settings.label!r} to search some and hold out others"
             )
         searched, unseen = ([each.block for each in group] for group in parts)
+        if (held_out := sum(len(np.unique(each.games)) for each in unseen)) < FEWEST_CLUSTERS:
+            problem = (
+                f"nothing can be found in so few games: {held_out} are held out, and a term needs "
+                f"at least {FEWEST_CLUSTERS} to be judged on"
+            )
+            warnings.warn(problem, DataWarning, stacklevel=1)
         last = self.rounds[-1].ridges if self.rounds else FIRST_RIDGES
         model = self._refitter.fit(self.model, searched, last)
         ridges = self._refitter.better_ridges(model, searched, unseen, last)
@@ -154,18 +161,27 @@ class Discoverer:
         return model, ridges, proposer.propose(model, self.found, pace, first, second, seed)
 
     def _named(self, added: Sequence[NewTerm]) -> dict[str, NewTerm]:
+        """The name of a feature that this folder's plugin no longer has is free again."""
+        plugin, in_use = self._folder.plugin_file.resolve(), self.model.features
         known = list_features(self._base.game)
+        known = [x for x in known if x in in_use or source_file(x.function) != plugin]
+        known += self._base.features
         taken = {*RESERVED_NAMES, *(name for each in known for name in (each.name, *each.sets))}
         named: dict[str, NewTerm] = {}
         for each in added:
             named[name_for(each.term, self._proposer.sets.sets, taken | set(named))] = each
         return named
 
-    def _declare(self, found: Mapping[str, NewTerm]) -> None:
+    def _declare(self, found: Mapping[str, NewTerm]) -> dict[str, Feature]:
         """Run the plugin's text. Features that have been compiled take their places again."""
         run_source(str(self._folder.plugin_file.resolve()), self._folder.source(found))
-        for name in found:
-            add_feature(self._features.setdefault(name, get_feature(self._base.game, name)))
+        declared = {
+            name: self._features.setdefault((name, x.term), get_feature(self._base.game, name))
+            for name, x in found.items()
+        }
+        for each in declared.values():
+            add_feature(each)
+        return declared
 
     def _test(self, model: Model, seed: int, seconds: float) -> Interval:
         """Quick games at equal nodes, less the price of the slowdown."""

@@ -25,7 +25,7 @@ Values = Callable[[Residuals, bool], NDArray[np.float32]]  # a line for each ent
 Columns = NDArray[np.intp]
 
 _CLUSTERS = 2000  # of games, at most
-_FEWEST_CLUSTERS = 30  # with fewer, a standard error means little
+FEWEST_CLUSTERS = 30  # with fewer, a standard error means little
 _CURVATURE_ROWS = 100_000
 _DAMPING = 0.004  # of each column's own curvature, which is estimated from only some of the rows
 _ROUNDING = 2e-5  # likewise: the products are in single precision
@@ -114,7 +114,7 @@ class Selection:
         They come in the order of their profit times their `appeal`.
         """
         left, failures = dict(enumerate(candidates)), 0
-        while left and failures < _MOST_FAILURES and self._unseen.shape[1] >= _FEWEST_CLUSTERS:
+        while left and failures < _MOST_FAILURES and self._unseen.shape[1] >= FEWEST_CLUSTERS:
             expected = {index: self._expected(columns) for index, columns in left.items()}
             profits = {x: (each[0] - price(x)) * appeal[x] for x, each in expected.items()}
             best = max(profits, key=profits.__getitem__)

@@ -6,12 +6,15 @@ import shutil
 
 import pytest
 
-from evallearn import InputError, Model, discover, load_plugin
+from evallearn import DataWarning, InputError, Model, discover, load_plugin
+from evallearn.datasets.replay import replay
 from evallearn.datasets.shards import write_shard
 from evallearn.runs.folder import write_manifest
 from evallearn.workflows.discovery import games
+from evallearn.workflows.discovery.proposal import NewTerm, Proposal, Proposer
+from evallearn.workflows.discovery.terms import Factor, SetTerm
 from tests.plugin_support import declare, forget_user_code, forgetful, write_plugin  # noqa: F401
-from tests.workflows.discovery.planting import scored, supported_edge_men
+from tests.workflows.discovery.planting import CHECKERS, scored, supported_edge_men
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
 
@@ -53,6 +56,10 @@ def dataset(folder, batch):
     write_manifest(folder, "dataset", {"game": "checkers"})
     write_shard(folder, 0, batch)
     return folder
+
+
+def interrupt(*arguments):
+    raise KeyboardInterrupt
 
 
 @pytest.fixture(scope="module")
@@ -108,10 +115,59 @@ def test_it_resumes_with_new_games_but_never_over_an_edit(planted, tmp_path, mon
     (out / "discovery.json").write_text(json.dumps(manifest))
     monkeypatch.setattr(games, "_FIRST_NODES", 10)
     monkeypatch.setattr("evallearn.workflows.discovery.proposal._MOST_NEW", 1)  # each is compiled
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("evallearn.workflows.discovery.rounds.read_parts", interrupt)
+        discover("checkers", out, **options)
+    played = {each: each.read_bytes() for each in out.glob("rounds/0001/*.parquet")}
     result = discover("checkers", out, **options)
+    assert played and all(each.read_bytes() == stored for each, stored in played.items())
     first, second = json.loads((out / "discovery.json").read_text())["rounds"][:2]
     assert first == manifest["rounds"][0] and second["games"] >= first["games"] + 200
     assert result.features[0].name == "propped_men"
+
+
+def test_a_folder_begun_again_has_the_same_names_and_no_old_page(planted, tmp_path, monkeypatch):
+    out = shutil.copytree(planted[0] / "out", tmp_path / "out")
+    options = SHORT | {"data": planted[0] / "data"}
+    load_plugin(planted[0] / "mine.py")
+    load_plugin(out / "features.py")
+
+    def leave_a_page(*arguments):
+        (out / "report.html").write_text("an earlier model's")
+        return Proposal([NewTerm(SetTerm((Factor("propped_men"),)), 0.1, 0.01, 1)], [])
+
+    monkeypatch.setattr(Proposer, "propose", leave_a_page)
+    monkeypatch.setattr("evallearn.workflows.discovery.discover._verdict", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        discover("checkers", out, force=True, **options)
+    assert Model.load(out).features[-1].name == "propped_men"
+    assert not (out / "report.html").exists()
+
+
+def test_force_costs_no_input_and_no_folder_for_a_run_that_cannot_begin(planted, tmp_path):
+    out = shutil.copytree(planted[0] / "out", tmp_path / "out")
+    empty = tmp_path / "empty"
+    write_manifest(empty, "dataset", {"game": "checkers"})
+    with pytest.raises(InputError, match="holds no games"):
+        discover("checkers", out, data=empty, force=True, **SHORT)
+    with pytest.raises(InputError, match=r"tcp://HOST:PORT|needs Dask"):
+        discover("checkers", out, scheduler="8786", force=True, **SHORT)
+    declare(out, 'import evallearn; evallearn.pattern("checkers", "pair", "1 5")', "features.py")
+    with pytest.raises(InputError, match=r"would delete .*features\.py, an input"):
+        discover("checkers", out, base=Model.zeros("checkers", "pair"), force=True)
+    assert (out / "model.json").read_text() == planted[1].path.read_text()
+
+
+def test_a_table_of_too_few_positions_is_called_so(tmp_path, capsys):
+    batch = scored()
+    texts = CHECKERS.write_many(replay(CHECKERS, batch.section(0, 60)).boards[30::70][:50].copy())
+    rows = (f'"{text}",{score}\n' for text, score in zip(texts, batch.scores[30::70], strict=False))
+    (tmp_path / "few.csv").write_text("position,score\n" + "".join(rows))
+    with pytest.warns(DataWarning, match="nothing can be found in so few games"):
+        discover("checkers", tmp_path / "out", data=tmp_path / "few.csv", progress=True, **SHORT)
+    shown = capsys.readouterr().err
+    assert all(f"round 1, {x}" in shown for x in ("searching", "compiling", "fitting", "testing"))
+    assert "discover 100%" in shown
 
 
 def test_finding_nothing_is_said_plainly(tmp_path, cli):

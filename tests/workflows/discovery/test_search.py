@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evallearn import Model
+from evallearn import GridGame, Model
 from evallearn.training.labels import Labelling
 from evallearn.training.rows import RowMaker
+from evallearn.workflows.discovery.cells import CellColumns
 from evallearn.workflows.discovery.discover import new_proposer
 from evallearn.workflows.discovery.refitting import FIRST_RIDGES, Refitter
 from evallearn.workflows.discovery.residuals import Residuals, read_parts
@@ -64,6 +65,14 @@ def test_a_planted_arrangement_is_found_as_a_pattern(proposer):
     first = propose(proposer, scored(90 * extra)).added[0].term
     assert isinstance(first, PatternTerm)
     assert any(set(first.cells) >= x for x in ({"10", "15", "19"}, {"23", "18", "14"}))
+
+
+def test_no_shape_is_grown_that_lies_in_more_places_than_a_pattern_may():
+    class Large(GridGame):
+        name, size, symmetries = "large", (19, 19), "all"
+
+    cells = CellColumns.of(Large())
+    assert cells.can_be_declared((0, 1, 2, 3)) and not cells.can_be_declared((0, 1, 2, 19))
 
 
 def test_an_old_feature_is_dropped_only_if_it_says_nothing(proposer, monkeypatch):

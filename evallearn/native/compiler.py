@@ -62,6 +62,10 @@ def compile_sum(parts: Sequence[KernelSource[int]], offsets: Sequence[int]) -> b
             total = builder.add(total, builder.call(function, arguments, attrs=("alwaysinline",)))
         builder.ret(total)
         module.link_in(llvm.parse_assembly(str(own)))
+        # Else a part's fault would seem to lead on to the next, which must read the board anew.
+        for each in module.functions:
+            if each.name == FAIL.symbol:
+                each.add_function_attribute("noreturn")
         return _object_file(module, parts[0])
 
 

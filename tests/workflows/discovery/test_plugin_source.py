@@ -7,10 +7,12 @@ import sys
 import numpy as np
 import pytest
 
-from evallearn import InputError, get_game, list_features, load_plugin, vocabulary
+from evallearn import InputError, get_game, list_features, load_plugin, square_set, vocabulary
 from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import sample_boards
 from evallearn.features.vocabulary import list_sets
+from evallearn.native import compiler
+from evallearn.native.kernels import KernelSum
 from evallearn.workflows.discovery.plugin_source import plugin_source
 from evallearn.workflows.discovery.reading import SetColumns
 from evallearn.workflows.discovery.set_search import TermValues
@@ -55,6 +57,20 @@ def test_each_feature_passes_vetting_and_has_the_values_that_were_searched(tmp_p
     assert pattern.size == 5**3
 
 
+def test_a_shared_set_is_computed_once_for_each_side(tmp_path, monkeypatch):
+    head = 'from evallearn import square_set\n@square_set("checkers")\ndef mixed(board, side):'
+    declare(tmp_path, f"{head}\n    return board.men(side) * 305419889\n")
+    terms = [SetTerm((Factor("mixed"), Factor(name, True))) for name in ("men", "kings")]
+    load_plugin(written(tmp_path, "checkers", terms))
+    kernels = [x._bare_kernel for x in list_features("checkers") if not x.is_built_in]
+    modules, object_file = [], compiler._object_file
+    monkeypatch.setattr(
+        compiler, "_object_file", lambda x, like: (modules.append(x), object_file(x, like))[1]
+    )
+    KernelSum(kernels, [0, 2]).load()
+    assert len(kernels) == 2 and str(modules[-1]).count("305419889") == 2
+
+
 @pytest.mark.parametrize("terms", [TERMS, TERMS[:1], TERMS[3:], []], ids=len)
 def test_it_passes_ruff(tmp_path, terms):
     pytest.importorskip("ruff")
@@ -94,11 +110,38 @@ def test_a_users_words_stay_text(tmp_path):
     assert ast.get_docstring(module.body[-1]).split() == sentence.split()
 
 
+def test_a_set_without_a_docstring_is_called_by_its_name(tmp_path):
+    declare(
+        tmp_path,
+        """
+        from evallearn import condition, square_set
+        @square_set("checkers")
+        def outposts(board, side): ...
+        @condition("checkers")
+        def is_cramped(board, side): ...
+        """,
+    )
+    term = SetTerm((Factor("men"), Factor("outposts", True), Factor("is_cramped")))
+    assert term.sentence(sets_of("checkers")) == (
+        "Our men in their outposts, when is cramped holds for us."
+    )
+
+
+@pytest.mark.parametrize("name", ["_mine", "if"])
+def test_a_name_that_a_plugin_could_not_call_is_refused(name):
+    def mine(board, side): ...
+
+    mine.__name__ = name
+    with pytest.raises(InputError, match="no keyword, and does not begin with _"):
+        square_set("checkers")(mine)
+
+
 @pytest.mark.parametrize(
     ("body", "problem"),
     [
         ("return board.men(0)", "line 3: faulty differs in the colour mirror"),
         ("return board.men(side) > 0", "line 3: faulty must return its squares.*@condition"),
+        ("return board.men(side) << 60 >> 60", "line 3: faulty differs between plain Python"),
         ("return board.men(side) // 0", "line 5: faulty failed: ZeroDivisionError"),
     ],
 )

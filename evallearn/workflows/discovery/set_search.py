@@ -237,8 +237,9 @@ class SetSearch:
             for indices in (x for table, x in self._tables.items() if table not in fixed):
                 seen = [x for x in indices if own_sums[x, 2] + own_sums[x, 4] > 0]
                 gain = line[seen].sum() - _NOISE_PER_ENTRY * len(seen)
-                if len(seen) > 1 and gain > _CLEARLY_BETTER * parent.gain:
-                    members = tuple(self._factors[index] for index in seen)
+                members = tuple(self._factors[index] for index in seen)
+                is_table = len(seen) > 1 and self._is_a_count(parent.term.factors + members)
+                if is_table and gain > _CLEARLY_BETTER * parent.gain:
                     yield _Scored(self._tidy(SetTerm(parent.term.factors, members)), float(gain))
 
     def _varied(self, found: Iterable[_Scored], wanted: int) -> list[_Scored]:

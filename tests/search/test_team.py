@@ -117,8 +117,8 @@ def test_threads_end_with_their_seat_closed_or_not():
 
 @pytest.mark.parametrize("faulty", [[0], [2], [0, 1, 2]], ids=["leader", "helper", "all"])
 def test_a_fault_on_any_thread_stops_all_and_is_raised_as_on_one(rare, faulty):  # noqa: F811
-    position = CHESS.position("qqqqkq2/pppp4/8/8/8/8/PPPP4/QQQQKQ2 w - - 0 1")
-    with seated(exact=True) as seat:  # with no limit, nothing else ends such a search
+    position = CHESS.position("qqqqkq2/pppppppp/8/8/8/8/PPPPPPPP/QQQQKQ2 w - - 0 1")
+    with seated(exact=True) as seat:  # with no limit and no mate, nothing else ends such a search
         for number in faulty:
             [seat.agent, *seat._team.helpers][number].evaluator = weighted(rare.rarely_nan).bind()
         with pytest.raises(InputError, match=r"mine.py, line 5: rarely_nan .*see the position"):

@@ -51,6 +51,16 @@ class Four(GridGame):
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_lists():
+    """`test_search.py` has the searches at their full size."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evallearn.workflows.discovery.pattern_search._SHAPES_GROWN", 2)
+        patch.setattr("evallearn.workflows.discovery.proposal._MOST_NEW", 2)
+        patch.setattr("evallearn.workflows.discovery.set_search._LISTED", (20, 20, 10))
+        yield
+
+
 def dataset(folder, batch):
     folder.mkdir()
     write_manifest(folder, "dataset", {"game": "checkers"})

@@ -7,7 +7,17 @@ import tempfile
 import time
 from pathlib import Path
 
-from evallearn import Limit, discover, get_game, learn, load_plugin, match, self_play, train
+from evallearn import (
+    Dataset,
+    Limit,
+    discover,
+    get_game,
+    learn,
+    load_plugin,
+    match,
+    self_play,
+    train,
+)
 from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.training.labels import Labelling
 from evallearn.training.rows import RowMaker
@@ -59,10 +69,10 @@ def gain(game, folder):
 def search(game, folder):
     """One search of a million rows, with each set counted once for each side."""
     model, proposer = open_model(options.base or "default", game), new_proposer(game, 1)
-    games = self_play(game, 20_000, folder / "games", player=model, limit=Limit(nodes=20))
+    games = self_play(game, 28_000, folder / "games", player=model, limit=Limit(nodes=20))
     pace, began = node_nanoseconds(model), time.process_time()
     maker = RowMaker(game, model.features, Labelling("td"), holdout=0.4)
-    parts = read_parts(maker, games.batches(), proposer.sets, proposer.cells, 1)
+    parts = read_parts(maker, Dataset(games.path).batches(), proposer.sets, proposer.cells, 1)
     searched, unseen = ([Residuals.of(each, model) for each in group] for group in parts)
     proposal = proposer.propose(model, {}, pace, searched, unseen, 0)
     print(

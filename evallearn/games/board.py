@@ -10,6 +10,8 @@ from evallearn.native.random import Random
 MAX_MOVES = 4096  # in one position; backgammon can reach 2,220
 MAX_GAME_PLIES = 8192
 
+KEY_PARTS, KEY_PART_BITS = 4, 16  # of `Board.part_keys`
+
 CHANCE = 2  # a value of `Board.side`, beside the players 0 and 1
 
 # Values of `Board.ending`. Perft plays on through a draw by rule, as published counts do.
@@ -22,6 +24,7 @@ _SLOT_SHIFT = 32
 NOISY = 1 << 42  # a capture or a promotion: quiescence plays it
 _PRIORITY_SHIFT = 43
 MAX_PRIORITY = (1 << 20) - 1
+LEAVES_ATTACK, ENTERS_SAFETY = 1, 2  # bits of a quiet move's priority
 
 
 def move_code(move: int) -> int:
@@ -37,6 +40,12 @@ def move_slot(move: int) -> int:
     return move >> _SLOT_SHIFT & (SLOTS - 1)
 
 
+def with_attacks(move: int, origin_is_attacked: int, target_is_attacked: int) -> int:
+    """Tell the search whether the enemy attacks a quiet move's squares. Each is 0 or 1."""
+    marks = origin_is_attacked * LEAVES_ATTACK | (1 - target_is_attacked) * ENTERS_SAFETY
+    return move | marks << _PRIORITY_SHIFT
+
+
 def with_priority(move: int, priority: int) -> int:
     """For a noisy move, the score that it should gain; for a roll, its number of ways."""
     return move & ((1 << _PRIORITY_SHIFT) - 1) | priority << _PRIORITY_SHIFT
@@ -50,6 +59,10 @@ def is_noisy(move: int) -> bool:
     return move & NOISY != 0
 
 
+def key_part(part_keys: int, part: int) -> int:
+    return part_keys >> KEY_PART_BITS * part & ((1 << KEY_PART_BITS) - 1)
+
+
 class Board(Struct):
     """The header of every game's position. `play` keeps it up to date."""
 
@@ -60,6 +73,7 @@ class Board(Struct):
     reversible: int  # how many boards directly before this one it might repeat
     phase: int  # from the game's `full_phase` in the opening down to 0
     structure_key: int  # a hash of the slow-moving pieces, or 0
+    part_keys: int  # four 16-bit hashes of other groups of pieces, or 0
 
 
 class MoveList(Struct):

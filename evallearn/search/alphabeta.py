@@ -6,47 +6,24 @@ In exact mode `v` is the depth-limited minimax value. Otherwise it is the select
 """
 
 from evallearn.games.board import Board, is_noisy, move_code, move_priority
-from evallearn.native import Struct, inline, kernel
-from evallearn.native.bits import divide
+from evallearn.native import inline, kernel
 from evallearn.native.primitives import local
-from evallearn.search import ordering
+from evallearn.search import lessons, ordering, selection
+from evallearn.search.frames import Frame
+from evallearn.search.history import HISTORY_LIMIT, MOVE_BUCKETS, structure_row
+from evallearn.search.node import Node
 from evallearn.search.quiescence import enter_child, quiesce
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, final_score
-from evallearn.search.state import MOVE_BUCKETS, REDUCTION_SIDE, UNKNOWN, Frame, Searcher
+from evallearn.search.state import UNKNOWN, Searcher
 from evallearn.search.table import EXACT, LOWER, NO_MOVE, UPPER, Entry, bound_settles, short_move
 
 ASPIRATION_DEPTH = 4  # below this the root's window is full, so each of its moves gets a score
-_NULL_MOVE_DEPTH = 3
-_NULL_MOVE_LEAD_PER_PLY = 200
-_REDUCTION_DEPTH = 3
+_NULL_MOVE_DEPTH = 2
+_NULL_MOVE_TRUSTED_DEPTH = 9  # below this, it needs a static lead as well
 _UNGUIDED_DEPTH = 4  # from here, a node with no table move is searched a ply less
-_HISTORY_PRUNING_DEPTH = 4
 _SINGULAR_SLACK = 3  # plies by which the table's entry may be shallower
 _ALL_RANKED = -1
 _SEVERAL_MOVES_CUT = 100  # in place of an extension
-
-
-class _Node(Struct):
-    """One call's working values. It is local, so the compiler keeps it in registers."""
-
-    searcher: Searcher
-    board: Board
-    frame: Frame
-    alpha: int
-    beta: int
-    depth: int
-    on_principal_line: int
-    expects_cutoff: int
-    table_move: int
-    table_score: int
-    table_depth: int
-    table_bound: int  # 0 if the table had nothing
-    estimate: int  # the corrected static score, or the table's where that says more
-    improving: int
-    best: int
-    best_move: int
-    searched: int
-    noisy_end: int  # where the unranked quiet moves start, or _ALL_RANKED
 
 
 @kernel
@@ -64,7 +41,7 @@ def search(
     frame.line_length = 0
     if not searcher.visit():
         return 0
-    node = local(_Node)
+    node = local(Node)
     node.searcher, node.board, node.frame = searcher, board, frame
     node.on_principal_line, node.expects_cutoff = beta - alpha > 1, expects_cutoff
     node.alpha, node.beta, node.depth = alpha, beta, depth
@@ -80,7 +57,7 @@ def search(
     return score
 
 
-def _settle_by_rules(node: _Node) -> int:
+def _settle_by_rules(node: Node) -> int:
     """The score of a finished game, of an exact leaf, or of a line too long to be a better mate."""
     searcher, board, ply = node.searcher, node.board, node.frame.ply
     if ply == 0:
@@ -97,16 +74,20 @@ def _settle_by_rules(node: _Node) -> int:
     return MATE - ply if MATE - ply <= node.alpha else UNKNOWN
 
 
-def _evaluate(node: _Node) -> None:
+def _evaluate(node: Node) -> None:
     searcher, board, frame = node.searcher, node.board, node.frame
-    frame.following().killer = NO_MOVE
-    is_meaningless = board.forcing or searcher.exact
-    frame.static_score = UNKNOWN if is_meaningless else searcher.static_score(board)
+    frame.following().killer, frame.following().following().cutoffs = NO_MOVE, 0
+    frame.static_score, node.correction = UNKNOWN, 0
+    frame.structure_row = structure_row(board)
+    if not (board.forcing or searcher.exact):
+        correction = searcher.correction(board, frame)
+        frame.static_score = searcher.static_score(board, correction)
+        node.correction = abs(correction)
     node.estimate = frame.static_score
     node.improving = frame.static_score > frame.earlier(2).static_score
 
 
-def _consult_table(node: _Node) -> int:
+def _consult_table(node: Node) -> int:
     searcher, frame = node.searcher, node.frame
     entry = searcher.table.read(node.board.key, local(Entry))
     node.table_bound = entry.bound_for(node.board.key)
@@ -123,25 +104,29 @@ def _consult_table(node: _Node) -> int:
     return node.table_score if settled and node.table_depth >= node.depth else UNKNOWN
 
 
-def _prune_node(node: _Node) -> int:
+def _prune_node(node: Node) -> int:
     """A score, if cheap evidence says that no move needs to be searched in full."""
     searcher, board, frame = node.searcher, node.board, node.frame
     margins, depth, beta = searcher.margins, node.depth, node.beta
-    if node.on_principal_line or node.estimate == UNKNOWN or frame.excluded != NO_MOVE:
+    if node.estimate == UNKNOWN or frame.excluded != NO_MOVE:
         return UNKNOWN
-    if abs(beta) >= DECISIVE or abs(node.estimate) >= DECISIVE:
+    lessons.learn_static_gain(searcher, board, frame)
+    if node.on_principal_line or abs(beta) >= DECISIVE or abs(node.estimate) >= DECISIVE:
         return UNKNOWN
     lead = node.estimate - beta
-    if depth <= margins.reverse_futility_depth and lead >= margins.reverse_futility * (
-        depth - node.improving
-    ):
+    per_ply = margins.reverse_futility - margins.reverse_futility_improving * node.improving
+    needed = max(per_ply, 0) * depth + (node.correction * margins.reverse_futility_correction >> 4)
+    if depth <= margins.reverse_futility_depth and lead >= needed:
         return beta + lead // 2
+    node.improving |= 0 < margins.improving_lead <= frame.static_score - beta
     if depth <= margins.razor_depth and -lead > margins.razor * depth:
         score = quiesce(searcher, board, frame, node.alpha, beta)
         if score < beta:
             return score
-    if lead >= 0 and depth >= _NULL_MOVE_DEPTH and _null_move_cuts(node, lead):
-        return beta
+    if lead >= 0 and depth >= _NULL_MOVE_DEPTH:
+        score = _null_move_score(node, lead)
+        if score >= beta:
+            return score if score < DECISIVE else beta
     if 0 < margins.probable_cut_depth <= depth and frame.static_score >= beta:
         raised = min(beta + margins.probable_cut + 2 * depth, DECISIVE - 1)
         score = search(searcher, board, frame, raised - 1, raised, depth * 2 // 5, 1)
@@ -150,22 +135,24 @@ def _prune_node(node: _Node) -> int:
     return UNKNOWN
 
 
-def _null_move_cuts(node: _Node, lead: int) -> bool:
-    """Whether the position holds beta even after giving the opponent a free move."""
-    searcher, frame = node.searcher, node.frame
+def _null_move_score(node: Node, lead: int) -> int:
+    """What the position is worth after giving the opponent a free move, if that is worth asking."""
+    searcher, frame, margins = node.searcher, node.frame, node.searcher.margins
+    needed = margins.null_move_lead * (_NULL_MOVE_TRUSTED_DEPTH - node.depth)
+    if margins.null_move_lead and frame.static_score - node.beta < needed:
+        return UNKNOWN
     if frame.after_null_move or not searcher.rules.pass_turn(node.board):
-        return False
+        return UNKNOWN
     following, child = frame.following(), searcher.rules.next_board(node.board)
     following.moves, following.slot, following.after_null_move = frame.moves, 0, 1
-    reduction = searcher.margins.null_move_reduction + node.depth // 4
-    depth = node.depth - reduction - min(lead // _NULL_MOVE_LEAD_PER_PLY, 3)
+    reduction = margins.null_move_reduction + node.depth // 4
+    depth = node.depth - reduction - min(lead // margins.null_move_ply, 3)
     expects_cutoff = 1 - node.expects_cutoff
-    score = -search(searcher, child, following, -node.beta, -node.alpha, depth, expects_cutoff)
-    return score >= node.beta
+    return -search(searcher, child, following, -node.beta, -node.alpha, depth, expects_cutoff)
 
 
 @inline
-def _search_moves(node: _Node) -> int:
+def _search_moves(node: Node) -> int:
     searcher, board, frame, moves = node.searcher, node.board, node.frame, node.frame.moves
     singular = _singular_extension(node)
     if singular == _SEVERAL_MOVES_CUT:
@@ -183,6 +170,7 @@ def _search_moves(node: _Node) -> int:
         node.table_move != NO_MOVE and ordering.bring_to_front(moves, node.table_move)
     )
     node.best, node.best_move, node.searched, node.noisy_end = -INFINITE, NO_MOVE, 0, 0
+    node.table_move_is_noisy = ranked_from and is_noisy(moves.moves[0])
     index = 0
     while index < moves.count and node.alpha < node.beta:
         if index == ranked_from:
@@ -191,7 +179,7 @@ def _search_moves(node: _Node) -> int:
         if move == NO_MOVE:
             break
         index += 1
-        if short_move(move) == frame.excluded or _prune_move(node, move, index):
+        if short_move(move) == frame.excluded or selection.prune_move(node, move, index):
             continue
         moves.moves[node.searched] = move
         node.searched += 1
@@ -202,28 +190,31 @@ def _search_moves(node: _Node) -> int:
         _note_score(node, move, score, searcher.nodes - nodes_before)
     if node.searched == 0:
         return node.alpha  # the only move was the excluded one
+    _temper_cutoff(node)
     _learn(node)
     return node.best
 
 
 @inline
-def _next_move(node: _Node, index: int) -> int:
+def _next_move(node: Node, index: int) -> int:
     """The best remaining move, or NO_MOVE. Each is judged only when its turn may have come."""
     searcher, moves = node.searcher, node.frame.moves
     while index < node.noisy_end:
         move = ordering.pick_best(moves, index, node.noisy_end)
         if move_priority(move) < ordering.GOOD_NOISY:
             break
-        if searcher.rules.exchange_at_least(node.board, move, 0):
+        allowed = ordering.promise(move) * searcher.margins.good_exchange >> 6
+        if searcher.rules.exchange_at_least(node.board, move, -allowed):
             return move
         moves.moves[index] = ordering.demoted(move)
     if node.noisy_end != _ALL_RANKED:
-        if _may_prune(node) and _quiet_moves_are_pointless(node, index + 1):
+        is_pointless = selection.quiet_moves_are_pointless(node, index + 1, HISTORY_LIMIT // 2)
+        if is_pointless and selection.may_prune(node):
             moves.count = node.noisy_end
         if node.frame.ply == 0 and _ranks_by_last_scores(searcher):
             ordering.rank_by_last_scores(searcher, moves, node.noisy_end)
         else:
-            ordering.rank_quiet_moves(searcher.history, node.board, node.frame, node.noisy_end)
+            ordering.rank_quiet_moves(searcher, node.board, node.frame, node.noisy_end)
         node.noisy_end = _ALL_RANKED
     return ordering.pick_best(moves, index, moves.count) if index < moves.count else NO_MOVE
 
@@ -234,7 +225,7 @@ def _ranks_by_last_scores(searcher: Searcher) -> bool:
     return depths and searcher.margins.root_ranking != 0 and not searcher.exact
 
 
-def _singular_extension(node: _Node) -> int:
+def _singular_extension(node: Node) -> int:
     """Plies to add to the table's move, judged by a shallow search of all the others."""
     searcher, frame, margins = node.searcher, node.frame, node.searcher.margins
     if searcher.exact or not 0 < margins.singular_depth <= node.depth:
@@ -251,116 +242,34 @@ def _singular_extension(node: _Node) -> int:
     score = search(searcher, node.board, frame, bar - 1, bar, max(depth, 1), node.expects_cutoff)
     frame.excluded = NO_MOVE
     if score < bar:
-        return 1
+        is_far_ahead = 0 < margins.double_extension < bar - score and not node.on_principal_line
+        return 1 + is_far_ahead
     if bar >= node.beta:
         return _SEVERAL_MOVES_CUT
     return -1 if node.table_score >= node.beta else 0
 
 
-def _planned_reduction(node: _Node) -> int:
-    last = REDUCTION_SIDE - 1
-    return node.searcher.reductions[
-        min(node.depth, last) * REDUCTION_SIDE + min(node.searched, last)
-    ]
-
-
-def _may_prune(node: _Node) -> bool:
-    return node.frame.ply > 0 and node.best > -DECISIVE and not node.searcher.exact
-
-
-def _reduced_depth(node: _Node) -> int:
-    return max(node.depth - _planned_reduction(node), 0)
-
-
-def _is_late(node: _Node, move_number: int) -> bool:
-    """Whether so many moves have been tried that the quiet ones left may be skipped.
-
-    When all those tried fall well below the static score, there is a threat, and its answer may be
-    anywhere in the list. Skipping it would make every threat look like a gain.
-    """
-    margins, depth = node.searcher.margins, node.depth
-    enough = (margins.late_move_base + depth * depth) >> (1 - node.improving)
-    if node.on_principal_line or depth > margins.late_move_depth or move_number <= enough:
-        return False
-    return node.best + margins.late_move_threat >= node.frame.static_score
-
-
-def _quiet_moves_are_pointless(node: _Node, move_number: int) -> bool:
-    """Whether it is too late in the list, or too far below alpha, for a quiet move to matter."""
-    if _is_late(node, move_number):
-        return True
-    margins, reduced = node.searcher.margins, _reduced_depth(node)
-    hope = node.frame.static_score + margins.futility_base + margins.futility * reduced
-    return reduced < margins.futility_depth and not node.board.forcing and hope <= node.alpha
-
-
-def _prune_move(node: _Node, move: int, rest: int) -> bool:
-    """Whether to skip a move. Where no quiet move can matter, those from `rest` on go too."""
-    if not _may_prune(node):
-        return False
-    rules, margins, depth = node.searcher.rules, node.searcher.margins, node.depth
-    if is_noisy(move):
-        lost_exchange = move_priority(move) < ordering.GOOD_NOISY
-        return lost_exchange and not rules.exchange_at_least(
-            node.board, move, -margins.noisy_exchange * depth
-        )
-    if _quiet_moves_are_pointless(node, rest):
-        ordering.drop_quiet_moves(node.frame.moves, rest)
-        return True
-    reduced = _reduced_depth(node)
-    history = move_priority(move) - ordering.QUIET
-    if depth <= min(margins.late_move_depth, _HISTORY_PRUNING_DEPTH) and (
-        history < -margins.history_pruning * depth
-    ):
-        return True
-    return not rules.exchange_at_least(
-        node.board, move, -margins.quiet_exchange * reduced * reduced
-    )
-
-
-def _forces(node: _Node, child: Board) -> int:
-    """1 for a move that forces a reply, in a game where such moves deserve a deeper look."""
-    return child.forcing & node.searcher.margins.forcing_extension
-
-
-def _reduction(node: _Node, move: int, child: Board) -> int:
-    """How many plies less a late move gets on its first try."""
-    searcher = node.searcher
-    if (
-        searcher.exact
-        or node.depth < _REDUCTION_DEPTH
-        or node.searched <= 1 + node.on_principal_line
-    ):
-        return 0
-    priority = move_priority(move)
-    if priority >= ordering.GOOD_NOISY:
-        return 0
-    plies = _planned_reduction(node) + node.expects_cutoff - node.on_principal_line
-    plies += 1 - node.improving - _forces(node, child)
-    if priority == ordering.KILLER or is_noisy(move):
-        return plies - 1
-    return plies - divide(priority - ordering.QUIET, searcher.margins.reduction_history)
-
-
-def _search_child(node: _Node, child: Board, beta: int, depth: int, expects_cutoff: int) -> int:
+def _search_child(node: Node, child: Board, beta: int, depth: int, expects_cutoff: int) -> int:
     searcher, following, alpha = node.searcher, node.frame.following(), node.alpha
     if child.side == node.board.side:
         return search(searcher, child, following, alpha, beta, depth, 0)
     return -search(searcher, child, following, -beta, -alpha, depth, expects_cutoff)
 
 
-def _search_move(node: _Node, move: int, extension: int) -> int:
+def _search_move(node: Node, move: int, extension: int) -> int:
     """The first move gets the full window. The others must first beat alpha in a null window."""
     searcher, frame = node.searcher, node.frame
     child = enter_child(searcher, node.board, frame, move)
     if extension == 0 and not searcher.exact and frame.ply < 2 * searcher.root_depth:
         only_move = frame.moves.count == 1 and node.searched == 1
-        extension = int(only_move) & searcher.margins.only_move_extension | _forces(node, child)
+        extension = int(only_move) & searcher.margins.only_move_extension | selection.forces(
+            node, child
+        )
     depth = node.depth - 1 + extension
     if node.searched == 1:
         expects_cutoff = 0 if node.on_principal_line else 1 - node.expects_cutoff
         return _search_child(node, child, node.beta, depth, expects_cutoff)
-    reduction = max(min(_reduction(node, move, child), depth - 1), 0)
+    reduction = max(min(selection.reduction(node, move, child), depth - 1), 0)
     expects_cutoff = 1 if reduction else 1 - node.expects_cutoff
     score = _search_child(node, child, node.alpha + 1, depth - reduction, expects_cutoff)
     if score > node.alpha and reduction:
@@ -370,7 +279,7 @@ def _search_move(node: _Node, move: int, extension: int) -> int:
     return score
 
 
-def _note_score(node: _Node, move: int, score: int, nodes_spent: int) -> None:
+def _note_score(node: Node, move: int, score: int, nodes_spent: int) -> None:
     searcher, frame = node.searcher, node.frame
     node.best = max(node.best, score)
     if frame.ply == 0:
@@ -392,16 +301,26 @@ def _copy_line(searcher: Searcher, frame: Frame) -> None:
         searcher.line[index] = frame.line[index]
 
 
-def _learn(node: _Node) -> None:
+def _temper_cutoff(node: Node) -> None:
+    """The shallower a cutoff, the less its excess over beta is believed."""
+    is_wanted = node.searcher.margins.tempered_cutoffs and selection.may_prune(node)
+    if is_wanted and -DECISIVE < node.beta < node.best < DECISIVE:
+        node.best -= (node.best - node.beta) // (node.depth + 1)
+
+
+def _learn(node: Node) -> None:
     """Record a finished node in the histories and the table."""
     searcher, board, frame, best = node.searcher, node.board, node.frame, node.best
     found_move = node.best_move != NO_MOVE
     bound = LOWER if best >= node.beta else EXACT if found_move else UPPER
     if bound == LOWER:
-        ordering.learn_cutoff(searcher, board, frame, node.searched, node.depth)
+        lessons.learn_cutoff(searcher, board, frame, node.searched, node.depth)
+    elif bound == UPPER and frame.excluded == NO_MOVE:
+        lessons.learn_unanswered(searcher, board, frame, node.depth)
     if frame.excluded != NO_MOVE or (frame.ply == 0 and searcher.allowed_count):
         return  # with moves left out, this is not the position's score
     is_calm = frame.static_score != UNKNOWN and not (found_move and is_noisy(node.best_move))
     if is_calm and abs(best) < DECISIVE and bound_settles(bound, best, frame.static_score):
-        ordering.learn_correction(searcher, board, best - frame.static_score, node.depth)
+        error = best - frame.static_score
+        searcher.history.correct(searcher.margins, board, frame, error, node.depth)
     searcher.table.store(board.key, node.best_move, best, node.depth, bound, frame.ply)

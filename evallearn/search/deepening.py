@@ -12,14 +12,16 @@ from evallearn.native.primitives import call
 from evallearn.search.agent import UNLIMITED
 from evallearn.search.alphabeta import ASPIRATION_DEPTH, search
 from evallearn.search.evaluations import EvaluationCache
+from evallearn.search.frames import Frame
+from evallearn.search.history import History
 from evallearn.search.limit import Limit
 from evallearn.search.margins import Margins, checked_margins, margin_values
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, MAX_PLY
-from evallearn.search.state import REDUCTION_SIDE, UNKNOWN, Frame, History, Searcher
+from evallearn.search.state import PLY, REDUCTION_SIDE, UNKNOWN, Searcher
 from evallearn.search.table import NO_MOVE, new_table
 
 _ROOT_FRAME = 2
-_FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 1
+_FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 2
 _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is a quicker one
 
 # With a clock: the share of the move's time after which no new depth begins, were all nodes
@@ -46,28 +48,33 @@ def reset_frames(searcher: Searcher) -> Frame:
     for index in range(_FRAME_COUNT):
         frame = searcher.frames[index]
         frame.ply, frame.slot, frame.static_score = index - _ROOT_FRAME, 0, UNKNOWN
-        frame.killer, frame.excluded = NO_MOVE, NO_MOVE
+        frame.killer, frame.excluded, frame.cutoffs = NO_MOVE, NO_MOVE, 0
     root = searcher.frames[_ROOT_FRAME]
     root.moves, root.after_null_move = searcher.move_lists, 0
     return root
 
 
 def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int) -> None:
-    """Search around the last score, widening the window on the side where it fails."""
+    """Search around the last score, widening the window on the side where it fails.
+
+    A move that has risen above the window will be played anyway, so it is searched less deep.
+    """
     alpha, beta, width = -INFINITE, INFINITE, searcher.margins.aspiration
     if depth >= ASPIRATION_DEPTH and not searcher.exact and abs(searcher.score) < DECISIVE:
         width += abs(searcher.score) // 16
         alpha, beta = searcher.score - width, min(searcher.score + width, INFINITE)
         alpha = max(alpha, -INFINITE)
+    shortened = 0
     while True:
-        score = search(searcher, board, root, alpha, beta, depth, 0)
+        score = search(searcher, board, root, alpha, beta, max(depth - shortened, 1), 0)
         if searcher.stopped or alpha < score < beta:
             return
         width *= 2
         if score <= alpha:
-            alpha = max(score - width, -INFINITE)
+            alpha, shortened = max(score - width, -INFINITE), 0
         else:
             beta = min(score + width, INFINITE)
+            shortened = min(shortened + (score < DECISIVE), searcher.margins.aspiration_shortening)
 
 
 def _has_seen_enough(searcher: Searcher, choices: int, depth_nodes: int) -> bool:
@@ -163,5 +170,5 @@ def set_margins(searcher: Searcher, values: Mapping[str, int]) -> None:
     margins = searcher.margins
     for name, value in checked_margins(values).items():
         setattr(margins, name, value)
-    plies: Any = (margins.reduction_base + margins.reduction_slope * _LOG_PRODUCTS) / 100
-    searcher.reductions = np.minimum(plies, MAX_PLY).astype(np.uint8)
+    amounts: Any = margins.reduction_base + margins.reduction_slope * _LOG_PRODUCTS
+    searcher.reductions = np.minimum(amounts, MAX_PLY * PLY).astype(np.int16)

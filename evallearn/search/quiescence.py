@@ -3,9 +3,10 @@
 from evallearn.games.board import Board, is_noisy, move_code, move_priority, move_slot
 from evallearn.native import kernel
 from evallearn.native.primitives import local, prefetch
+from evallearn.search.frames import Frame
 from evallearn.search.ordering import pick_best
 from evallearn.search.scores import DECISIVE, INFINITE, final_score
-from evallearn.search.state import UNKNOWN, Frame, Searcher
+from evallearn.search.state import UNKNOWN, Searcher
 from evallearn.search.table import LOWER, NO_MOVE, UPPER, Entry, bound_settles
 
 
@@ -16,6 +17,7 @@ def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int) -> Bo
     prefetch(searcher.table.entry(child.key))
     following = frame.following()
     following.moves, following.slot = frame.moves.following(), move_slot(move)
+    following.move, following.mover = move, board.side
     following.after_null_move = 0
     return child
 
@@ -30,21 +32,24 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
         return known
     rules, moves = searcher.rules, frame.moves
     # Evaluating first gives the table's entry time to arrive from memory.
-    best = stand_pat = -INFINITE if board.forcing else searcher.static_score(board)
-    if stand_pat >= beta:
-        return stand_pat
+    stand_pat = -INFINITE
+    if not board.forcing:
+        stand_pat = searcher.static_score(board, searcher.correction(board, frame))
     entry = searcher.table.read(board.key, local(Entry))
     stored, bound = entry.score_at(frame.ply), entry.bound_for(board.key)
     if beta - alpha == 1 and bound_settles(bound, stored, beta):
         return stored
+    if not board.forcing and bound_settles(bound, stored, stand_pat) and abs(stored) < DECISIVE:
+        stand_pat = stored
+    if stand_pat >= beta:
+        return stand_pat
     if board.forcing:
         if rules.generate(board, moves) == 0:
             return final_score(rules, board, frame.ply)
     elif rules.generate_noisy(board, moves) == 0:
         return stand_pat
 
-    alpha = max(alpha, best)
-    best_move = NO_MOVE
+    alpha, best, best_move = max(alpha, stand_pat), stand_pat, NO_MOVE
     for index in range(moves.count):
         move = pick_best(moves, index, moves.count)
         if best > -DECISIVE:
@@ -54,7 +59,8 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
             if not board.forcing and hope <= alpha:
                 best = max(best, hope)
                 break
-            if not rules.exchange_at_least(board, move, 0):
+            is_behind = not board.forcing and stand_pat + searcher.margins.even_exchange <= alpha
+            if not rules.exchange_at_least(board, move, int(is_behind)):
                 continue
         child = enter_child(searcher, board, frame, move)
         if child.side == board.side:

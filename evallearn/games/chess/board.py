@@ -1,6 +1,6 @@
 """The chess position, and the questions that rules and features ask of it."""
 
-from evallearn.games.board import Board
+from evallearn.games.board import KEY_PART_BITS, Board
 from evallearn.games.chess.geometry import (
     BISHOP,
     KING,
@@ -24,13 +24,27 @@ from evallearn.games.chess.geometry import (
     west,
 )
 from evallearn.native import Array, Int8, Table, inline, sized
-from evallearn.native.bits import bit, contains, first, several, squares
+from evallearn.native.bits import bit, contains, first, several, signed, squares
 from evallearn.native.random import combine
 
 FULL_PHASE = 24
 NO_SQUARE = 64
 
 _PIECE_KEYS = Table("chess.piece_keys", [combine(1, index) for index in range(2 * 6 * 64)])
+
+
+def _key_parts(side: int, kind: int) -> int:
+    """The parts are White's officers, Black's, all minor pieces and all major; each has kings."""
+    belongs = (
+        kind != PAWN and side == 0,
+        kind != PAWN and side == 1,
+        kind in (KNIGHT, BISHOP, KING),
+        kind in (ROOK, QUEEN, KING),
+    )
+    return signed(sum(0xFFFF << KEY_PART_BITS * part for part, yes in enumerate(belongs) if yes))
+
+
+_KEY_PARTS = Table("chess.key_parts", [_key_parts(*divmod(piece, 6)) for piece in range(12)])
 
 
 class ChessBoard(Board):
@@ -112,6 +126,18 @@ class ChessBoard(Board):
         )
 
     @inline
+    def attacked(self, side: int, occupied: int) -> int:
+        """The squares that `side` attacks, were only `occupied` in the way."""
+        found = pawn_attacks(side, self.pieces(side, PAWN)) | king_attacks(self.king(side))
+        for square in squares(self.pieces(side, KNIGHT)):
+            found |= knight_attacks(square)
+        for square in squares(self.by_side[side] & self.diagonal_sliders()):
+            found |= bishop_attacks(square, occupied)
+        for square in squares(self.by_side[side] & self.straight_sliders()):
+            found |= rook_attacks(square, occupied)
+        return found
+
+    @inline
     def pinned(self, side: int) -> int:
         """The pieces of `side` that alone shield its king from a slider."""
         king, enemies = self.king(side), self.by_side[1 - side]
@@ -140,6 +166,7 @@ def _toggle(board: ChessBoard, side: int, kind: int, square: int) -> None:
     key = _PIECE_KEYS[(6 * side + kind) * 64 + square]
     board.key ^= key
     board.structure_key ^= key if kind == PAWN else 0
+    board.part_keys ^= key & _KEY_PARTS[6 * side + kind]
     board.pawn_king_key ^= key if kind == PAWN or kind == KING else 0  # noqa: SIM109
 
 

@@ -4,7 +4,7 @@ A move's code is `origin + 64 * target + 4096 * promotion`, where promotion is 0
 knight to queen. Castling is the king's two-square move.
 """
 
-from evallearn.games.board import NOISY, MoveList, with_priority, with_slot
+from evallearn.games.board import NOISY, MoveList, with_attacks, with_priority, with_slot
 from evallearn.games.chess.board import NO_SQUARE, ChessBoard, piece_attacks
 from evallearn.games.chess.geometry import (
     BACK_RANKS,
@@ -54,30 +54,38 @@ def _quiet(side: int, kind: int, origin: int, target: int) -> int:
     return with_slot(encode_move(origin, target, 0), (6 * side + kind) * 64 + target)
 
 
+def _marked(move: int, attacked: int) -> int:
+    return with_attacks(
+        move, contains(attacked, move_origin(move)), contains(attacked, move_target(move))
+    )
+
+
 def _noisy(move: int, kind: int, gain: int) -> int:
     """Of two captures of the same victim, the one by the cheaper piece comes first."""
     return with_priority(move | NOISY, gain - kind)
 
 
 @inline
-def _add_moves(board: ChessBoard, moves: MoveList, kind: int, origin: int, targets: int) -> None:
+def _add_moves(
+    board: ChessBoard, moves: MoveList, kind: int, origin: int, targets: int, attacked: int
+) -> None:
     side, count = board.side, moves.count
     for target in squares(targets):
         move, gain = _quiet(side, kind, origin, target), EXCHANGE_VALUES[board.kind_at(target)]
-        moves.moves[count] = _noisy(move, kind, gain) if gain else move
+        moves.moves[count] = _noisy(move, kind, gain) if gain else _marked(move, attacked)
         count += 1
     moves.count = count
 
 
 @inline
 def _add_piece_moves(
-    board: ChessBoard, moves: MoveList, kind: int, allowed: int, pinned: int
+    board: ChessBoard, moves: MoveList, kind: int, allowed: int, pinned: int, attacked: int
 ) -> None:
     for origin in squares(board.pieces(board.side, kind)):
         targets = piece_attacks(kind, origin, board.occupied()) & allowed
         if contains(pinned, origin):
             targets &= line_through(board.king(board.side), origin)
-        _add_moves(board, moves, kind, origin, targets)
+        _add_moves(board, moves, kind, origin, targets, attacked)
 
 
 def _add_pawn_targets(
@@ -97,7 +105,7 @@ def _add_pawn_targets(
 
 @inline
 def _add_pawn_moves(
-    board: ChessBoard, moves: MoveList, pawns: int, allowed: int, noisy_only: bool
+    board: ChessBoard, moves: MoveList, pawns: int, allowed: int, noisy_only: bool, attacked: int
 ) -> None:
     side = board.side
     ahead, step = forward(side, pawns), pawn_step(side)
@@ -107,10 +115,10 @@ def _add_pawn_moves(
     _add_pawn_targets(board, moves, ahead & empty & allowed & BACK_RANKS, step, noisy_only)
     if not noisy_only:
         for target in squares(ahead & empty & allowed & ~BACK_RANKS):
-            moves.add(_quiet(side, PAWN, target - step, target))
+            moves.add(_marked(_quiet(side, PAWN, target - step, target), attacked))
         doubles = forward(side, ahead & empty & relative_rank_mask(side, 2)) & empty
         for target in squares(doubles & allowed):
-            moves.add(_quiet(side, PAWN, target - 2 * step, target))
+            moves.add(_marked(_quiet(side, PAWN, target - 2 * step, target), attacked))
 
 
 def en_passant_capturers(board: ChessBoard, target: int) -> int:
@@ -134,13 +142,13 @@ def _unattacked(board: ChessBoard, candidates: int) -> int:
     return safe
 
 
-def _add_castling(board: ChessBoard, moves: MoveList, king: int) -> None:
+def _add_castling(board: ChessBoard, moves: MoveList, king: int, attacked: int) -> None:
     for rook in squares(board.castling & board.all_pieces(board.side)):
         if between(king, rook) & board.occupied() == 0:
             target = king + 2 if rook > king else king - 2
             path = between(king, target) | bit(target)
-            if _unattacked(board, path) == path:
-                moves.add(_quiet(board.side, KING, king, target))
+            if path & attacked == 0:
+                moves.add(_marked(_quiet(board.side, KING, king, target), attacked))
 
 
 @inline
@@ -148,24 +156,30 @@ def _generate(board: ChessBoard, moves: MoveList, noisy_only: bool) -> None:
     side = board.side
     king = board.king(side)
     wanted = board.all_pieces(1 - side) if noisy_only else ~board.all_pieces(side)
-    _add_moves(board, moves, KING, king, _unattacked(board, king_attacks(king) & wanted))
+    steps, attacked = king_attacks(king) & wanted, 0
+    if noisy_only:  # few squares matter, so the enemy's whole map is not worth making
+        steps = _unattacked(board, steps)
+    else:
+        attacked = board.attacked(1 - side, board.occupied() ^ bit(king))
+    _add_moves(board, moves, KING, king, steps & ~attacked, attacked)
     if several(board.checkers):
         return
     allowed = between(king, first(board.checkers)) | board.checkers if board.checkers else -1
     pinned, pawns = board.pinned(side), board.pieces(side, PAWN)
-    _add_pawn_moves(board, moves, pawns & ~pinned, allowed, noisy_only)
+    _add_pawn_moves(board, moves, pawns & ~pinned, allowed, noisy_only, attacked)
     for pawn in squares(pawns & pinned):
-        _add_pawn_moves(board, moves, bit(pawn), allowed & line_through(king, pawn), noisy_only)
+        along_pin = allowed & line_through(king, pawn)
+        _add_pawn_moves(board, moves, bit(pawn), along_pin, noisy_only, attacked)
     if board.en_passant != NO_SQUARE:
         for origin in squares(en_passant_capturers(board, board.en_passant)):
             capture = _quiet(side, PAWN, origin, board.en_passant)
             moves.add(_noisy(capture, PAWN, EXCHANGE_VALUES[PAWN]))
-    _add_piece_moves(board, moves, KNIGHT, allowed & wanted, pinned)
-    _add_piece_moves(board, moves, BISHOP, allowed & wanted, pinned)
-    _add_piece_moves(board, moves, ROOK, allowed & wanted, pinned)
-    _add_piece_moves(board, moves, QUEEN, allowed & wanted, pinned)
+    _add_piece_moves(board, moves, KNIGHT, allowed & wanted, pinned, attacked)
+    _add_piece_moves(board, moves, BISHOP, allowed & wanted, pinned, attacked)
+    _add_piece_moves(board, moves, ROOK, allowed & wanted, pinned, attacked)
+    _add_piece_moves(board, moves, QUEEN, allowed & wanted, pinned, attacked)
     if not noisy_only and board.checkers == 0:
-        _add_castling(board, moves, king)
+        _add_castling(board, moves, king, attacked)
 
 
 def generate(board: ChessBoard, moves: MoveList) -> None:

@@ -70,6 +70,7 @@ class Board(Struct):
     side: int  # 0, 1 or CHANCE; nothing assumes that the players alternate
     ending: int  # set when `play` can see it cheaply; a board with no moves is over too
     forcing: int  # 1 if the mover must answer a check or make a capture, and cannot stand pat
+    threatened: int  # 1 if the static score is in doubt, as when the opponent could jump
     reversible: int  # how many boards directly before this one it might repeat
     phase: int  # from the game's `full_phase` in the opening down to 0
     structure_key: int  # a hash of the slow-moving pieces, or 0

@@ -21,7 +21,7 @@ from evallearn.fitting.form import (
 from evallearn.games import Board, Game
 from evallearn.models.fusion import scoring_calls
 from evallearn.models.headroom import lay_out, unpacked
-from evallearn.native import Pointer, Struct, kernel
+from evallearn.native import Pointer, Struct, inline, kernel
 from evallearn.native.primitives import call, elements_from, local, prefetch, shifted, word_at
 
 _CACHE_ENTRIES = 1 << 13
@@ -71,11 +71,19 @@ class Evaluator(FeatureCalls):
         return total
 
     def score(self, board: Board) -> int:
-        """The static score for the first player. It writes the board's scratch fields."""
+        """The static score for the first player."""
+        self.prepare(board)
+        return self.prepared_score(board)
+
+    @inline
+    def prepare(self, board: Board) -> None:
+        """Write the board's scratch fields."""
         for index in range(self.group_count):
             prefetch(self.groups[index].entry(board))
         if self.prepare_address:
             call(self.prepare_address, board)
+
+    def prepared_score(self, board: Board) -> int:
         total = self._sum(board, 0, self.uncached_count)
         for index in range(self.group_count):
             group = self.groups[index]

@@ -48,7 +48,7 @@ def search(
 
     score = _settle_by_rules(node)
     if score == UNKNOWN:
-        _evaluate(node)  # first, which gives the table's entry time to arrive from memory
+        _evaluate(node)
         score = _consult_table(node)
     if score == UNKNOWN:
         score = _prune_node(node)
@@ -111,7 +111,7 @@ def _prune_node(node: Node) -> int:
     if node.estimate == UNKNOWN or frame.excluded != NO_MOVE:
         return UNKNOWN
     lessons.learn_static_gain(searcher, board, frame)
-    if node.on_principal_line or abs(beta) >= DECISIVE or abs(node.estimate) >= DECISIVE:
+    if node.on_principal_line or board.threatened or max(abs(beta), abs(node.estimate)) >= DECISIVE:
         return UNKNOWN
     lead = node.estimate - beta
     per_ply = margins.reverse_futility - margins.reverse_futility_improving * node.improving

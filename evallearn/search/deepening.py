@@ -11,7 +11,6 @@ from evallearn.native import kernel
 from evallearn.native.primitives import call
 from evallearn.search.agent import UNLIMITED
 from evallearn.search.alphabeta import ASPIRATION_DEPTH, search
-from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.frames import Frame
 from evallearn.search.history import History
 from evallearn.search.limit import Limit
@@ -33,7 +32,7 @@ _LOG_PRODUCTS = np.outer(_LOGS, _LOGS)  # by depth and move number
 
 _DEFAULT_TABLE_BYTES = 8 << 20
 _SMALLEST_TABLE_BYTES = 1 << 16
-_TABLE_BYTES_PER_NODE = 64
+_TABLE_BYTES_PER_NODE = 128
 _NODES_PER_MILLISECOND = 3000
 
 
@@ -41,7 +40,6 @@ _NODES_PER_MILLISECOND = 3000
 def _forget(searcher: Searcher) -> None:
     searcher.table.clear()
     searcher.history.clear()
-    searcher.evaluations.clear()
 
 
 def reset_frames(searcher: Searcher) -> Frame:
@@ -153,7 +151,6 @@ def new_searcher(
         forget_address=_forget.address,
         rules=model.game.rules,
         evaluator=model.bind(),
-        evaluations=EvaluationCache.allocate_for_random_access(1),
         table=new_table(table_bytes),
         history=History.allocate_for_random_access(1),
         margins=Margins(),

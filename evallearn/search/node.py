@@ -2,7 +2,8 @@
 
 from evallearn.games.board import Board
 from evallearn.native import Struct
-from evallearn.search.state import Frame, Searcher
+from evallearn.search.frames import Frame
+from evallearn.search.state import Searcher
 
 
 class Node(Struct):

@@ -13,8 +13,7 @@ from evallearn.search.table import LOWER, NO_MOVE, UPPER, Entry, bound_settles
 def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int) -> Board:
     """Play `move`, and ready the next frame for it."""
     child = searcher.rules.play(board, move)
-    prefetch(searcher.evaluations.entry(child))
-    prefetch(searcher.table.entry(child.key))
+    prefetch(searcher.table.place(child.key))
     following = frame.following()
     following.moves, following.slot = frame.moves.following(), move_slot(move)
     following.move, following.mover = move, board.side
@@ -31,7 +30,6 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
     if known != UNKNOWN:
         return known
     rules, moves = searcher.rules, frame.moves
-    # Evaluating first gives the table's entry time to arrive from memory.
     stand_pat = -INFINITE
     if not board.forcing:
         stand_pat = searcher.static_score(board, searcher.correction(board, frame))

@@ -49,7 +49,8 @@ def quiet_moves_are_pointless(node: Node, move_number: int, history: int) -> boo
         return True
     margins, reduced = node.searcher.margins, _reduced_depth(node, history)
     hope = node.frame.static_score + margins.futility_base + margins.futility * reduced
-    return reduced < margins.futility_depth and not node.board.forcing and hope <= node.alpha
+    is_calm = not (node.board.forcing or node.board.threatened)
+    return reduced < margins.futility_depth and is_calm and hope <= node.alpha
 
 
 def _is_hopeless(node: Node, move: int) -> bool:

@@ -7,12 +7,11 @@ from evallearn.native import Array, Int16, Pointer, sized
 from evallearn.native.bits import divide
 from evallearn.native.primitives import call, shifted
 from evallearn.search.agent import Agent
-from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.frames import Frame
 from evallearn.search.history import MOVE_BUCKETS, History
 from evallearn.search.margins import Margins
 from evallearn.search.scores import INFINITE, MATE, MAX_PLY, final_score, for_mover
-from evallearn.search.table import TranspositionTable
+from evallearn.search.table import NOT_EVALUATED, TranspositionTable
 
 UNKNOWN = -INFINITE - 1  # not a score
 NOT_IN_TABLE = 1 << 20  # what an endgame probe returns for a position that it does not hold
@@ -25,7 +24,6 @@ REDUCTION_SIDE = 64
 
 class Searcher(Agent):
     evaluator: Evaluator
-    evaluations: EvaluationCache
     table: TranspositionTable
     history: History
     margins: Margins
@@ -63,7 +61,12 @@ class Searcher(Agent):
 
     def static_score(self, board: Board, correction: int) -> int:
         """The evaluation, corrected, and faded by lack of progress."""
-        score = for_mover(board, self.evaluations.score(self.evaluator, board)) + correction
+        self.evaluator.prepare(board)  # while the table's word arrives from memory
+        evaluation = self.table.evaluation(board.key)
+        if evaluation == NOT_EVALUATED:
+            evaluation = self.evaluator.prepared_score(board)
+            self.table.store_evaluation(board.key, evaluation)
+        score = for_mover(board, evaluation) + correction
         fade = self.margins.fade_plies
         score = divide(score * max(fade - board.reversible, 0), fade)
         return min(max(score, -MAX_SCORE), MAX_SCORE)

@@ -1,12 +1,14 @@
-"""The transposition table. Entries are eight bytes, since the search mostly waits for memory.
+"""The transposition table. A search mostly waits for memory, so all of a position is in one place.
 
-Threads share it without locks, so an entry is read and written whole.
+That place has two words: what a search found, and the static score. Threads share the table without
+locks, so each word is read and written whole, and has its own check of the key.
 """
 
+from evallearn.fitting.form import MAX_SCORE
 from evallearn.native import Int16, Pointer, Struct, UInt8
-from evallearn.native.bits import multiply
+from evallearn.native.bits import multiply, shift_right
 from evallearn.native.memory import WORD
-from evallearn.native.primitives import clear_bytes, copy_word, local
+from evallearn.native.primitives import clear_bytes, copy_word, local, word_at
 from evallearn.search.scores import DECISIVE
 
 MAX_TABLE_MEGABYTES = 1 << 16
@@ -14,8 +16,10 @@ MAX_TABLE_MEGABYTES = 1 << 16
 LOWER, UPPER = 1, 2  # the stored score is a lower or an upper bound; with both, it is exact
 EXACT = LOWER | UPPER
 NO_MOVE = -1
+NOT_EVALUATED = 1 << 20
 
 _SPREAD = 0x2545F4914F6CDD1D  # a user's game may have keys that are distinct but far from random
+_SCORE_MASK = (1 << 16) - 1
 _AGES = 64
 _DEPTH_WORTH_KEEPING = 3
 
@@ -27,6 +31,12 @@ def short_move(move: int) -> int:
 
 def _check(key: int) -> int:
     return multiply(key, _SPREAD) >> 48
+
+
+def _long_check(key: int) -> int:
+    """No likely key gives 0, which an empty place holds."""
+    product = multiply(key ^ _SPREAD, _SPREAD)
+    return (product ^ shift_right(product, 32)) & ~_SCORE_MASK
 
 
 def _shift_proven(score: int, plies: int) -> int:
@@ -56,21 +66,34 @@ class Entry(Struct):
         return _shift_proven(self.score, -ply)
 
 
+class _Place(Struct):
+    entry: int  # the word of an `Entry`
+    evaluation: int  # a long check of the key, above the first player's static score
+
+
 class TranspositionTable(Struct):
-    entries: Pointer[Entry]
+    places: Pointer[_Place]
     mask: int
     age: int
 
-    def entry(self, key: int) -> Entry:
-        return self.entries[multiply(key ^ key >> 32, _SPREAD) >> 15 & self.mask]
+    def place(self, key: int) -> _Place:
+        return self.places[multiply(key ^ key >> 32, _SPREAD) >> 15 & self.mask]
+
+    def evaluation(self, key: int) -> int:
+        """The first player's static score, or NOT_EVALUATED."""
+        word = word_at(self.place(key), WORD) ^ _long_check(key)
+        return word - MAX_SCORE if 0 <= word <= _SCORE_MASK else NOT_EVALUATED
+
+    def store_evaluation(self, key: int, score: int) -> None:
+        self.place(key).evaluation = _long_check(key) | score + MAX_SCORE
 
     def read(self, key: int, copy: Entry) -> Entry:
         """The key's entry, in a `local` copy that no other thread can change."""
-        copy_word(copy, self.entry(key))
+        copy_word(copy, self.place(key))
         return copy
 
     def clear(self) -> None:
-        clear_bytes(self.entries, (self.mask + 1) * _ENTRY_SIZE)
+        clear_bytes(self.places, (self.mask + 1) * _PLACE_SIZE)
         self.age = 0
 
     def begin_search(self) -> None:
@@ -88,14 +111,14 @@ class TranspositionTable(Struct):
             entry.move = NO_MOVE
         entry.check, entry.score = _check(key), _shift_proven(score, ply)
         entry.depth, entry.age_and_bound = depth, self.age << 2 | bound
-        copy_word(self.entry(key), entry)
+        copy_word(self.place(key), entry)
 
 
-_ENTRY_SIZE = Entry.itemsize
-assert _ENTRY_SIZE == WORD, "`copy_word` must take a whole entry"
+_PLACE_SIZE = _Place.itemsize
+assert Entry.itemsize == WORD, "`copy_word` must take a whole entry"
 
 
 def new_table(byte_count: int) -> TranspositionTable:
     """The largest table that fits."""
-    length = 1 << max((byte_count // _ENTRY_SIZE).bit_length() - 1, 0)
-    return TranspositionTable(entries=Entry.allocate_for_random_access(length), mask=length - 1)
+    length = 1 << max((byte_count // _PLACE_SIZE).bit_length() - 1, 0)
+    return TranspositionTable(places=_Place.allocate_for_random_access(length), mask=length - 1)

@@ -1,8 +1,8 @@
 """One position searched by several threads: lazy SMP.
 
 The leader is the searcher that was asked. Its helpers run the same search on threads of their own,
-and share only its transposition table and its cache of static scores. Their histories differ, so
-they soon work on different subtrees. Between searches they sleep in compiled code.
+and share only its transposition table. Their histories differ, so they soon work on different
+subtrees. Between searches they sleep in compiled code.
 """
 
 import threading
@@ -217,7 +217,7 @@ class Team:
             choose_address=leader.choose_address, forget_address=leader.forget_address,
             guarded_address=_search_alone.guarded_address,
         )  # fmt: skip
-        members = [self._enlist(searcher, leader, board_type) for searcher in helpers]
+        members = [self._enlist(searcher, board_type) for searcher in helpers]
         addresses: Any = np.array(list(map(memory_address, members)), np.int64)
         crew.helpers = addresses
         for searcher in (leader, *helpers):
@@ -234,8 +234,8 @@ class Team:
         for member in members:
             self._start_thread(member)
 
-    def _enlist(self, searcher: Searcher, leader: Searcher, board_type: type[Board]) -> _Helper:
-        searcher.stop, searcher.evaluations = self._crew.halt, leader.evaluations
+    def _enlist(self, searcher: Searcher, board_type: type[Board]) -> _Helper:
+        searcher.stop = self._crew.halt
         set_limit(searcher, Limit())  # the leader alone watches the clock
         return _Helper(
             searcher=searcher, boards=board_type.allocate(MAX_GAME_PLIES + STACK_ROOM),

@@ -146,7 +146,7 @@ def test_a_bad_count_is_reported(command):
 def test_every_margin_is_an_option_that_works_as_the_players_key_does():
     declared = {x.split()[2]: x for x in converse("uci") if x.startswith("option")}
     assert {"Ponder", "MultiPV", *MARGINS} <= set(declared)
-    assert declared["futility"].endswith("type spin default 36 min 0 max 250")
+    assert declared["futility"].endswith("type spin default 68 min 0 max 250")
     settings = [f"setoption name {name} value 100" for name in ("futility", "reduction_slope")]
     report = converse("isready", *settings, "go depth 7")[-2]
     player = "material,hash=16,futility=100,reduction_slope=100"

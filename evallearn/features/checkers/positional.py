@@ -17,23 +17,12 @@ _FEW_PIECES = 8
 _EVEN_ROWS = 0x0F0F0F0F
 
 
-def _safe_steps(board: CheckersBoard, side: int, direction: int) -> int:
-    """Where `side` can step in one direction without being jumped at once."""
-    enemy, empty = 1 - side, board.empty()
-    targets = step(direction, board.facing(side, direction)) & empty
-    back, left, right = 3 - direction, direction ^ 1, direction ^ 2
-    jumped = step(back, board.facing(enemy, back))  # it lands on the square just vacated
-    jumped |= step(left, board.facing(enemy, left)) & step(right, empty)
-    jumped |= step(right, board.facing(enemy, right)) & step(left, empty)
-    return targets & ~jumped
-
-
 @feature("checkers", TURNS, 12, 2, sets="default")
 def safe_mobility(board: CheckersBoard, side: int, terms: Terms) -> None:
     """How many steps do not offer a capture (Samuel's undenied mobility), by whose turn it is and
     by whether the side has a king."""
-    safe = count(_safe_steps(board, side, 0)) + count(_safe_steps(board, side, 1))
-    safe += count(_safe_steps(board, side, 2)) + count(_safe_steps(board, side, 3))
+    safe = count(board.safe_steps(side, 0)) + count(board.safe_steps(side, 1))
+    safe += count(board.safe_steps(side, 2)) + count(board.safe_steps(side, 3))
     terms.add(2 * (12 * (board.side == side) + min(safe, 11)) + (board.kings(side) != 0))
 
 
@@ -49,8 +38,8 @@ def threats(board: CheckersBoard, side: int, terms: Terms) -> None:
 def cramped_kings(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Kings with no safe step, or only one."""
     if board.kings(side):
-        safe = _safe_steps(board, side, 0) | _safe_steps(board, side, 1)
-        safe |= _safe_steps(board, side, 2) | _safe_steps(board, side, 3)
+        safe = board.safe_steps(side, 0) | board.safe_steps(side, 1)
+        safe |= board.safe_steps(side, 2) | board.safe_steps(side, 3)
         for square in squares(board.kings(side)):
             ways = count(neighbours(bit(square)) & safe)
             terms.add(0, ways == 0)

@@ -57,3 +57,13 @@ class CheckersBoard(Board):
         """The squares that `side` could move to without capturing."""
         south = forward(BLACK, self.facing(side, SOUTH_WEST))
         return (south | forward(WHITE, self.facing(side, NORTH_WEST))) & self.empty()
+
+    def safe_steps(self, side: int, direction: int) -> int:
+        """Where `side` can step in one direction without being jumped at once."""
+        enemy, empty = 1 - side, self.empty()
+        targets = step(direction, self.facing(side, direction)) & empty
+        back, left, right = 3 - direction, direction ^ 1, direction ^ 2
+        jumped = step(back, self.facing(enemy, back))  # it lands on the square just vacated
+        jumped |= step(left, self.facing(enemy, left)) & step(right, empty)
+        jumped |= step(right, self.facing(enemy, right)) & step(left, empty)
+        return targets & ~jumped

@@ -58,15 +58,25 @@ class Checkers(Game):
     opening_plies = 7
     cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}
     search_margins: ClassVar[Mapping[str, int]] = {
-        "only_move_extension": 0,
-        "reverse_futility_depth": 2,
+        "history_bonus": 400,
+        "history_bonus_limit": 2800,
+        "unanswered_history": 8,
+        "move_history": 26,
+        "tempered_cutoffs": 1,
+        "reverse_futility_depth": 5,
+        "probable_cut": 60,
         "probable_cut_depth": 3,
-        "probable_cut": 35,
+        "futility": 100,
+        "futility_base": 130,
         "futility_depth": 3,
-        "futility_base": 60,
-        "futility": 60,
-        "reduction_base": 100,
+        "singular": 36,
+        "singular_depth": 6,
+        "double_extension": 22,
+        "only_move_extension": 0,
+        "reduction_base": 45,
         "reduction_slope": 50,
+        "reduction_worsening": 200,
+        "reduction_history": 11000,
     }
     cell_names = tuple(str(number) for number in range(1, 33))
     cell_states = tuple(".MKmk")

@@ -7,10 +7,10 @@ for a step. For a capture it is a 1 followed by one base-4 digit for the directi
 from evallearn.games.board import (
     DRAWN_BY_RULE,
     FINISHED,
-    KEY_PART_BITS,
     NOISY,
     PLAYING,
     MoveList,
+    with_attacks,
     with_priority,
     with_slot,
 )
@@ -27,7 +27,7 @@ from evallearn.games.checkers.geometry import (
 )
 from evallearn.native import inline, kernel
 from evallearn.native.bits import bit, contains, count, last, shift_left, squares
-from evallearn.native.random import combine, scramble, short_hash
+from evallearn.native.random import combine, scramble
 
 NO_PROGRESS_PLIES = 80
 EMPTY_ROUTE = 1
@@ -78,8 +78,11 @@ def _add_captures(
 
 @inline
 def _add_steps(board: CheckersBoard, moves: MoveList, direction: int) -> None:
+    unsafe = ~board.safe_steps(board.side, direction)
     for origin in squares(board.steppers(board.side, direction)):
-        moves.add(_listed(board, origin, next_square(direction, origin), 0))
+        target = next_square(direction, origin)
+        move = _listed(board, origin, target, 0)
+        moves.add(with_attacks(move, board.threatened, contains(unsafe, target)))
 
 
 def generate(board: CheckersBoard, moves: MoveList) -> None:
@@ -105,21 +108,14 @@ def captured_squares(move: int) -> int:
     return captured
 
 
-def _part_keys(board: CheckersBoard, kings: int) -> int:
-    """The parts are Black's pieces, White's, the kings, and the numbers of pieces."""
-    numbers = 13 * (13 * count(board.by_side[BLACK]) + count(board.by_side[WHITE])) + count(kings)
-    keys = short_hash(board.by_side[BLACK]) | short_hash(board.by_side[WHITE]) << KEY_PART_BITS
-    return keys | (short_hash(kings) | numbers << KEY_PART_BITS) << 2 * KEY_PART_BITS
-
-
 def finish_board(board: CheckersBoard) -> None:
     """Derive the header from the pieces, the side to move and `reversible`."""
     board.structure_key = scramble(board.men(BLACK) | shift_left(board.men(WHITE), 32))
     kings = board.kings(BLACK) | shift_left(board.kings(WHITE), 32)
     board.key = board.structure_key ^ scramble(kings ^ _KINGS_SALT) ^ -board.side
-    board.part_keys = _part_keys(board, kings)
     board.phase = min(count(board.occupied()), FULL_PHASE)
     board.forcing = board.jumpers(board.side) != 0
+    board.threatened = board.jumpers(1 - board.side) != 0
     if board.forcing | board.step_targets(board.side) == 0:
         board.ending = FINISHED
     else:

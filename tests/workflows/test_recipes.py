@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from evallearn import ExperimentResult, InputError, Model, Recipe, Run, experiment, learn
+from evallearn import ExperimentResult, InputError, Model, Recipe, Run, experiment, get_game, learn
 from evallearn.fitting.blocks import Block
 from evallearn.fitting.fit import FitSettings
 from evallearn.fitting.form import SCALE, expected_result
 from evallearn.fitting.rows import FeatureRows
+from evallearn.workflows.learning.recipe import plan
 from evallearn.workflows.learning.ridges import first_ridges, fit_with, try_other_ridges
 from tests.conftest import ROOT
 
@@ -58,10 +59,28 @@ def test_a_run_follows_its_recipe_and_keeps_it_when_resumed(cli, tmp_path, no_re
     assert frame["elo"].notna().tolist() == [True, False]
 
 
-def test_a_run_of_release_1_resumes_with_its_own_ridge(tmp_path, no_report, quick_verdicts):
+def test_once_the_window_is_full_the_search_grows_in_place_of_the_games(
+    tmp_path, no_report, quick_verdicts, monkeypatch
+):
+    monkeypatch.setattr("evallearn.workflows.learning.generations.MOST_WINDOW_BYTES", 1)
+    learn("nim", tmp_path, generations=3, recipe=Recipe(games=50, nodes=100), jobs=1)
+    sizes = [(each["games"], each["nodes"]) for each in Run(tmp_path).history]
+    assert sizes == [(50, 100), (50, 109), (50, 119)]
+
+
+def test_lambda_falls_further_as_the_search_grows_unless_it_is_1():
+    chess = get_game("chess")
+    assert plan(Recipe(), chess, 45).td_lambda == pytest.approx(0.88, abs=0.001)
+    assert plan(Recipe(), chess, 100).td_lambda == pytest.approx(0.75, abs=0.01)
+    assert plan(Recipe(td_lambda=1), chess, 100).td_lambda == 1
+
+
+def test_a_run_of_release_1_resumes_with_its_own_ridge_and_features(
+    tmp_path, no_report, quick_verdicts
+):
     folder = shutil.copytree(ROOT / "tests" / "stable" / "version_1" / "run", tmp_path / "run")
     before = Run(folder)
-    learn("checkers", folder, generations=3, features="men,kings", resume=True, jobs=1)
+    learn("checkers", folder, generations=3, resume=True, jobs=1)
     after = Run(folder)
     assert after.settings == before.settings and after.settings["ridge"] == 30
     assert after.history[:2] == before.history and len(after.history) == 3

@@ -149,6 +149,7 @@ class Learner:
                 self._ridges, size, self.model, self._window, blocks, self._fit
             )
         self._window += blocks
+        entry["is_crowded"] = self._window_bytes() > MOST_WINDOW_BYTES
         self._trim_window(entry["rows"] + sum(each["rows"] for each in self.history))
         if self._window:
             self.model = as_stored(fit_with(self._ridges, self.model, self._window, self._fit))
@@ -166,7 +167,8 @@ class Learner:
         self.write_manifest()
 
     def _plan(self, number: int) -> Plan:
-        return plan(self._settings.recipe, self.model.game, number + self._head_start)
+        crowded = sum(each.get("is_crowded", False) for each in self.history[:number])
+        return plan(self._settings.recipe, self.model.game, number + self._head_start, crowded)
 
     def _play(self, number: int, is_out_of_time: Callable[[], bool]) -> GameBatch:
         game, knows_nothing = self.model.game, not self.model.weights.any()
@@ -200,9 +202,12 @@ class Learner:
         """How many of the latest rows each fit sees. Older ones came from a weaker player."""
         return int(self._settings.recipe.window * rows_so_far)
 
+    def _window_bytes(self) -> int:
+        return sum(block.rows.nbytes for block in self._window)
+
     def _trim_window(self, rows_so_far: int) -> None:
         rows = sum(map(len, self._window))
-        size = sum(block.rows.nbytes for block in self._window)
+        size = self._window_bytes()
         while len(self._window) > 1 and (
             rows - len(self._window[0]) >= self._window_rows(rows_so_far)
             or size > MOST_WINDOW_BYTES

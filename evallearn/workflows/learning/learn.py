@@ -106,7 +106,7 @@ def learn(
     `start`, and a quick one against the shipped model. It writes `report.html`.
 
     `recipe` says how it plays and fits, and `ridge` overrides the recipe's. A run that is resumed
-    keeps its own, unless they are given.
+    keeps its own, and its features, unless they are given.
 
     Raises:
         InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
@@ -115,10 +115,13 @@ def learn(
     has_default = shipped_model_file(game) is not None
     budget = Budget.of(minutes, generations, has_default)
     base = None if start is None else open_model(start, game)
+    earlier = Run(out) if resume and folder.exists() else None
+    if features is None and earlier is not None and earlier.settings["game"] == game.name:
+        features = earlier.settings["features"]  # the default set may have changed since
     model = Model.zeros(game, features) if base is None else base
     model = replace(model if features is None else model.with_features(features), provenance={})
     baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
-    begun = stored_recipe(Run(out)) if resume and folder.exists() else Recipe()
+    begun = Recipe() if earlier is None else stored_recipe(earlier)
     recipe = recipe or begun
     ridge = next((x for x in (ridge, recipe.ridge, begun.ridge) if x is not None), None)
     settings = LearnSettings(

@@ -24,6 +24,8 @@ _EXPLORATION, _GRID_EXPLORATION = 0.01, 0.1
 _GAMES_GROWTH, _MOST_GAMES = 1.07, 20_000
 _NODES_GROWTH, _MOST_NODES = 1.02, 5_000
 _FIRST_LAMBDA, _LAMBDA_DECAY = 0.97, 0.85
+# Once the search has grown so much, its scores count for more, and what follows them for less.
+_TRUSTED_GROWTH, _TRUST_POWER = 2.5, 0.75
 _LEVELLED_OFF = 300  # generations
 
 
@@ -32,7 +34,8 @@ class Recipe:
     """How `learn` plays and fits.
 
     Attributes:
-        td_lambda: The λ of the labels, which it falls to from 0.97. At 1, only results count.
+        td_lambda: The λ of the labels, which it falls to from 0.97. It falls further once the
+            search has grown 2.5 times. At 1, only results count.
         exploration: The share of moves that are random: by default 0.01, or 0.1 in a grid game.
             In a game with dice, none are.
         window: The share of all the rows so far that each fit sees: the latest.
@@ -104,17 +107,23 @@ class Plan:
     short_openings: bool
 
 
-def plan(recipe: Recipe, game: Game, generation: int) -> Plan:
-    """Generation 0 is the first."""
+def plan(recipe: Recipe, game: Game, generation: int, crowded: int = 0) -> Plan:
+    """Generation 0 is the first. `crowded` counts the earlier ones that overfilled the window.
+
+    More games would not fit in it, so after each of those the search grows in their place.
+    """
     step = min(generation, _LEVELLED_OFF)
+    crowded = min(crowded, step)
     excess = max(_FIRST_LAMBDA - recipe.td_lambda, 0)
     is_grid = isinstance(game, GridGame)
-    nodes = recipe.nodes or (_GRID_FIRST_NODES if is_grid else _FIRST_NODES)
+    first_nodes = recipe.nodes or (_GRID_FIRST_NODES if is_grid else _FIRST_NODES)
+    nodes = min(round(first_nodes * _NODES_GROWTH**step * _GAMES_GROWTH**crowded), _MOST_NODES)
+    trust = 1 if is_grid else max(nodes / first_nodes / _TRUSTED_GROWTH, 1) ** _TRUST_POWER
     usual_exploration = _GRID_EXPLORATION if is_grid else _EXPLORATION
     return Plan(
-        games=min(round(recipe.games * _GAMES_GROWTH**step), _MOST_GAMES),
-        limit=Limit(nodes=min(round(nodes * _NODES_GROWTH**step), _MOST_NODES)),
-        td_lambda=recipe.td_lambda + excess * _LAMBDA_DECAY**step,
+        games=min(round(recipe.games * _GAMES_GROWTH ** (step - crowded)), _MOST_GAMES),
+        limit=Limit(nodes=nodes),
+        td_lambda=(recipe.td_lambda + excess * _LAMBDA_DECAY**step) ** trust,
         exploration=usual_exploration if recipe.exploration is None else recipe.exploration,
         short_openings=is_grid,
     )

@@ -31,6 +31,9 @@ def forget_user_code():
         registry._features.pop(name, None)
     for each in registry.declared_features():
         del registry._features[each.game.name][each.name]
+    while registry._displaced:
+        (game, name), each = registry._displaced.popitem()
+        registry._features[game][name] = each
     for each in declared_sets():
         known = vocabulary(each.game)
         del known._sets[each.name]

@@ -52,7 +52,7 @@ class Feature(Declaration):
         return super().kernel if self.is_built_in else self.vet().kernel
 
     def __reduce__(self) -> Any:
-        return get_feature, (self.game, self.name)
+        return built_in_feature if self.is_built_in else get_feature, (self.game, self.name)
 
 
 def declared_fields(made: Feature) -> dict[str, Any]:
@@ -62,6 +62,7 @@ def declared_fields(made: Feature) -> dict[str, Any]:
 FeatureChoice = str | Feature | Iterable[str | Feature]
 
 _features: defaultdict[str, dict[str, Feature]] = defaultdict(dict)
+_displaced: dict[tuple[str, str], Feature] = {}  # built-in ones whose names users have taken
 _furnished: weakref.WeakSet[Game] = weakref.WeakSet()  # grid games that have their default features
 
 
@@ -101,7 +102,7 @@ def feature(
         before its first use; see `Feature.vet`.
 
     Raises:
-        InputError: The arguments do not suit the function, or a built-in feature has its name.
+        InputError: The arguments do not suit the function, or a default feature has its name.
     """
     if not isinstance(game, str | Game):
         raise InputError('name the game in the decorator, as in @feature("chess")')
@@ -129,8 +130,11 @@ def _several(texts: Sequence[str]) -> tuple[str, ...]:
 
 
 def add_feature(made: Feature) -> None:
-    """Make a feature known by its name. It replaces a user's earlier one of that name."""
+    """Make a feature known by its name. It replaces an earlier one of that name."""
     _check_declaration(made)
+    earlier = _features[made.game.name].get(made.name)
+    if earlier is not None and earlier.is_built_in:
+        _displaced[made.game.name, made.name] = earlier
     _features[made.game.name][made.name] = made
 
 
@@ -161,8 +165,9 @@ def _check_declaration(made: Feature) -> None:
             f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
         )
     if not made.is_built_in:
-        built_in = [each for each in list_features(made.game) if each.is_built_in]
-        if made.name in {"all"}.union(*({each.name, *each.sets} for each in built_in)):
+        # Other built-in features may be added at any time, so their names cannot be reserved.
+        usual = [x for x in list_features(made.game) if x.is_built_in and "default" in x.sets]
+        if made.name in {"all"}.union(*({x.name, *x.sets} - {"rich"} for x in usual)):
             raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
 
 
@@ -192,6 +197,11 @@ def get_feature(game: Game, name: str) -> Feature:
     return known[name]
 
 
+def built_in_feature(game: Game, name: str) -> Feature:
+    """Like `get_feature`, even if a user's feature has taken the name."""
+    return _displaced.get((game.name, name)) or get_feature(game, name)
+
+
 def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
     """The features named, for a matrix: a set's features that scale the score are left out."""
     items = _items(chosen)
@@ -219,6 +229,7 @@ def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
     for each in known:
         for name in {each.name, *each.sets}:
             by_name.setdefault(name, []).append(each)
+    by_name |= {x.name: [x] for x in known if not x.is_built_in}  # even if a set has its name
     by_name["default"] = by_name["default"] or known
     if not known:
         raise InputError(f"{game.name} has no features; declare some with @feature({game.name!r})")

@@ -39,8 +39,8 @@ class Terms(Struct):
 
         `index` is a number in the flattened table, or a tuple with one number for each axis.
         """
-        entry = flat_index(index, self.lengths, self.axis_count)
         recording = address_of(self.record) != 0
+        entry = flat_index(index, self.lengths, self.axis_count, self.checked or recording)
         if (self.checked or recording) and not 0 <= entry < self.size:
             raise IndexError("a term is outside its table")
         if self.checked:

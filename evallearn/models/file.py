@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from evallearn.errors import InputError, argument
 from evallearn.features.plugins import NO_FILE, source_name
-from evallearn.features.registry import Feature, get_feature, list_features
+from evallearn.features.registry import Feature, built_in_feature, get_feature, list_features
 from evallearn.fitting.form import Floats
 from evallearn.games import Game, game_names, get_game
 from evallearn.games.blame import UserCodeError, place_of
@@ -132,7 +132,7 @@ def _find_feature(game: Game, entry: dict[str, Any]) -> Feature:
     name = entry["name"]
     if "plugin" in entry and name not in (each.name for each in list_features(game)):
         raise _needs_plugin("feature", name, entry["plugin"])
-    feature = get_feature(game, name)
+    feature = get_feature(game, name) if "plugin" in entry else built_in_feature(game, name)
     if entry.get("scales", False) != feature.scales:
         was, now = ("added to", "scales") if feature.scales else ("scaled", "adds to")
         raise InputError(f"{name} {was} the score when the model was trained, and now {now} it")

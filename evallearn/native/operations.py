@@ -127,7 +127,9 @@ def _copy_word(context: Any, builder: Any, kinds: Any, destination: Any, source:
 
 
 @primitive(primitives.flat_index, types.int64)
-def _flat_index(context: Any, builder: Any, kinds: Any, index: Any, lengths: Any, axes: Any) -> Any:
+def _flat_index(
+    context: Any, builder: Any, kinds: Any, index: Any, lengths: Any, axes: Any, checks: Any
+) -> Any:
     if not isinstance(kinds[0], types.BaseTuple):
         return index
     flat, fits = WORD(0), builder.icmp_signed("==", axes, WORD(len(kinds[0])))
@@ -137,7 +139,8 @@ def _flat_index(context: Any, builder: Any, kinds: Any, index: Any, lengths: Any
         length = builder.load(builder.gep(words, [WORD(axis)]))
         fits = builder.and_(fits, builder.icmp_unsigned("<", part, length))
         flat = builder.add(builder.mul(flat, length), part)
-    return builder.select(fits, flat, WORD(-1))
+    is_trusted = builder.icmp_signed("==", checks, WORD(0))
+    return builder.select(builder.or_(fits, is_trusted), flat, WORD(-1))
 
 
 @primitive(primitives.copy_bytes, types.none)

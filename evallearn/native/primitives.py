@@ -58,8 +58,11 @@ def copy_word(destination: Any, source: Any) -> None:
     raise _compiled_only()
 
 
-def flat_index(index: int | tuple[int, ...], lengths: Pointer[int], axes: int) -> int:
-    """An integer as it is. A tuple as a place in a table of that many axes, or -1 if outside."""
+def flat_index(index: int | tuple[int, ...], lengths: Pointer[int], axes: int, checks: int) -> int:
+    """An integer as it is, and a tuple as a place in a table of that many axes.
+
+    If it `checks`, a tuple outside the table gives -1.
+    """
     raise _compiled_only()
 
 

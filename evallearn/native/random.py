@@ -15,11 +15,6 @@ def scramble(value: int) -> int:
     return value ^ shift_right(value, 31)
 
 
-def short_hash(value: int) -> int:
-    """A cheap hash of 13 bits."""
-    return shift_right(multiply(value, _GOLDEN), 51)
-
-
 def combine(seed: int, value: int) -> int:
     """Hash `value` into `seed`: a running hash, or the seed of an independent stream."""
     return scramble(signed(scramble(signed(seed + _GOLDEN)) + value))

@@ -33,6 +33,10 @@ def behind(square):
     return set(range(file(square), square, 8))
 
 
+def edge(square):
+    return min(file(square), 7 - file(square))
+
+
 def colour(square):
     return (file(square) + rank(square)) % 2  # 0 is dark
 
@@ -201,11 +205,15 @@ class Port:
             yield line == file(king), min(line, 7 - line), own, 1
             yield 3 if own and enemy == own + 1 else 2, min(line, 7 - line), enemy, 1
 
+    def weak_and_safe(self):
+        own, enemy = self.own, self.enemy
+        weak = own.attacks - enemy.twice - (enemy.attacks - enemy.by[KING] - enemy.by[QUEEN])
+        return weak, set(chess.SQUARES) - enemy.attacks | weak & own.twice
+
     def king_attack(self):
         own, enemy, pressure = self.own, self.enemy, 0
         q = bool(own.of[QUEEN])
-        weak = own.attacks - enemy.twice - (enemy.attacks - enemy.by[KING] - enemy.by[QUEEN])
-        safe = set(chess.SQUARES) - enemy.attacks | weak & own.twice
+        weak, safe = self.weak_and_safe()
         for kind in OFFICERS:
             checks = (own.by[kind] - own.all) & self.attacks_as(kind, enemy.king)
             yield q, kind - 1, min(len(checks & safe), 2)
@@ -278,3 +286,103 @@ class Port:
         if own.pawns and len(flanks) == 1 and own.points - enemy.points < 3:
             heaviest = max((kind for kind, _ in own.officers + enemy.officers), default=PAWN)
             yield [0, 1, 1, 2, 3][heaviest], 1
+
+    def lateness(self):
+        phase = sum([0, 1, 1, 2, 4][kind] for kind, _ in self.own.officers + self.enemy.officers)
+        return min(max((16 - phase) / 8, 0), 1)
+
+    def scale_armies(self):
+        armies = (
+            27 * bool(x.of[QUEEN]) + sum(3**n * min(len(x.of[KNIGHT + n]), 2) for n in range(3))
+            for x in (self.own, self.enemy)
+        )
+        yield *armies, self.lateness()
+
+    def scale_pawn_counts(self):
+        points = self.own.points - self.enemy.points
+        lead = 0 if points < 0 else 1 if points == 0 else 2 if points <= 3 else 3
+        yield len(self.own.pawns), len(self.enemy.pawns), lead, self.lateness()
+
+    def scale_pawn_shape(self):
+        files = list(map(file, self.pawns))
+        locked = sum(x + 8 in self.enemy.pawns for x in self.own.pawns)
+        numbers = min(locked, 8), max(files) - min(files) + 1 if files else 0, len(self.passed)
+        return [(index, number, self.lateness()) for index, number in enumerate(numbers)]
+
+    def pawn_pairs(self):
+        for x in self.own.pawns:
+            for y in (y for y in self.pawns - {x} if abs(file(y) - file(x)) <= 1):
+                inward = (file(y) - file(x)) * (1 if file(x) <= 3 else -1)
+                yield rank(x) - 1, edge(x), y in self.own.pawns, 1 + inward, rank(y) - 1, 1
+
+    def besieged_pawns(self):
+        own, enemy = self.own, self.enemy
+        for x in (own.pawns & enemy.attacks) - own.by[PAWN]:
+            defenders = min(len(self.board.attackers(WHITE, x)), 2)
+            yield rank(x) - 1, edge(x), x in self.blocked, x in enemy.twice, defenders, 1
+
+    def passer_prospects(self):
+        own, enemy = self.own, self.enemy
+        against = sum({[0, 1, 1, 2, 4][kind] for kind, _ in enemy.officers})
+        for x in self.passed:
+            at_stop = (x + 8 in squares for squares in (self.occupied, enemy.attacks, own.attacks))
+            yield rank(x) - 1, *at_stop, x in own.attacks, against, 1
+
+    def passer_race(self):
+        leaders = (max(map(rank, x.passed), default=0) for x in (self, Port(self.board.mirror())))
+        phase = sum([0, 1, 1, 2, 4][kind] for kind, _ in self.own.officers + self.enemy.officers)
+        yield *leaders, self.moves, phase <= 4, min(len(self.passed), 3), 1
+
+    def officer_files(self):
+        for kind, x in self.own.officers:
+            lowest = (
+                min((rank(y) for y in side.pawns if file(y) == file(x)), default=0)
+                for side in (self.own, self.enemy)
+            )
+            yield kind - 1, rank(x), *lowest, 1
+
+    def officer_cover(self):
+        own, enemy = self.own, self.enemy
+        for kind, x in own.officers:
+            defence = 2 if x in own.by[PAWN] else x in own.attacks
+            chased = bool(ahead(x, (-1, 1)) & enemy.pawns)
+            yield kind - 1, rank(x), edge(x), defence, chased, x in enemy.attacks, 1
+
+    def safe_mobility(self):
+        own, enemy = self.own, self.enemy
+        for kind, x in own.officers:
+            cheaper = {ROOK: [PAWN, KNIGHT, BISHOP], QUEEN: range(QUEEN)}.get(kind, [PAWN])
+            lost = (enemy.attacks - own.twice).union(*(enemy.by[k] for k in cheaper))
+            moves = len(set(self.board.attacks(x)) - own.all - lost)
+            yield kind - 1, [0, 1, 1, 1, 2, 2, 2, 2][rank(x)], min(moves, 15), 1
+
+    def pins(self):
+        king = self.enemy.king
+        for kind, x in self.own.officers:
+            is_straight = file(x) == file(king) or rank(x) == rank(king)
+            shields = set(chess.SquareSet.between(x, king)) & self.occupied
+            if kind in (QUEEN, ROOK if is_straight else BISHOP) and len(shields) == 1:
+                (y,) = shields
+                shield = self.board.piece_type_at(y) - 1
+                yield self.moves, y in self.own.all, y in self.own.twice, kind == QUEEN, shield, 1
+
+    def loose_pieces(self):
+        own, enemy = self.own, self.enemy
+        loose = enemy.all - enemy.attacks
+        officers = {x for _, x in enemy.officers}
+        en_prise = officers & (own.by[PAWN] | loose & own.attacks)
+        en_prise |= (enemy.of[ROOK] | enemy.of[QUEEN]) & (own.by[KNIGHT] | own.by[BISHOP])
+        en_prise |= enemy.of[QUEEN] & own.by[ROOK]
+        pawns = loose & enemy.pawns
+        counts = (min(len(x), 2) for x in (pawns, en_prise, pawns & own.attacks))
+        yield self.moves, min(len(loose & officers), 3), *counts, 1
+
+    def king_danger(self):
+        own, enemy = self.own, self.enemy
+        weak, safe = self.weak_and_safe()
+        checks = set().union(*(own.by[k] & self.attacks_as(k, enemy.king) for k in OFFICERS))
+        attackers = sum(bool(set(self.board.attacks(x)) & enemy.zone) for _, x in own.officers)
+        yield (
+            bool(own.of[QUEEN]), min(attackers, 4), min(len(weak & enemy.zone), 6),
+            min(len(checks & safe - own.all), 3), min(len(enemy.pawns & enemy.zone), 3), 1,
+        )  # fmt: skip

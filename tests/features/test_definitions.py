@@ -47,6 +47,7 @@ def test_a_port_of_the_chess_definitions_gives_the_same_counts():
                     counts[(row, side, *map(int, index))] += count
         rows = extract_rows(game, [feature], game.read_many(fens))
         ours = (rows.scaling_rows() if feature.scales else rows).entries().toarray()
-        assert ours.any(axis=0).all() if feature.scales else ours.any(), feature.name
+        is_short_scale = feature.scales and len(feature.shape) == 1
+        assert ours.any(axis=0).all() if is_short_scale else ours.any(), feature.name
         theirs = counts if feature.scales else counts[:, 0] - counts[:, 1]
         np.testing.assert_array_equal(theirs.reshape(ours.shape), ours, feature.name)

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from evallearn import InputError, list_features, load_plugin
+from evallearn import DataWarning, InputError, Model, list_features, load_plugin, try_features
 from evallearn.features.plugins import install_user_code, user_code
 from tests.plugin_support import EXAMPLES, declare, forgetful, write_plugin  # noqa: F401
 
@@ -21,6 +21,18 @@ def test_a_plugin_runs_again_only_once_it_has_changed(tmp_path):
     second = declare(tmp_path, ROOKS.replace("ROOK", "PAWN")).rooks
     assert second is not first
     assert [x for x in list_features("chess") if x.name == "rooks"] == [second]
+
+
+def test_a_users_feature_may_have_the_name_of_a_later_built_in_one(tmp_path):
+    pinned = "4k3/4n3/8/8/8/8/8/4R1K1 w - - 0 1"
+    Model.from_weights("chess", {"tempo": 0, "pins": [7] * 96}).save(tmp_path / "theirs.json")
+    mine = declare(tmp_path, ROOKS.replace("rooks", "pins")).pins
+    Model.from_weights("chess", {"pins": 30}).save(tmp_path / "mine.json")
+    built_in, own = (Model.load(tmp_path / f"{name}.json") for name in ("theirs", "mine"))
+    assert (built_in.score(pinned), own.score(pinned), own.features) == (7, 30, (mine,))
+    assert pickle.loads(pickle.dumps(built_in)).features == built_in.features
+    with pytest.warns(DataWarning, match="without its built-in pins"):
+        try_features("chess", "pins", base=built_in, games=20, pairs=8, minutes=0.02, jobs=1)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])

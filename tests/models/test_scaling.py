@@ -130,7 +130,8 @@ def test_explain_credits_a_scaling_feature_with_the_points_that_it_takes():
         found = explain(model, fen)
         assert sum(x.total for x in found.terms) == pytest.approx(found.score, abs=1.05)
         assert found.terms[0].total * found.factor == pytest.approx(found.score, abs=1.05)
-        assert np.prod([x.factor for x in found.terms[1:]]) == pytest.approx(found.factor)
+        product = np.prod([x.factor for x in found.terms[1:]])
+        assert min(product, 4) == pytest.approx(found.factor)
 
 
 def test_a_users_feature_scales_and_is_stored_as_version_2(tmp_path, cli):

@@ -1,5 +1,14 @@
 """The built-in chess features. Importing this package registers them."""
 
-from evallearn.features.chess import basics, endgames, kings, pawns, pieces
+from evallearn.features.chess import (
+    basics,
+    endgames,
+    kings,
+    passers,
+    pawns,
+    pieces,
+    placement,
+    tactics,
+)
 
-__all__ = ["basics", "endgames", "kings", "pawns", "pieces"]
+__all__ = ["basics", "endgames", "kings", "passers", "pawns", "pieces", "placement", "tactics"]

@@ -1,6 +1,9 @@
 """Endings that material misjudges: terms that add to the score, and terms that scale it."""
 
+import itertools
+
 from evallearn.features import Terms, feature
+from evallearn.features.chess.basics import COMMON, counted
 from evallearn.games.chess import (
     BISHOP,
     DARK_SQUARES,
@@ -14,6 +17,11 @@ from evallearn.games.chess import (
     distance,
     file_mask,
     file_of,
+    fill_forward,
+    first,
+    forward,
+    last,
+    rank_mask,
     rank_of,
     relative_square,
     several,
@@ -62,7 +70,7 @@ def _cornered_rook_pawn(board: ChessBoard, side: int, points: int) -> bool:
     return bishops & colour == 0 and distance(board.king(1 - side), corner) <= 1
 
 
-@feature("chess", _DRAWISH, uses_scratch=False, sets="default")
+@feature("chess", _DRAWISH, uses_scratch=False, sets=COMMON)
 def drawish(board: ChessBoard, side: int, terms: Terms) -> None:
     """For the side that is ahead, its lead in each kind of ending that is hard or easy to win."""
     if board.phase > _ENDGAME_PHASE:
@@ -96,7 +104,7 @@ def drawish(board: ChessBoard, side: int, terms: Terms) -> None:
 _MATING = ("winning", "king from the centre", "kings apart", "king toward the bishop's corners")
 
 
-@feature("chess", _MATING, uses_scratch=False, sets="default")
+@feature("chess", _MATING, uses_scratch=False, sets=COMMON)
 def bare_king(board: ChessBoard, side: int, terms: Terms) -> None:
     """With a rook's worth of pieces more than an enemy with no pawns: the drive to mate."""
     if board.pieces(1 - side, PAWN) or _piece_points(board, 1 - side) > 5:
@@ -114,6 +122,7 @@ def bare_king(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(3, abs(7 - file - rank) if bishops & DARK_SQUARES else abs(file - rank))
 
 
+_RICH_SCALE = ("rich", "scales")
 _FEW_PAWNS = 6
 
 
@@ -133,7 +142,7 @@ _BISHOP_ENDINGS = (
 )
 
 
-@feature("chess", _BISHOP_ENDINGS, uses_scratch=False, sets="scales", scales=True)
+@feature("chess", _BISHOP_ENDINGS, uses_scratch=False, sets=_RICH_SCALE, scales=True)
 def scale_opposite_bishops(board: ChessBoard, side: int, terms: Terms) -> None:
     """Scales the score when each side has one bishop, and their colours differ."""
     if not _opposite_bishops(board):
@@ -176,3 +185,66 @@ def scale_one_flank(board: ChessBoard, side: int, terms: Terms) -> None:
     if _piece_points(board, side) - _piece_points(board, 1 - side) < 3:
         minors = board.by_kind[KNIGHT] | board.by_kind[BISHOP]
         terms.add(3 if board.by_kind[QUEEN] else 2 if board.by_kind[ROOK] else int(minors != 0))
+
+
+_FIRST_LATE_PHASE, _WHOLLY_LATE_PHASE = 16, 8
+
+
+def _lateness(board: ChessBoard) -> float:
+    """From 0 in the middlegame to 1 in an ending, with no jump for the search to chase.
+
+    A table that scaled every position would only trade places with the other weights.
+    """
+    share = (_FIRST_LATE_PHASE - board.phase) / (_FIRST_LATE_PHASE - _WHOLLY_LATE_PHASE)
+    return min(max(share, 0.0), 1.0)
+
+
+_ARMIES = tuple(
+    "Q" * queens + "R" * rooks + "B" * bishops + "N" * knights or "king"
+    for queens, rooks, bishops, knights in itertools.product(range(2), *[range(3)] * 3)
+)
+
+
+def _army(board: ChessBoard, side: int) -> int:
+    army = 3 * (board.pieces(side, QUEEN) != 0) + min(count(board.pieces(side, ROOK)), 2)
+    army = 3 * army + min(count(board.pieces(side, BISHOP)), 2)
+    return 3 * army + min(count(board.pieces(side, KNIGHT)), 2)
+
+
+@feature(
+    "chess", _ARMIES, tuple(f"against {army}" for army in _ARMIES),
+    uses_scratch=False, sets=_RICH_SCALE, scales=True,
+)  # fmt: skip
+def scale_armies(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales an ending by the officers of the side ahead, together with those of the other."""
+    if _lateness(board):
+        terms.add((_army(board, side), _army(board, 1 - side)), _lateness(board))
+
+
+@feature(
+    "chess", counted("pawns", 8), counted("enemy pawns", 8),
+    ("behind", "level", "1 to 3 ahead", "4 or more ahead"),
+    uses_scratch=False, sets=_RICH_SCALE, scales=True,
+)  # fmt: skip
+def scale_pawn_counts(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales an ending by both sides' pawns, and by the lead in pieces of the side ahead."""
+    if not _lateness(board):
+        return
+    edge = _piece_points(board, side) - _piece_points(board, 1 - side)
+    own, enemy = count(board.pieces(side, PAWN)), count(board.pieces(1 - side, PAWN))
+    terms.add((min(own, 8), min(enemy, 8), (edge >= 0) + (edge > 0) + (edge > 3)), _lateness(board))
+
+
+@feature(
+    "chess", ("locked pairs", "files spanned", "passed"), 9,
+    uses_scratch=False, sets=_RICH_SCALE, scales=True,
+)  # fmt: skip
+def scale_pawn_shape(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Scales an ending by how locked the pawns are, how far they spread, and the passed ones."""
+    if not _lateness(board):
+        return
+    locked = forward(side, board.pieces(side, PAWN)) & board.pieces(1 - side, PAWN)
+    files = fill_forward(1, board.by_kind[PAWN]) & rank_mask(0)
+    terms.add((0, min(count(locked), 8)), _lateness(board))
+    terms.add((1, max(last(files) - first(files) + 1, 0)), _lateness(board))
+    terms.add((2, count(board.passed_pawns(side))), _lateness(board))

@@ -1,12 +1,14 @@
 """The kings' safety, and the pieces' places relative to them."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import OFFICERS
+from evallearn.features.chess.basics import COMMON, EDGE_FILES, OFFICERS, counted, officers
 from evallearn.games.chess import (
+    BISHOP,
     KING,
     KNIGHT,
     PAWN,
     QUEEN,
+    ROOK,
     WHITE,
     ChessBoard,
     bishop_attacks,
@@ -32,14 +34,14 @@ from evallearn.games.chess import (
 _CASTLED_SQUARES = 0b11000111  # a1, b1, c1, g1 and h1
 
 
-@feature("chess", uses_scratch=False, sets="default")
+@feature("chess", uses_scratch=False, sets=COMMON)
 def castled(board: ChessBoard, side: int) -> bool:
     """The king is on a1, b1, c1, g1 or h1 with no right to castle left, however it got there."""
     on_wing = contains(_CASTLED_SQUARES, relative_square(side, board.king(side))) != 0
     return on_wing and board.castling & relative_rank_mask(side, 0) == 0
 
 
-@feature("chess", uses_scratch=False, sets="default")
+@feature("chess", uses_scratch=False, sets=COMMON)
 def castling_rights(board: ChessBoard, side: int) -> int:
     """On how many wings the king may still castle."""
     return count(board.castling & relative_rank_mask(side, 0))
@@ -60,6 +62,15 @@ def king_safety(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(kind, count(zone & board.attacks(1 - side, kind)))
 
 
+def _weak_and_safe(board: ChessBoard, side: int) -> tuple[int, int]:
+    """The attacked squares that the enemy barely holds, and those where a piece is not lost."""
+    enemy = 1 - side
+    undefended = ~board.all_attacks(enemy)
+    barely_held = undefended | board.attacks(enemy, KING) | board.attacks(enemy, QUEEN)
+    weak = board.all_attacks(side) & ~board.double_attacks(enemy) & barely_held
+    return weak, undefended | weak & board.double_attacks(side)
+
+
 _ATTACK_TERMS = (
     *(f"{safety} {name} check" for safety in ("safe", "unsafe") for name in OFFICERS),
     *(f"{number} weak squares" for number in range(6)),
@@ -70,17 +81,13 @@ _SAFE_CHECK, _UNSAFE_CHECK, _WEAK, _FLIGHTS, _PRESSURE = 0, 4, 8, 14, 18
 _ROW_LENGTH = len(_ATTACK_TERMS)
 
 
-@feature("chess", ("no queen", "queen"), _ATTACK_TERMS, sets="default")
+@feature("chess", ("no queen", "queen"), _ATTACK_TERMS, sets=COMMON)
 def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
     """The attack on the enemy king: checks, weak squares, flights, and a table of the pressure,
     which lets danger grow faster than the number of attackers."""
     enemy, king = 1 - side, board.king(1 - side)
     row = _ROW_LENGTH * (board.pieces(side, QUEEN) != 0)
-    barely_held = (
-        ~board.all_attacks(enemy) | board.attacks(enemy, KING) | board.attacks(enemy, QUEEN)
-    )
-    weak = board.all_attacks(side) & ~board.double_attacks(enemy) & barely_held
-    safe = ~board.all_attacks(enemy) | weak & board.double_attacks(side)
+    weak, safe = _weak_and_safe(board, side)
     diagonal, straight = (
         bishop_attacks(king, board.occupied()),
         rook_attacks(king, board.occupied()),
@@ -94,13 +101,35 @@ def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
         pressure += 2 * (checks & safe != 0)
 
     ring, zone = board.attacks(enemy, KING), _king_zone(board, enemy)
-    for square in squares(board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])):
+    for square in squares(officers(board, side)):
         attacks = board.attacked_from[square]
         pressure += 2 * (attacks & zone != 0) + count(attacks & ring)
     flights = ring & ~board.all_pieces(enemy) & ~board.all_attacks(side)
     terms.add(row + _WEAK + min(count(weak & zone), 5))
     terms.add(row + _FLIGHTS + min(count(flights), 3))
     terms.add(row + _PRESSURE + min(pressure + count(weak & ring), 23))
+
+
+@feature(
+    "chess", ("no queen", "queen"), counted("attackers", 4), counted("weak squares", 6),
+    counted("safe checks", 3), counted("shield pawns", 3), sets="rich",
+)  # fmt: skip
+def king_danger(board: ChessBoard, side: int, terms: Terms) -> None:
+    """One table of the attackers, weak squares, safe checks and shield of the enemy king."""
+    enemy, king, zone = 1 - side, board.king(1 - side), _king_zone(board, 1 - side)
+    attackers = 0
+    for square in squares(officers(board, side)):
+        attackers += board.attacked_from[square] & zone != 0
+    weak, safe = _weak_and_safe(board, side)
+    queens = board.attacks(side, QUEEN)
+    checks = knight_attacks(king) & board.attacks(side, KNIGHT)
+    checks |= bishop_attacks(king, board.occupied()) & (board.attacks(side, BISHOP) | queens)
+    checks |= rook_attacks(king, board.occupied()) & (board.attacks(side, ROOK) | queens)
+    terms.add((
+        int(board.pieces(side, QUEEN) != 0), min(attackers, 4), min(count(weak & zone), 6),
+        min(count(checks & safe & ~board.all_pieces(side)), 3),
+        min(count(zone & board.pieces(enemy, PAWN)), 3),
+    ))  # fmt: skip
 
 
 def _nearest_rank(side: int, pawns: int) -> int:
@@ -113,9 +142,9 @@ def _nearest_rank(side: int, pawns: int) -> int:
 @feature(
     "chess",
     ("shelter", "shelter on the king's file", "storm", "blocked storm"),
-    ("a/h", "b/g", "c/f", "d/e"),
+    EDGE_FILES,
     ("none", *(f"rank {rank}" for rank in range(2, 8))),
-    depends_on="pawns_and_kings", uses_scratch=False, sets="default",
+    depends_on="pawns_and_kings", uses_scratch=False, sets=COMMON,
 )  # fmt: skip
 def king_shelter(board: ChessBoard, side: int, terms: Terms) -> None:
     """The nearest own and enemy pawn on each of the three files in front of the king."""
@@ -141,10 +170,10 @@ def _offset(side: int, square: int, king: int) -> int:
     return 8 * (ahead + 7) + abs(file_of(square) - file_of(king))
 
 
-@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets="default")
+@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets=COMMON)
 def king_relative(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its offset from either king."""
-    for square in squares(board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])):
+    for square in squares(officers(board, side)):
         table = 2 * _OFFSETS * (board.kind_at(square) - KNIGHT)
         terms.add(table + _offset(side, square, board.king(side)))
         terms.add(table + _OFFSETS + _offset(side, square, board.king(1 - side)))
@@ -152,7 +181,7 @@ def king_relative(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", _KINGS, _RANKS_AHEAD, _FILES_APART,
-    depends_on="pawns_and_kings", uses_scratch=False, sets="default",
+    depends_on="pawns_and_kings", uses_scratch=False, sets=COMMON,
 )  # fmt: skip
 def king_relative_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each pawn by its offset from either king."""

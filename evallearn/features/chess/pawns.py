@@ -1,26 +1,30 @@
-"""Pawn structure and passed pawns."""
+"""Pawn structure."""
 
 from evallearn.features import Terms, feature
+from evallearn.features.chess.basics import COMMON, EDGE_FILES, edge_file
 from evallearn.games.chess import (
-    KING,
     PAWN,
-    ROOK,
     ChessBoard,
+    adjacent_files,
     bit,
+    contains,
     count,
-    distance,
     east,
+    file_mask,
     file_of,
     fill_forward,
     first,
     forward,
     pawn_attacks,
+    rank_of,
     relative_rank,
     squares,
     west,
 )
+from evallearn.native.bits import reverse_bytes
 
 RANKS = tuple(f"rank {rank}" for rank in range(2, 8))
+FILE_RANKS = ("none", *RANKS)
 _WEAKNESSES = (
     "doubled",
     "isolated",
@@ -33,11 +37,21 @@ _ABREAST = _DEFENDED + len(RANKS)
 _CHAINS = tuple(f"{kind} {rank}" for kind in ("defended", "abreast") for rank in RANKS)
 
 
-def _rank_index(side: int, square: int) -> int:
+def seen_by(side: int, pieces: int) -> int:
+    """A set of squares, flipped top to bottom for Black."""
+    return reverse_bytes(pieces) if side else pieces
+
+
+def lowest_rank(pawns: int, file: int) -> int:
+    """That of the lowest of these pawns on a file; 0 if there is none."""
+    return rank_of(first(pawns & file_mask(file))) & 7
+
+
+def rank_index(side: int, square: int) -> int:
     return relative_rank(side, square) - 1
 
 
-@feature("chess", _WEAKNESSES + _CHAINS, depends_on="pawns", uses_scratch=False, sets="default")
+@feature("chess", _WEAKNESSES + _CHAINS, depends_on="pawns", uses_scratch=False, sets=COMMON)
 def pawn_structure(board: ChessBoard, side: int, terms: Terms) -> None:
     """Doubled, isolated and backward pawns; by rank, those defended by a pawn or beside one."""
     own, enemy = board.pieces(side, PAWN), board.pieces(1 - side, PAWN)
@@ -53,59 +67,21 @@ def pawn_structure(board: ChessBoard, side: int, terms: Terms) -> None:
     terms.add(_OPEN_ISOLATED, count(isolated & unopposed))
     terms.add(_OPEN_BACKWARD, count(backward & unopposed))
     for square in squares(own & pawn_attacks(side, own)):
-        terms.add(_DEFENDED + _rank_index(side, square))
+        terms.add(_DEFENDED + rank_index(side, square))
     for square in squares(own & beside):
-        terms.add(_ABREAST + _rank_index(side, square))
-
-
-_PASSER_KINDS = ("passed", "connected", "on the edge", "candidate")
-
-
-@feature("chess", _PASSER_KINDS, RANKS, depends_on="pawns", uses_scratch=False, sets="default")
-def passed_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
-    """Passed pawns by rank, and the connected pawns on open files that may become passed."""
-    own, passed = board.pieces(side, PAWN), board.passed_pawns(side)
-    connected = own & (pawn_attacks(side, own) | east(own) | west(own))
-    for square in squares(passed):
-        rank = _rank_index(side, square)
-        terms.add(rank)
-        terms.add(6 + rank, connected & bit(square) != 0)
-        terms.add(12 + rank, file_of(square) == 0 or file_of(square) == 7)
-    opposed = fill_forward(1 - side, board.pieces(1 - side, PAWN))
-    for square in squares(connected & ~passed & ~opposed):
-        terms.add(18 + _rank_index(side, square))
+        terms.add(_ABREAST + rank_index(side, square))
 
 
 @feature(
-    "chess", ("own king", "enemy king"), RANKS, 8,
-    depends_on="pawns_and_kings", uses_scratch=False, sets="default",
+    "chess", RANKS, EDGE_FILES, ("with enemy", "with own"), ("outside", "on its file", "inside"),
+    RANKS, depends_on="pawns", uses_scratch=False, sets="rich",
 )  # fmt: skip
-def passer_king_distance(board: ChessBoard, side: int, terms: Terms) -> None:
-    """How far each king is from the square in front of a passed pawn."""
-    for stop in squares(forward(side, board.passed_pawns(side))):
-        row = 8 * (_rank_index(side, stop) - 1)
-        terms.add(row + distance(stop, board.king(side)))
-        terms.add(48 + row + distance(stop, board.king(1 - side)))
-
-
-_PATHS = ("blockaded", "safe step", "free path", "escorted", "rook behind", "outruns the king")
-
-
-@feature("chess", _PATHS, RANKS, sets="default")
-def passer_path(board: ChessBoard, side: int, terms: Terms) -> None:
-    """What helps or stops a passed pawn, by rank."""
-    enemies = board.all_pieces(1 - side)
-    unsafe = board.all_attacks(1 - side) | board.occupied()
-    only_king_defends = enemies & ~(board.by_kind[PAWN] | board.by_kind[KING]) == 0
-    for square in squares(board.passed_pawns(side)):
-        rank, stop = _rank_index(side, square), forward(side, bit(square))
-        path = fill_forward(side, stop)
-        terms.add(rank, stop & enemies != 0)
-        terms.add(6 + rank, stop & unsafe == 0)
-        terms.add(12 + rank, path & unsafe == 0)
-        terms.add(18 + rank, stop & board.all_attacks(side) != 0)
-        terms.add(24 + rank, fill_forward(1 - side, bit(square)) & board.pieces(side, ROOK) != 0)
-        if only_king_defends:
-            queening = first(path & ~forward(1 - side, path))
-            head_start = distance(board.king(1 - side), queening) - (board.side != side)
-            terms.add(30 + rank, min(count(path), 5) < head_start)
+def pawn_pairs(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Each pawn together with each other pawn on its file, or on the next."""
+    for square in squares(board.pieces(side, PAWN)):
+        file, rank = file_of(square), rank_index(side, square)
+        near = board.by_kind[PAWN] & (file_mask(file) | adjacent_files(file)) & ~bit(square)
+        for other in squares(near):
+            inward = file_of(other) - file if file < 4 else file - file_of(other)
+            is_own = contains(board.all_pieces(side), other)
+            terms.add((rank, edge_file(square), is_own, 1 + inward, rank_index(side, other)))

@@ -1,7 +1,7 @@
 """Where the pieces can go, where they stand, and what they threaten."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import OFFICERS
+from evallearn.features.chess.basics import COMMON, OFFICERS, TURNS, officers
 from evallearn.games.chess import (
     BISHOP,
     CENTRE,
@@ -30,25 +30,21 @@ from evallearn.games.chess import (
 _MOST_MOVES = 27
 
 
-def _officers(board: ChessBoard, side: int) -> int:
-    return board.all_pieces(side) & ~(board.by_kind[PAWN] | board.by_kind[KING])
-
-
 @feature("chess", OFFICERS, sets="default")
 def mobility(board: ChessBoard, side: int, terms: Terms) -> None:
     """The squares that each kind of piece attacks, less those of its own pieces."""
-    for square in squares(_officers(board, side)):
+    for square in squares(officers(board, side)):
         reach = board.attacked_from[square] & ~board.all_pieces(side)
         terms.add(board.kind_at(square) - KNIGHT, count(reach))
 
 
-@feature("chess", OFFICERS, _MOST_MOVES + 1, sets="default")
+@feature("chess", OFFICERS, _MOST_MOVES + 1, sets=COMMON)
 def mobility_table(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its number of useful squares: safe from pawns, and not its own king's or a
     blocked pawn's."""
     blocked = board.pieces(side, PAWN) & forward(1 - side, board.occupied())
     useful = ~(board.attacks(1 - side, PAWN) | blocked | board.pieces(side, KING))
-    for square in squares(_officers(board, side)):
+    for square in squares(officers(board, side)):
         row = (_MOST_MOVES + 1) * (board.kind_at(square) - KNIGHT)
         terms.add(row + count(board.attacked_from[square] & useful))
 
@@ -69,7 +65,7 @@ def rook_files(board: ChessBoard, side: int, terms: Terms) -> None:
 _POSTS = ("on an outpost", "can reach an outpost", "behind a pawn")
 
 
-@feature("chess", ("knight", "bishop"), _POSTS, sets="default")
+@feature("chess", ("knight", "bishop"), _POSTS, sets=COMMON)
 def outposts(board: ChessBoard, side: int, terms: Terms) -> None:
     """Minor pieces on advanced squares that a pawn defends and no enemy pawn can attack."""
     advanced = (
@@ -88,7 +84,7 @@ def outposts(board: ChessBoard, side: int, terms: Terms) -> None:
 _BISHOP_TERMS = ("own pawns", "blocked own pawns", "enemy pawns", "long diagonal")
 
 
-@feature("chess", _BISHOP_TERMS, sets="default")
+@feature("chess", _BISHOP_TERMS, sets=COMMON)
 def bishop_colour(board: ChessBoard, side: int, terms: Terms) -> None:
     """The pawns on each bishop's colour, and whether it sees two central squares."""
     pawns = board.pieces(side, PAWN)
@@ -102,8 +98,8 @@ def bishop_colour(board: ChessBoard, side: int, terms: Terms) -> None:
 
 
 @feature(
-    "chess", ("waiting", "to move"), PIECE_NAMES, ("on loose", "on guarded"), PIECE_NAMES[:KING],
-    sets="default",
+    "chess", TURNS, PIECE_NAMES, ("on loose", "on guarded"), PIECE_NAMES[:KING],
+    sets=COMMON,
 )  # fmt: skip
 def threats(board: ChessBoard, side: int, terms: Terms) -> None:
     """Attacked enemy pieces, by the turn, the cheapest attacker, the defence and the victim."""
@@ -130,7 +126,7 @@ _PRESSURES = (
 )
 
 
-@feature("chess", _PRESSURES, sets="default")
+@feature("chess", _PRESSURES, sets=COMMON)
 def pressure(board: ChessBoard, side: int, terms: Terms) -> None:
     """Threats that are one safe move away, contested squares, and room behind the pawns."""
     enemy, empty, pawns = 1 - side, ~board.occupied(), board.pieces(side, PAWN)
@@ -138,7 +134,7 @@ def pressure(board: ChessBoard, side: int, terms: Terms) -> None:
     pushes = forward(side, pawns) & empty
     pushes |= forward(side, pushes & relative_rank_mask(side, 2)) & empty
     pushes &= ~board.attacks(enemy, PAWN) & (own | ~theirs)
-    terms.add(0, count(pawn_attacks(side, pushes) & _officers(board, enemy)))
+    terms.add(0, count(pawn_attacks(side, pushes) & officers(board, enemy)))
     firmly_held = board.attacks(enemy, PAWN) | board.double_attacks(enemy) & ~board.double_attacks(
         side
     )

@@ -165,10 +165,12 @@ def _check_declaration(made: Feature) -> None:
             f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
         )
     if not made.is_built_in:
-        # Other built-in features may be added at any time, so their names cannot be reserved.
+        # Other features and sets, such as "rich", came after users had chosen their own names.
         usual = [x for x in list_features(made.game) if x.is_built_in and "default" in x.sets]
         if made.name in {"all"}.union(*({x.name, *x.sets} - {"rich"} for x in usual)):
-            raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
+            raise UserCodeError(
+                f"{place}: a default feature or a set has this name; choose another"
+            )
 
 
 def list_features(game: str | Game) -> list[Feature]:
@@ -226,7 +228,7 @@ def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
     """The features named, in order. A name may be a set's; text may list several, with commas."""
     known = list_features(game)
     by_name: dict[str, list[Feature]] = {"all": known, "default": []}
-    for each in known:
+    for each in [*known, *(x for x in _displaced.values() if x.game is game)]:
         for name in {each.name, *each.sets}:
             by_name.setdefault(name, []).append(each)
     by_name |= {x.name: [x] for x in known if not x.is_built_in}  # even if a set has its name

@@ -130,7 +130,7 @@ def _needs_plugin(kind: str, name: str, source: str) -> InputError:
 
 def _find_feature(game: Game, entry: dict[str, Any]) -> Feature:
     name = entry["name"]
-    if "plugin" in entry and name not in (each.name for each in list_features(game)):
+    if "plugin" in entry and name not in (x.name for x in list_features(game) if not x.is_built_in):
         raise _needs_plugin("feature", name, entry["plugin"])
     feature = get_feature(game, name) if "plugin" in entry else built_in_feature(game, name)
     if entry.get("scales", False) != feature.scales:

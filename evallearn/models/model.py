@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.display import html_table
-from evallearn.errors import InputError, unknown_name
+from evallearn.errors import DataWarning, InputError, unknown_name
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.registry import (
     MAX_WEIGHTS,
@@ -168,11 +169,20 @@ class Model:
     def with_features(self, features: FeatureChoice) -> "Model":
         """A model of other features. Those that this one has keep their weights; the rest get 0."""
         chosen = select_features(self.game, features)
+        if isinstance(features, str) and "default" in features.replace(" ", "").split(","):
+            self._warn_of_lost_features(chosen)
         parts = [
             self.weights_of(each.name) if each in self.features else np.zeros((each.size, 2))
             for each in chosen
         ]
         return replace(self, features=chosen, weights=np.concatenate(parts))
+
+    def _warn_of_lost_features(self, chosen: tuple[Feature, ...]) -> None:
+        """The model `default` and the set `default` need not have the same features."""
+        lost = [each.name for each in self.features if "rich" in each.sets and each not in chosen]
+        if lost:
+            message = f"the set default lacks this model's {', '.join(lost)}; the set rich has them"
+            warnings.warn(message, DataWarning, stacklevel=3)
 
     @functools.cached_property
     def _packed_weights(self) -> NDArray[np.int64]:

@@ -114,8 +114,9 @@ def _prune_node(node: Node) -> int:
     if node.on_principal_line or board.threatened or max(abs(beta), abs(node.estimate)) >= DECISIVE:
         return UNKNOWN
     lead = node.estimate - beta
-    per_ply = margins.reverse_futility - margins.reverse_futility_improving * node.improving
-    needed = max(per_ply, 0) * depth + (node.correction * margins.reverse_futility_correction >> 4)
+    share = 16 - margins.reverse_futility_improving * node.improving
+    doubt = node.correction * margins.reverse_futility_correction
+    needed = (margins.reverse_futility * depth * share + doubt) >> 4
     if depth <= margins.reverse_futility_depth and lead >= needed:
         return beta + lead // 2
     node.improving |= 0 < margins.improving_lead <= frame.static_score - beta
@@ -203,7 +204,7 @@ def _next_move(node: Node, index: int) -> int:
         move = ordering.pick_best(moves, index, node.noisy_end)
         if move_priority(move) < ordering.GOOD_NOISY:
             break
-        allowed = ordering.promise(move) * searcher.margins.good_exchange >> 6
+        allowed = ordering.expected_gain(move) * searcher.margins.good_exchange >> 6
         if searcher.rules.exchange_at_least(node.board, move, -allowed):
             return move
         moves.moves[index] = ordering.demoted(move)

@@ -55,7 +55,8 @@ def reset_frames(searcher: Searcher) -> Frame:
 def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int) -> None:
     """Search around the last score, widening the window on the side where it fails.
 
-    A move that has risen above the window will be played anyway, so it is searched less deep.
+    A move that has risen above the window will be played anyway, so it is searched less deep,
+    unless this is the depth that was asked for.
     """
     alpha, beta, width = -INFINITE, INFINITE, searcher.margins.aspiration
     if depth >= ASPIRATION_DEPTH and not searcher.exact and abs(searcher.score) < DECISIVE:
@@ -63,6 +64,7 @@ def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int
         alpha, beta = searcher.score - width, min(searcher.score + width, INFINITE)
         alpha = max(alpha, -INFINITE)
     shortened = 0
+    most_shortened = searcher.margins.aspiration_shortening if depth < searcher.depth_limit else 0
     while True:
         score = search(searcher, board, root, alpha, beta, max(depth - shortened, 1), 0)
         if searcher.stopped or alpha < score < beta:
@@ -72,7 +74,7 @@ def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int
             alpha, shortened = max(score - width, -INFINITE), 0
         else:
             beta = min(score + width, INFINITE)
-            shortened = min(shortened + (score < DECISIVE), searcher.margins.aspiration_shortening)
+            shortened = min(shortened + (score < DECISIVE), most_shortened)
 
 
 def _has_seen_enough(searcher: Searcher, choices: int, depth_nodes: int) -> bool:

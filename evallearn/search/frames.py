@@ -13,10 +13,10 @@ class Frame(Struct):
     moves: MoveList
     static_score: int
     move: int  # that led here
-    mover: int
+    mover: int  # the side that made it
     slot: int  # of that move; 0 for a null move
     after_null_move: int
-    structure_row: int
+    structure_row: int  # of `History.continuation`, for this position
     cutoffs: int  # among the latest nodes at this ply
     killer: int
     excluded: int  # the `short_move` left out by a test for a singular move

@@ -80,10 +80,12 @@ class Margins(Struct):
     # 1 draws a cutoff's score toward beta.
     tempered_cutoffs: int = _margin(0, 0, 1, step=0, most=1)
 
-    # This far above beta for each ply, the static score stands. The margin is so much less in an
-    # improving position, and grows by so many sixteenths of the static score's correction.
+    # This far above beta for each ply, the static score stands. The margin loses so many sixteenths
+    # in an improving position, and gains so many sixteenths of the static score's correction.
     reverse_futility: int = _margin(70, 0, 250, step=10, needs="reverse_futility_depth")
-    reverse_futility_improving: int = _margin(45, 0, 100, step=6, needs="reverse_futility_depth")
+    reverse_futility_improving: int = _margin(
+        5, 0, 16, step=1, needs="reverse_futility_depth", most=16
+    )
     reverse_futility_correction: int = _margin(0, 0, 32, step=3, needs="reverse_futility_depth")
     reverse_futility_depth: int = _margin(0, 0, 16, step=1)
     # This far below alpha for each ply, quiescence decides.

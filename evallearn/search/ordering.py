@@ -52,7 +52,7 @@ def _noisy_priority(history: History, move: int) -> int:
     return GOOD_NOISY + (merit >> _RANK_SHIFT << _GAIN_BITS) + gain
 
 
-def promise(move: int) -> int:
+def expected_gain(move: int) -> int:
     """A ranked noisy move's gain in points, plus or minus what its history says."""
     merit = move_priority(move) - GOOD_NOISY >> _GAIN_BITS << _RANK_SHIFT
     return (merit - HISTORY_LIMIT // 4) // _GAIN_WEIGHT

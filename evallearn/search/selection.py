@@ -25,6 +25,10 @@ def may_prune(node: Node) -> bool:
     return node.frame.ply > 0 and node.best > -DECISIVE and not node.searcher.exact
 
 
+def _is_calm(board: Board) -> bool:
+    return not (board.forcing or board.threatened)
+
+
 def _reduced_depth(node: Node, history: int) -> int:
     earned = divide(history * node.searcher.margins.pruning_history, HISTORY_LIMIT)
     return max(node.depth - divide(_planned_reduction(node) - earned, PLY), 0)
@@ -49,16 +53,15 @@ def quiet_moves_are_pointless(node: Node, move_number: int, history: int) -> boo
         return True
     margins, reduced = node.searcher.margins, _reduced_depth(node, history)
     hope = node.frame.static_score + margins.futility_base + margins.futility * reduced
-    is_calm = not (node.board.forcing or node.board.threatened)
-    return reduced < margins.futility_depth and is_calm and hope <= node.alpha
+    return reduced < margins.futility_depth and _is_calm(node.board) and hope <= node.alpha
 
 
-def _is_hopeless(node: Node, move: int) -> bool:
+def _loses_too_much(node: Node, move: int) -> bool:
     """Whether a noisy move that loses its exchange is not worth a look."""
     margins = node.searcher.margins
     hope = node.frame.static_score + margins.noisy_futility * node.depth
     is_judged = margins.noisy_futility and node.depth <= _NOISY_FUTILITY_DEPTH
-    if is_judged and not node.board.forcing and hope <= node.alpha:
+    if is_judged and _is_calm(node.board) and hope <= node.alpha:
         return True
     allowed = margins.noisy_exchange * node.depth
     return not node.searcher.rules.exchange_at_least(node.board, move, -allowed)
@@ -70,7 +73,7 @@ def prune_move(node: Node, move: int, rest: int) -> bool:
         return False
     margins, depth = node.searcher.margins, node.depth
     if is_noisy(move):
-        return move_priority(move) < ordering.GOOD_NOISY and _is_hopeless(node, move)
+        return move_priority(move) < ordering.GOOD_NOISY and _loses_too_much(node, move)
     history = move_priority(move) - ordering.QUIET if move_priority(move) < ordering.KILLER else 0
     if quiet_moves_are_pointless(node, rest, history):
         ordering.drop_quiet_moves(node.frame.moves, rest)

@@ -99,7 +99,7 @@ def changes(folder: Path) -> dict[str, tuple[Model, Model]]:
         weights[-1] = weight
         return replace(model, weights=weights), shipped
 
-    names = ("pressure", "king_shelter", "passer_king_distance", "pawn_structure", "rook_files")
+    names = ("pressure", "king_shelter", "passer_king_distance", "pawn_structure", "officer_files")
     return {name: (shipped, without(shipped, name)) for name in (*names, "bishop_pair")} | {
         "a slow hash, with no weight": plus(hash_feature(folder, "slow_hash", 0, 12), 0),
         "rook_on_seventh, worth -40": plus(evallearn.load_plugin(EXAMPLE).rook_on_seventh, -40),

@@ -63,6 +63,7 @@ class Checkers(Game):
         "unanswered_history": 8,
         "move_history": 26,
         "tempered_cutoffs": 1,
+        "reverse_futility_improving": 10,
         "reverse_futility_depth": 5,
         "probable_cut": 60,
         "probable_cut_depth": 3,

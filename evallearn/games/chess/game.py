@@ -65,7 +65,7 @@ class Chess(Game):
         "improving_lead": 40,
         "tempered_cutoffs": 1,
         "reverse_futility": 55,
-        "reverse_futility_improving": 32,
+        "reverse_futility_improving": 9,
         "reverse_futility_correction": 12,
         "reverse_futility_depth": 8,
         "razor": 380,

@@ -168,9 +168,7 @@ def _check_declaration(made: Feature) -> None:
         # Other features and sets, such as "rich", came after users had chosen their own names.
         usual = [x for x in list_features(made.game) if x.is_built_in and "default" in x.sets]
         if made.name in {"all"}.union(*({x.name, *x.sets} - {"rich"} for x in usual)):
-            raise UserCodeError(
-                f"{place}: a default feature or a set has this name; choose another"
-            )
+            raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
 
 
 def list_features(game: str | Game) -> list[Feature]:

@@ -2,6 +2,7 @@
 
 from evallearn.features import Terms, feature
 from evallearn.features.chess.basics import COMMON, EDGE_FILES, OFFICERS, counted, officers
+from evallearn.features.chess.pawns import FILE_RANKS, lowest_rank, seen_by
 from evallearn.games.chess import (
     BISHOP,
     KING,
@@ -9,19 +10,15 @@ from evallearn.games.chess import (
     PAWN,
     QUEEN,
     ROOK,
-    WHITE,
     ChessBoard,
     bishop_attacks,
     contains,
     count,
-    file_mask,
     file_of,
     fill_forward,
-    first,
     forward,
     king_attacks,
     knight_attacks,
-    last,
     rank_mask,
     rank_of,
     relative_rank,
@@ -132,18 +129,11 @@ def king_danger(board: ChessBoard, side: int, terms: Terms) -> None:
     ))  # fmt: skip
 
 
-def _nearest_rank(side: int, pawns: int) -> int:
-    """The rank of the pawn nearest to the back rank of `side`; 0 if there is none."""
-    if pawns == 0:
-        return 0
-    return relative_rank(side, first(pawns) if side == WHITE else last(pawns))
-
-
 @feature(
     "chess",
     ("shelter", "shelter on the king's file", "storm", "blocked storm"),
     EDGE_FILES,
-    ("none", *(f"rank {rank}" for rank in range(2, 8))),
+    FILE_RANKS,
     depends_on="pawns_and_kings", uses_scratch=False, sets=COMMON,
 )  # fmt: skip
 def king_shelter(board: ChessBoard, side: int, terms: Terms) -> None:
@@ -152,8 +142,8 @@ def king_shelter(board: ChessBoard, side: int, terms: Terms) -> None:
     ahead = fill_forward(side, rank_mask(rank_of(king)))
     middle = min(max(file_of(king), 1), 6)
     for file in range(middle - 1, middle + 2):
-        own = _nearest_rank(side, board.pieces(side, PAWN) & ahead & file_mask(file))
-        enemy = _nearest_rank(side, board.pieces(1 - side, PAWN) & ahead & file_mask(file))
+        own = lowest_rank(seen_by(side, board.pieces(side, PAWN) & ahead), file)
+        enemy = lowest_rank(seen_by(side, board.pieces(1 - side, PAWN) & ahead), file)
         row = 7 * min(file, 7 - file)
         terms.add(28 * (file == file_of(king)) + row + own)
         terms.add(28 * (2 + (own != 0 and enemy == own + 1)) + row + enemy)

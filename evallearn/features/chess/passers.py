@@ -1,11 +1,10 @@
 """Passed pawns."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import COMMON, TURNS, counted
+from evallearn.features.chess.basics import COMMON, TURNS, counted, officers
 from evallearn.features.chess.pawns import FILE_RANKS, RANKS, rank_index, seen_by
 from evallearn.games.chess import (
     BISHOP,
-    KING,
     KNIGHT,
     PAWN,
     QUEEN,
@@ -65,7 +64,7 @@ def passer_path(board: ChessBoard, side: int, terms: Terms) -> None:
     """What helps or stops a passed pawn, by rank."""
     enemies = board.all_pieces(1 - side)
     unsafe = board.all_attacks(1 - side) | board.occupied()
-    only_king_defends = enemies & ~(board.by_kind[PAWN] | board.by_kind[KING]) == 0
+    only_king_defends = officers(board, 1 - side) == 0
     for square in squares(board.passed_pawns(side)):
         rank, stop = rank_index(side, square), forward(side, bit(square))
         path = fill_forward(side, stop)

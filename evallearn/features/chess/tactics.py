@@ -2,7 +2,7 @@
 
 from evallearn.features import Terms, feature
 from evallearn.features.chess.basics import EDGE_FILES, TURNS, counted, edge_file, officers
-from evallearn.features.chess.pawns import RANKS
+from evallearn.features.chess.pawns import RANKS, rank_index
 from evallearn.games.chess import (
     BISHOP,
     KNIGHT,
@@ -17,7 +17,6 @@ from evallearn.games.chess import (
     count,
     first,
     forward,
-    relative_rank,
     rook_attacks,
     several,
     squares,
@@ -73,6 +72,6 @@ def besieged_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
         defence = contains(board.all_attacks(side), square)
         defence += contains(board.double_attacks(side), square)
         terms.add((
-            relative_rank(side, square) - 1, edge_file(square), contains(blocked, square),
+            rank_index(side, square), edge_file(square), contains(blocked, square),
             contains(board.double_attacks(enemy), square), defence,
         ))  # fmt: skip

@@ -72,17 +72,22 @@ _on_words(primitives.address_of, lambda b, target: b.ptrtoint(target, WORD))
 
 @primitive(bits.squares, SquaresType())
 def _start_squares(context: Any, builder: Any, kinds: Any, value: Any) -> Any:
-    return builder.bitcast(cgutils.alloca_once_value(builder, value), BYTE_POINTER)
+    state = cgutils.alloca_once_value(builder, cgutils.pack_array(builder, [value, WORD(0)]))
+    return builder.bitcast(state, BYTE_POINTER)
 
 
 @lower_builtin("iternext", SquaresType)
 @iternext_impl(RefType.UNTRACKED)
 def _next_square(context: Any, builder: Any, call: Any, values: Any, result: Any) -> None:
-    slot = builder.bitcast(values[0], WORD.as_pointer())
-    remaining = builder.load(slot)
+    """A turn begins by clearing the last one's bit. Clearing ahead would make the loop longer."""
+    bits_slot = builder.bitcast(values[0], WORD.as_pointer())
+    has_begun_slot = builder.gep(bits_slot, [WORD(1)])
+    remaining = builder.load(bits_slot)
+    remaining = builder.and_(remaining, builder.sub(remaining, builder.load(has_begun_slot)))
+    builder.store(remaining, bits_slot)
+    builder.store(WORD(1), has_begun_slot)
     result.set_valid(builder.icmp_unsigned("!=", remaining, WORD(0)))
     result.yield_(builder.cttz(remaining, _ZERO_ALLOWED))
-    builder.store(builder.and_(remaining, builder.sub(remaining, WORD(1))), slot)
 
 
 @primitive(primitives.call, types.int64)

@@ -1,5 +1,7 @@
 """The kings' safety, and the pieces' places relative to them."""
 
+import numpy as np
+
 from evallearn.features import Terms, feature
 from evallearn.features.chess.basics import COMMON, EDGE_FILES, OFFICERS, counted, officers
 from evallearn.features.chess.pawns import FILE_RANKS, lowest_rank, seen_by
@@ -21,12 +23,12 @@ from evallearn.games.chess import (
     knight_attacks,
     rank_mask,
     rank_of,
-    relative_rank,
     relative_rank_mask,
     relative_square,
     rook_attacks,
     squares,
 )
+from evallearn.native import Table
 
 _CASTLED_SQUARES = 0b11000111  # a1, b1, c1, g1 and h1
 
@@ -153,11 +155,19 @@ _KINGS = ("own king", "enemy king")
 _RANKS_AHEAD = tuple(f"ranks {ahead:+}" for ahead in range(-7, 8))
 _FILES_APART = tuple(f"files {apart}" for apart in range(8))
 _OFFSETS = len(_RANKS_AHEAD) * len(_FILES_APART)
+_OFFSET = Table(
+    "chess.offset",
+    [
+        8 * (rank_of(square) - rank_of(king) + 7) + abs(file_of(square) - file_of(king))
+        for king in range(64)
+        for square in range(64)
+    ],
+    np.uint8,
+)
 
 
 def _offset(side: int, square: int, king: int) -> int:
-    ahead = relative_rank(side, square) - relative_rank(side, king)
-    return 8 * (ahead + 7) + abs(file_of(square) - file_of(king))
+    return _OFFSET[64 * relative_square(side, king) + relative_square(side, square)]
 
 
 @feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets=COMMON)

@@ -18,7 +18,7 @@ from evallearn.search.expectiminimax import new_dice_searcher
 from evallearn.search.limit import Limit
 from evallearn.search.rollouts import RolloutPolicy, new_random_agent, new_rollout_agent
 from evallearn.search.state import Searcher
-from evallearn.search.table import MAX_TABLE_MEGABYTES
+from evallearn.search.table import MAX_TABLE_MEGABYTES, NEAR_BYTES
 from evallearn.search.team import MAX_THREADS, Team
 
 
@@ -101,7 +101,10 @@ class SearchPlayer(Player):
         searcher = new_searcher(model, table_bytes, self.exact, self.margins)
         if self.threads == 1:
             return SearchSeat(searcher, stop, random)
-        helpers = [new_searcher(model, 0, self.exact, self.margins) for _ in range(1, self.threads)]
+        helpers = [
+            new_searcher(model, NEAR_BYTES, self.exact, self.margins)
+            for _ in range(1, self.threads)
+        ]
         return _TeamSeat(searcher, Team(searcher, helpers, game.board_type), stop, random)
 
     def describe(self) -> dict[str, Any]:

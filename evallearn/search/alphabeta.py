@@ -77,19 +77,17 @@ def _settle_by_rules(node: Node) -> int:
 def _evaluate(node: Node) -> None:
     searcher, board, frame = node.searcher, node.board, node.frame
     frame.following().killer, frame.following().following().cutoffs = NO_MOVE, 0
-    frame.static_score, node.correction = UNKNOWN, 0
+    frame.static_score = UNKNOWN
     frame.structure_row = structure_row(board)
     if not (board.forcing or searcher.exact):
-        correction = searcher.correction(board, frame)
-        frame.static_score = searcher.static_score(board, correction)
-        node.correction = abs(correction)
+        frame.static_score = searcher.static_score(board, frame)
     node.estimate = frame.static_score
     node.improving = frame.static_score > frame.earlier(2).static_score
 
 
 def _consult_table(node: Node) -> int:
     searcher, frame = node.searcher, node.frame
-    entry = searcher.table.read(node.board.key, local(Entry))
+    entry = searcher.table.read(node.board.key, node.depth, local(Entry))
     node.table_bound = entry.bound_for(node.board.key)
     node.table_move = entry.move if node.table_bound else NO_MOVE
     node.table_score, node.table_depth = entry.score_at(frame.ply), entry.depth
@@ -115,13 +113,15 @@ def _prune_node(node: Node) -> int:
         return UNKNOWN
     lead = node.estimate - beta
     share = 16 - margins.reverse_futility_improving * node.improving
-    doubt = node.correction * margins.reverse_futility_correction
+    doubt = abs(frame.correction) * margins.reverse_futility_correction
     needed = (margins.reverse_futility * depth * share + doubt) >> 4
     if depth <= margins.reverse_futility_depth and lead >= needed:
         return beta + lead // 2
     node.improving |= 0 < margins.improving_lead <= frame.static_score - beta
     if depth <= margins.razor_depth and -lead > margins.razor * depth:
+        static_score = frame.static_score  # quiescence may put a guess there
         score = quiesce(searcher, board, frame, node.alpha, beta)
+        frame.static_score = static_score
         if score < beta:
             return score
     if lead >= 0 and depth >= _NULL_MOVE_DEPTH:
@@ -148,6 +148,7 @@ def _null_move_score(node: Node, lead: int) -> int:
     following.moves, following.slot, following.after_null_move = frame.moves, 0, 1
     reduction = margins.null_move_reduction + node.depth // 4
     depth = node.depth - reduction - min(lead // margins.null_move_ply, 3)
+    searcher.table.prefetch(child.key, max(depth, 0))
     expects_cutoff = 1 - node.expects_cutoff
     return -search(searcher, child, following, -node.beta, -node.alpha, depth, expects_cutoff)
 
@@ -247,7 +248,9 @@ def _singular_extension(node: Node) -> int:
         return 1 + is_far_ahead
     if bar >= node.beta:
         return _SEVERAL_MOVES_CUT
-    return -1 if node.table_score >= node.beta else 0
+    if node.table_score >= node.beta:
+        return -1 - margins.singular_shortening
+    return -margins.singular_shortening * node.expects_cutoff
 
 
 def _search_child(node: Node, child: Board, beta: int, depth: int, expects_cutoff: int) -> int:
@@ -260,7 +263,7 @@ def _search_child(node: Node, child: Board, beta: int, depth: int, expects_cutof
 def _search_move(node: Node, move: int, extension: int) -> int:
     """The first move gets the full window. The others must first beat alpha in a null window."""
     searcher, frame = node.searcher, node.frame
-    child = enter_child(searcher, node.board, frame, move)
+    child = enter_child(searcher, node.board, frame, move, node.depth - 1)
     if extension == 0 and not searcher.exact and frame.ply < 2 * searcher.root_depth:
         only_move = frame.moves.count == 1 and node.searched == 1
         extension = int(only_move) & searcher.margins.only_move_extension | selection.forces(
@@ -274,6 +277,7 @@ def _search_move(node: Node, move: int, extension: int) -> int:
     expects_cutoff = 1 if reduction else 1 - node.expects_cutoff
     score = _search_child(node, child, node.alpha + 1, depth - reduction, expects_cutoff)
     if score > node.alpha and reduction:
+        depth += selection.second_try_plies(node, score, depth, reduction)
         score = _search_child(node, child, node.alpha + 1, depth, 1 - node.expects_cutoff)
     if node.alpha < score < node.beta:
         score = _search_child(node, child, node.beta, depth, 0)

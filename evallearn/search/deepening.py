@@ -11,6 +11,7 @@ from evallearn.native import kernel
 from evallearn.native.primitives import call
 from evallearn.search.agent import UNLIMITED
 from evallearn.search.alphabeta import ASPIRATION_DEPTH, search
+from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.frames import Frame
 from evallearn.search.history import History
 from evallearn.search.limit import Limit
@@ -23,9 +24,7 @@ _ROOT_FRAME = 2
 _FRAME_COUNT = _ROOT_FRAME + MAX_PLY + 2
 _MATE_CONFIRMATION = 6  # plies searched past a proven result, in case there is a quicker one
 
-# With a clock: the share of the move's time after which no new depth begins, were all nodes
-# spent on moves other than the best, and how far that falls as the best move takes them all.
-_UNSURE_TIME, _SURE_SAVING = 1.5, 1.05
+_LARGEST_FALL = 60  # points: a score that falls further gets no more time
 
 _LOGS = np.log(np.maximum(np.arange(REDUCTION_SIDE), 1))
 _LOG_PRODUCTS = np.outer(_LOGS, _LOGS)  # by depth and move number
@@ -77,16 +76,21 @@ def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int
             shortened = min(shortened + (score < DECISIVE), most_shortened)
 
 
-def _has_seen_enough(searcher: Searcher, choices: int, depth_nodes: int) -> bool:
+def _time_worth(searcher: Searcher, sureness: float, changes: float, fall: int) -> float:
+    """With a clock, the time after which no new depth begins. Doubt of any kind adds to it."""
+    margins = searcher.margins
+    share = margins.time_share / 100 * (1 - margins.time_sureness * sureness / 100)
+    share *= 1 + margins.time_changes * changes / 100
+    share *= 1 + margins.time_fall * min(max(fall, 0), _LARGEST_FALL) / 1000
+    return searcher.soft_time * share
+
+
+def _has_seen_enough(searcher: Searcher, choices: int, time_worth: float) -> bool:
     if searcher.hard_time == UNLIMITED and searcher.node_limit == UNLIMITED:
         return False
     if MATE - abs(searcher.score) + _MATE_CONFIRMATION <= searcher.depth:
         return True
-    if searcher.soft_time == UNLIMITED:
-        return False
-    sureness = searcher.best_move_nodes / depth_nodes
-    worth = searcher.soft_time * (_UNSURE_TIME - _SURE_SAVING * sureness)
-    return choices == 1 or searcher.elapsed() >= worth
+    return searcher.soft_time != UNLIMITED and (choices == 1 or searcher.elapsed() >= time_worth)
 
 
 @kernel
@@ -123,14 +127,19 @@ def search_for_mate(searcher: Searcher, board: Board, plies: int) -> None:
 @kernel
 def _choose(searcher: Searcher, board: Board) -> None:
     choices = begin_search(searcher, board)
+    changes, usual_score = 0.0, 0  # of the best move and of the score, over the latest depths
     for depth in range(1, searcher.depth_limit + 1):
-        nodes_before = searcher.nodes
+        nodes_before, move_before = searcher.nodes, searcher.move
         search_depth(searcher, board, depth)
         if searcher.stopped:
             break
         if searcher.report_address:
             call(searcher.report_address, searcher)
-        if _has_seen_enough(searcher, choices, searcher.nodes - nodes_before):
+        changes = changes / 2 + (searcher.move != move_before)
+        usual_score = searcher.score if depth == 1 else (2 * usual_score + searcher.score) // 3
+        sureness = searcher.best_move_nodes / (searcher.nodes - nodes_before)
+        worth = _time_worth(searcher, sureness, changes, usual_score - searcher.score)
+        if _has_seen_enough(searcher, choices, worth):
             break
 
 
@@ -153,6 +162,7 @@ def new_searcher(
         forget_address=_forget.address,
         rules=model.game.rules,
         evaluator=model.bind(),
+        evaluations=EvaluationCache.allocate(1),
         table=new_table(table_bytes),
         history=History.allocate_for_random_access(1),
         margins=Margins(),
@@ -169,5 +179,6 @@ def set_margins(searcher: Searcher, values: Mapping[str, int]) -> None:
     margins = searcher.margins
     for name, value in checked_margins(values).items():
         setattr(margins, name, value)
+    searcher.table.shared_depth = margins.shared_table_depth
     amounts: Any = margins.reduction_base + margins.reduction_slope * _LOG_PRODUCTS
     searcher.reductions = np.minimum(amounts, MAX_PLY * PLY).astype(np.int16)

@@ -12,6 +12,7 @@ class Frame(Struct):
     ply: int
     moves: MoveList
     static_score: int
+    correction: int  # the part of it that the history gave
     move: int  # that led here
     mover: int  # the side that made it
     slot: int  # of that move; 0 for a null move

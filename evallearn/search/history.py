@@ -11,7 +11,7 @@ from evallearn.games.board import (
 )
 from evallearn.native import Array, Int16, Int32, Pointer, Struct, inline, sized
 from evallearn.native.bits import divide
-from evallearn.native.primitives import clear_bytes
+from evallearn.native.primitives import clear_bytes, elements_from, prefetch
 from evallearn.search.frames import Frame
 from evallearn.search.margins import Margins
 
@@ -30,9 +30,9 @@ _DEEPEST_LESSON = 16  # plies: a deeper search moves a correction no further
 _SLOT_SPREAD = 2477
 
 
-def nudge(table: Pointer[Int16], index: int, bonus: int) -> None:
+def nudge(table: Pointer[Int16], index: int, bonus: int, limit: int) -> None:
     """The nearer an entry is to the limit, the less it grows."""
-    table[index] += bonus - divide(table[index] * abs(bonus), HISTORY_LIMIT)
+    table[index] += bonus - divide(table[index] * abs(bonus), limit)
 
 
 def move_index(side: int, move: int) -> int:
@@ -55,6 +55,12 @@ def _correction_index(board: Board, frame: Frame, kind: int) -> int:
     return 2 * (kind * _CORRECTION_BUCKETS + (key & (_CORRECTION_BUCKETS - 1))) + (board.side & 1)
 
 
+def _correction_share(margins: Margins, kind: int) -> int:
+    if kind == _STRUCTURE:
+        return margins.structure_correction
+    return margins.move_correction if kind == _LAST_MOVES else margins.part_correction
+
+
 class History(Struct):
     by_move: Array[Int16] = sized(2 * MOVE_BUCKETS * (MARKS + 1))
     noisy: Array[Int16] = sized(8 * SLOTS)
@@ -69,30 +75,35 @@ class History(Struct):
         return self.continuation[row * SLOTS + slot]
 
     def reward_after(self, row: int, slot: int, bonus: int) -> None:
-        nudge(self.continuation, row * SLOTS + slot, bonus)
+        nudge(self.continuation, row * SLOTS + slot, bonus, HISTORY_LIMIT)
         self.journal[min(self.writes, _JOURNAL_LENGTH - 1)] = row * SLOTS + slot
         self.writes += 1
 
     @inline
+    def prefetch_corrections(self, margins: Margins, board: Board, frame: Frame) -> None:
+        for kind in range(_CORRECTIONS):
+            if _correction_share(margins, kind):
+                prefetch(elements_from(self.corrections, _correction_index(board, frame, kind)))
+
+    @inline
     def correction(self, margins: Margins, board: Board, frame: Frame) -> int:
         """By how much the evaluation has lately fallen short in positions like this one."""
-        table, parts = self.corrections, 0
-        for kind in range(_FIRST_PART, _CORRECTIONS):
-            parts += table[_correction_index(board, frame, kind)]
-        total = parts * margins.part_correction
-        total += table[_correction_index(board, frame, _STRUCTURE)] * margins.structure_correction
-        total += table[_correction_index(board, frame, _LAST_MOVES)] * margins.move_correction
+        total = 0
+        for kind in range(_CORRECTIONS):
+            share = _correction_share(margins, kind)
+            if share:
+                total += share * self.corrections[_correction_index(board, frame, kind)]
         return divide(total, 16 * _CORRECTION_UNIT)
 
     @inline
     def correct(self, margins: Margins, board: Board, frame: Frame, error: int, depth: int) -> None:
         """Move this position's corrections toward the gap between search and static score."""
-        table, limit = self.corrections, margins.correction_limit * _CORRECTION_UNIT
+        limit = margins.correction_limit * _CORRECTION_UNIT
         share = min(depth + 1, _DEEPEST_LESSON) * margins.correction_rate
         step = min(max(divide(error * _CORRECTION_UNIT * share, 4096), -limit // 4), limit // 4)
         for kind in range(_CORRECTIONS):
-            index = _correction_index(board, frame, kind)
-            table[index] += step - divide(table[index] * abs(step), limit)
+            if _correction_share(margins, kind):
+                nudge(self.corrections, _correction_index(board, frame, kind), step, limit)
 
     def clear(self) -> None:
         if self.writes > _JOURNAL_LENGTH:

@@ -2,7 +2,7 @@
 
 from evallearn.games.board import Board, is_noisy, move_code, move_slot
 from evallearn.search.frames import Frame
-from evallearn.search.history import move_index, nudge
+from evallearn.search.history import HISTORY_LIMIT, move_index, nudge
 from evallearn.search.ordering import noisy_index
 from evallearn.search.state import UNKNOWN, Searcher
 
@@ -16,9 +16,9 @@ def _bonus(searcher: Searcher, depth: int) -> int:
 def _reward(searcher: Searcher, side: int, frame: Frame, move: int, bonus: int) -> None:
     history, slot = searcher.history, move_slot(move)
     if is_noisy(move):
-        nudge(history.noisy, noisy_index(move), bonus)
+        nudge(history.noisy, noisy_index(move), bonus, HISTORY_LIMIT)
         return
-    nudge(history.by_move, move_index(side, move), bonus)
+    nudge(history.by_move, move_index(side, move), bonus, HISTORY_LIMIT)
     if slot != 0:
         history.reward_after(frame.slot, slot, bonus)
         history.reward_after(frame.earlier(1).slot, slot, bonus)
@@ -57,4 +57,4 @@ def learn_static_gain(searcher: Searcher, board: Board, frame: Frame) -> None:
     if margins.static_history and before != UNKNOWN and _came_quietly(board, frame):
         gain = -frame.static_score - before - margins.static_history_base
         bonus = min(max(margins.static_history * gain, -_MOST_STATIC_BONUS), _MOST_STATIC_BONUS)
-        nudge(searcher.history.by_move, move_index(frame.mover, frame.move), bonus)
+        nudge(searcher.history.by_move, move_index(frame.mover, frame.move), bonus, HISTORY_LIMIT)

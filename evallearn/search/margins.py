@@ -19,10 +19,11 @@ class Margin:
     default: int
     low: int
     high: int
-    step: int  # about the least change that matters; 0 for a switch
+    step: int  # about the least change that matters; 0 for a switch, or one not to be tuned
     needs: str = ""  # the margin that turns this one's technique off
     least: int = 0
     most: int = 1_000_000
+    needs_clock: bool = False
 
     def __set_name__(self, owner: type, name: str) -> None:
         MARGINS[name] = self
@@ -48,6 +49,17 @@ class Margins(Struct):
     aspiration_shortening: int = _margin(0, 0, 6, step=1)
     # 1 ranks the root's quiet moves by their last scores, at small depths.
     root_ranking: int = _margin(0, 0, 1, step=0, most=1)
+
+    # With a clock: the hundredths of a move's share of it after which no new depth begins. That
+    # falls by so many hundredths if the best move takes all the nodes. It grows by so many when the
+    # best move has just changed, and by so many thousandths for each point that the score has lost.
+    time_share: int = _margin(115, 60, 200, step=10, needs_clock=True)
+    time_sureness: int = _margin(70, 0, 90, step=6, most=100, needs_clock=True)
+    time_changes: int = _margin(70, 0, 200, step=20, needs_clock=True)
+    time_fall: int = _margin(15, 0, 50, step=5, needs_clock=True)
+
+    # Shallower nodes use only the transposition table's small level, and so never wait for memory.
+    shared_table_depth: int = _margin(0, 0, 4, step=0)
 
     # The history that a cutoff gives for each ply, and at most.
     history_bonus: int = _margin(200, 50, 1000, step=60, most=10_000)
@@ -125,6 +137,8 @@ class Margins(Struct):
     singular_depth: int = _margin(7, 0, 14, step=1)
     # This much further short, it is extended by two plies; 0 never does so.
     double_extension: int = _margin(0, 0, 100, step=5, needs="singular_depth")
+    # 1 searches the move a ply less deep still, where another move is as good and a cut is likely.
+    singular_shortening: int = _margin(0, 0, 1, step=0, needs="singular_depth", most=1)
     # 1 extends each move that forces a reply, and reduces it less.
     forcing_extension: int = _margin(0, 0, 1, step=0, most=1)
     # 1 extends a position's only legal move.
@@ -141,8 +155,15 @@ class Margins(Struct):
     reduction_cutoffs: int = _margin(0, 0, 250, step=25)
     # The history that is worth a ply of reduction.
     reduction_history: int = _margin(9000, 2000, 24_000, step=1000, least=1)
+    # A reduced move that beats the best by this much is tried again a ply deeper; 0 never is.
+    deeper_gain: int = _margin(0, 0, 120, step=10)
 
-    # In quiescence, the slack before a capture is too small to matter.
+    # In quiescence, a position is not evaluated if the last static score and the move's gain put it
+    # this far outside the window; 0 always evaluates.
+    lazy_evaluation: int = _margin(0, 0, 400, step=25)
+    # 1 draws a stand-pat score that cuts halfway toward beta.
+    tempered_stand_pat: int = _margin(0, 0, 1, step=0, most=1)
+    # The slack before a capture is too small to matter.
     delta: int = _margin(130, 0, 400, step=20)
     # This far below alpha, it skips even exchanges too.
     even_exchange: int = _margin(400, 0, 400, step=15)

@@ -23,7 +23,6 @@ class Node(Struct):
     table_bound: int  # 0 if the table had nothing
     table_move_is_noisy: int
     estimate: int  # the corrected static score, or the table's where that says more
-    correction: int  # the size of the static score's
     improving: int
     best: int
     best_move: int

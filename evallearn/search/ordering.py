@@ -31,9 +31,13 @@ def _ranked(move: int, priority: int) -> int:
     return with_priority(move, priority & ~MARKS | move_priority(move) & MARKS)
 
 
-def noisy_index(move: int) -> int:
+def noisy_gain(move: int) -> int:
     """A noisy move keeps its gain in the low bits of its priority, however it is ranked."""
-    return 8 * move_slot(move) + min((move_priority(move) & _MAX_GAIN) >> 7, 7)
+    return move_priority(move) & _MAX_GAIN
+
+
+def noisy_index(move: int) -> int:
+    return 8 * move_slot(move) + min(noisy_gain(move) >> 7, 7)
 
 
 def _quiet_history(searcher: Searcher, board: Board, frame: Frame, move: int) -> int:
@@ -60,7 +64,7 @@ def expected_gain(move: int) -> int:
 
 def demoted(move: int) -> int:
     """A noisy move that loses its exchange, moved behind the quiet ones."""
-    return with_priority(move, BAD_NOISY + (move_priority(move) & _MAX_GAIN))
+    return with_priority(move, BAD_NOISY + noisy_gain(move))
 
 
 def bring_to_front(moves: MoveList, short: int) -> bool:

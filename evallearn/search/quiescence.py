@@ -1,24 +1,39 @@
 """Quiescence: playing out captures and forced replies until the static score can be trusted."""
 
+from evallearn.fitting.form import MAX_SCORE
 from evallearn.games.board import Board, is_noisy, move_code, move_priority, move_slot
 from evallearn.native import kernel
-from evallearn.native.primitives import local, prefetch
+from evallearn.native.primitives import local
 from evallearn.search.frames import Frame
-from evallearn.search.ordering import pick_best
+from evallearn.search.ordering import noisy_gain, pick_best
 from evallearn.search.scores import DECISIVE, INFINITE, final_score
 from evallearn.search.state import UNKNOWN, Searcher
 from evallearn.search.table import LOWER, NO_MOVE, UPPER, Entry, bound_settles
 
 
-def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int) -> Board:
-    """Play `move`, and ready the next frame for it."""
+def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int, depth: int) -> Board:
+    """Play `move`, and ready the next frame for a search of about this depth."""
     child = searcher.rules.play(board, move)
-    prefetch(searcher.table.place(child.key))
+    searcher.evaluations.prefetch(child.key)
+    searcher.table.prefetch(child.key, depth)
     following = frame.following()
     following.moves, following.slot = frame.moves.following(), move_slot(move)
     following.move, following.mover = move, board.side
     following.after_null_move = 0
     return child
+
+
+def _stand_pat(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: int) -> int:
+    """The static score. Far outside the window, the last one and the move's gain stand for it."""
+    before, doubt = frame.earlier(1).static_score, searcher.margins.lazy_evaluation
+    if doubt and before != UNKNOWN and not frame.after_null_move and frame.mover != board.side:
+        gain = noisy_gain(frame.move) if is_noisy(frame.move) else 0
+        guess = max(-before - gain, -MAX_SCORE)
+        if guess + doubt <= alpha:
+            return min(guess + doubt // 2, MAX_SCORE)
+        if guess - doubt >= beta:
+            return max(guess - doubt // 2, -MAX_SCORE)
+    return searcher.static_score(board, frame)
 
 
 @kernel
@@ -32,15 +47,17 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
     rules, moves = searcher.rules, frame.moves
     stand_pat = -INFINITE
     if not board.forcing:
-        stand_pat = searcher.static_score(board, searcher.correction(board, frame))
-    entry = searcher.table.read(board.key, local(Entry))
+        stand_pat = _stand_pat(searcher, board, frame, alpha, beta)
+    frame.static_score = UNKNOWN if board.forcing else stand_pat
+    entry = searcher.table.read(board.key, 0, local(Entry))
     stored, bound = entry.score_at(frame.ply), entry.bound_for(board.key)
     if beta - alpha == 1 and bound_settles(bound, stored, beta):
         return stored
     if not board.forcing and bound_settles(bound, stored, stand_pat) and abs(stored) < DECISIVE:
         stand_pat = stored
     if stand_pat >= beta:
-        return stand_pat
+        is_tempered = searcher.margins.tempered_stand_pat and beta > -DECISIVE
+        return (stand_pat + beta) // 2 if is_tempered else stand_pat
     if board.forcing:
         if rules.generate(board, moves) == 0:
             return final_score(rules, board, frame.ply)
@@ -60,7 +77,7 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
             is_behind = not board.forcing and stand_pat + searcher.margins.even_exchange <= alpha
             if not rules.exchange_at_least(board, move, int(is_behind)):
                 continue
-        child = enter_child(searcher, board, frame, move)
+        child = enter_child(searcher, board, frame, move, 0)
         if child.side == board.side:
             score = quiesce(searcher, child, frame.following(), alpha, beta)
         else:

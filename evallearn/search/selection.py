@@ -12,6 +12,7 @@ _HISTORY_PRUNING_DEPTH = 4
 _NOISY_FUTILITY_DEPTH = 5
 _REDUCTION_DEPTH = 3
 _MANY_CUTOFFS = 3
+_SLIGHT_GAIN = 6  # points
 
 
 def _planned_reduction(node: Node) -> int:
@@ -111,3 +112,13 @@ def reduction(node: Node, move: int, child: Board) -> int:
         return divide(amount, PLY) - 1
     earned = divide(PLY * (priority - ordering.QUIET), margins.reduction_history)
     return divide(amount - earned, PLY)
+
+
+def second_try_plies(node: Node, score: int, depth: int, reduction: int) -> int:
+    """A reduced move that beat the best by far gets a ply more, and one that barely did, less."""
+    needed, gain = node.searcher.margins.deeper_gain, score - node.best
+    if needed == 0:
+        return 0
+    if gain < _SLIGHT_GAIN:
+        return -int(reduction > 1)
+    return int(gain > needed + 2 * depth and node.frame.ply < 2 * node.searcher.root_depth)

@@ -7,11 +7,12 @@ from evallearn.native import Array, Int16, Pointer, sized
 from evallearn.native.bits import divide
 from evallearn.native.primitives import call, shifted
 from evallearn.search.agent import Agent
+from evallearn.search.evaluations import NOT_EVALUATED, EvaluationCache
 from evallearn.search.frames import Frame
 from evallearn.search.history import MOVE_BUCKETS, History
 from evallearn.search.margins import Margins
 from evallearn.search.scores import INFINITE, MATE, MAX_PLY, final_score, for_mover
-from evallearn.search.table import NOT_EVALUATED, TranspositionTable
+from evallearn.search.table import TranspositionTable
 
 UNKNOWN = -INFINITE - 1  # not a score
 NOT_IN_TABLE = 1 << 20  # what an endgame probe returns for a position that it does not hold
@@ -24,6 +25,7 @@ REDUCTION_SIDE = 64
 
 class Searcher(Agent):
     evaluator: Evaluator
+    evaluations: EvaluationCache
     table: TranspositionTable
     history: History
     margins: Margins
@@ -56,17 +58,16 @@ class Searcher(Agent):
     def evaluate(self, board: Board) -> int:
         return for_mover(board, self.evaluator.score(board))
 
-    def correction(self, board: Board, frame: Frame) -> int:
-        return self.history.correction(self.margins, board, frame)
-
-    def static_score(self, board: Board, correction: int) -> int:
-        """The evaluation, corrected, and faded by lack of progress."""
-        self.evaluator.prepare(board)  # while the table's word arrives from memory
-        evaluation = self.table.evaluation(board.key)
+    def static_score(self, board: Board, frame: Frame) -> int:
+        """The evaluation, corrected, and faded by lack of progress. It sets `frame.correction`."""
+        self.history.prefetch_corrections(self.margins, board, frame)
+        self.evaluator.prepare(board)  # while the cache's word arrives from memory
+        evaluation = self.evaluations.score(board.key)
         if evaluation == NOT_EVALUATED:
             evaluation = self.evaluator.prepared_score(board)
-            self.table.store_evaluation(board.key, evaluation)
-        score = for_mover(board, evaluation) + correction
+            self.evaluations.store(board.key, evaluation)
+        frame.correction = self.history.correction(self.margins, board, frame)
+        score = for_mover(board, evaluation) + frame.correction
         fade = self.margins.fade_plies
         score = divide(score * max(fade - board.reversible, 0), fade)
         return min(max(score, -MAX_SCORE), MAX_SCORE)

@@ -1,25 +1,24 @@
-"""The transposition table. A search mostly waits for memory, so all of a position is in one place.
+"""The transposition table.
 
-That place has two words: what a search found, and the static score. Threads share the table without
-locks, so each word is read and written whole, and has its own check of the key.
+A search mostly waits for memory, so the table has two levels. A small one stays near the processor,
+and serves the many shallow nodes by itself. The large one is for deeper nodes. Threads share it
+without locks, so an entry is one word, which is read and written whole.
 """
 
-from evallearn.fitting.form import MAX_SCORE
 from evallearn.native import Int16, Pointer, Struct, UInt8
-from evallearn.native.bits import multiply, shift_right
+from evallearn.native.bits import multiply
 from evallearn.native.memory import WORD
-from evallearn.native.primitives import clear_bytes, copy_word, local, word_at
+from evallearn.native.primitives import clear_bytes, copy_word, local, prefetch
 from evallearn.search.scores import DECISIVE
 
 MAX_TABLE_MEGABYTES = 1 << 16
+NEAR_BYTES = 1 << 17
 
 LOWER, UPPER = 1, 2  # the stored score is a lower or an upper bound; with both, it is exact
 EXACT = LOWER | UPPER
 NO_MOVE = -1
-NOT_EVALUATED = 1 << 20
+SPREAD = 0x2545F4914F6CDD1D  # a user's game may have keys that are distinct but far from random
 
-_SPREAD = 0x2545F4914F6CDD1D  # a user's game may have keys that are distinct but far from random
-_SCORE_MASK = (1 << 16) - 1
 _AGES = 64
 _DEPTH_WORTH_KEEPING = 3
 
@@ -30,13 +29,7 @@ def short_move(move: int) -> int:
 
 
 def _check(key: int) -> int:
-    return multiply(key, _SPREAD) >> 48
-
-
-def _long_check(key: int) -> int:
-    """No likely key gives 0, which an empty place holds."""
-    product = multiply(key ^ _SPREAD, _SPREAD)
-    return (product ^ shift_right(product, 32)) & ~_SCORE_MASK
+    return multiply(key, SPREAD) >> 48
 
 
 def _shift_proven(score: int, plies: int) -> int:
@@ -66,59 +59,77 @@ class Entry(Struct):
         return _shift_proven(self.score, -ply)
 
 
-class _Place(Struct):
-    entry: int  # the word of an `Entry`
-    evaluation: int  # a long check of the key, above the first player's static score
+class _Level(Struct):
+    entries: Pointer[Entry]
+    mask: int
+
+    def place(self, key: int) -> Entry:
+        return self.entries[multiply(key ^ key >> 32, SPREAD) >> 15 & self.mask]
+
+    def clear(self) -> None:
+        clear_bytes(self.entries, (self.mask + 1) * WORD)
 
 
 class TranspositionTable(Struct):
-    places: Pointer[_Place]
-    mask: int
+    near: _Level
+    shared: _Level
+    shared_depth: int  # the least depth for which the shared level is used; at 0, only it is
     age: int
 
-    def place(self, key: int) -> _Place:
-        return self.places[multiply(key ^ key >> 32, _SPREAD) >> 15 & self.mask]
+    def prefetch(self, key: int, depth: int) -> None:
+        prefetch((self.shared if depth >= self.shared_depth else self.near).place(key))
 
-    def evaluation(self, key: int) -> int:
-        """The first player's static score, or NOT_EVALUATED."""
-        word = word_at(self.place(key), WORD) ^ _long_check(key)
-        return word - MAX_SCORE if 0 <= word <= _SCORE_MASK else NOT_EVALUATED
-
-    def store_evaluation(self, key: int, score: int) -> None:
-        self.place(key).evaluation = _long_check(key) | score + MAX_SCORE
-
-    def read(self, key: int, copy: Entry) -> Entry:
+    def read(self, key: int, depth: int, copy: Entry) -> Entry:
         """The key's entry, in a `local` copy that no other thread can change."""
-        copy_word(copy, self.place(key))
+        if depth >= self.shared_depth:
+            copy_word(copy, self.shared.place(key))
+            if self.shared_depth == 0 or copy.bound_for(key):
+                return copy
+        copy_word(copy, self.near.place(key))
         return copy
 
     def clear(self) -> None:
-        clear_bytes(self.places, (self.mask + 1) * _PLACE_SIZE)
+        self.near.clear()
+        self.shared.clear()
         self.age = 0
 
     def begin_search(self) -> None:
         self.age = (self.age + 1) % _AGES
 
     def store(self, key: int, move: int, score: int, depth: int, bound: int, ply: int) -> None:
-        """Replace the entry, unless it is much deeper and from this same search."""
-        entry = self.read(key, local(Entry))
-        is_current = entry.age_and_bound >> 2 == self.age
-        if is_current and depth + _DEPTH_WORTH_KEEPING < entry.depth and bound != EXACT:
-            return
-        if move != NO_MOVE:
-            entry.move = short_move(move)
-        elif entry.bound_for(key) == 0:
-            entry.move = NO_MOVE
+        entry = local(Entry)
+        entry.move = NO_MOVE if move == NO_MOVE else short_move(move)
         entry.check, entry.score = _check(key), _shift_proven(score, ply)
         entry.depth, entry.age_and_bound = depth, self.age << 2 | bound
-        copy_word(self.place(key), entry)
+        if self.shared_depth:
+            _replace(self.near.place(key), entry)
+        if depth >= self.shared_depth:
+            _replace(self.shared.place(key), entry)
 
 
-_PLACE_SIZE = _Place.itemsize
+def _replace(place: Entry, new: Entry) -> None:
+    """Replace an entry, unless it is much deeper and from this same search."""
+    old = local(Entry)
+    copy_word(old, place)
+    is_current = old.age_and_bound >> 2 == new.age_and_bound >> 2
+    is_exact = new.age_and_bound & EXACT == EXACT
+    if is_current and new.depth + _DEPTH_WORTH_KEEPING < old.depth and not is_exact:
+        return
+    if new.move == NO_MOVE and old.check == new.check and old.age_and_bound & EXACT:
+        new.move = old.move
+    copy_word(place, new)
+
+
 assert Entry.itemsize == WORD, "`copy_word` must take a whole entry"
 
 
+def _new_level(byte_count: int) -> _Level:
+    length = 1 << max((byte_count // WORD).bit_length() - 1, 0)
+    allocate = Entry.allocate if byte_count <= NEAR_BYTES else Entry.allocate_for_random_access
+    return _Level(entries=allocate(length), mask=length - 1)
+
+
 def new_table(byte_count: int) -> TranspositionTable:
-    """The largest table that fits."""
-    length = 1 << max((byte_count // _PLACE_SIZE).bit_length() - 1, 0)
-    return TranspositionTable(places=_Place.allocate_for_random_access(length), mask=length - 1)
+    """A table whose shared level is the largest that fits."""
+    near = _new_level(min(byte_count, NEAR_BYTES))
+    return TranspositionTable(near=near, shared=_new_level(byte_count))

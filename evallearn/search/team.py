@@ -31,12 +31,10 @@ from evallearn.search.agent import STACK_ROOM, UNLIMITED, Agent, set_limit
 from evallearn.search.limit import Limit
 from evallearn.search.scores import DECISIVE
 from evallearn.search.state import Searcher
-from evallearn.search.table import TranspositionTable
 
 MAX_THREADS = 256
 
 _LOOKS_BEFORE_SLEEPING = 500  # a helper stops in less time than a sleeping leader takes to wake
-_TABLE_SIZE = TranspositionTable.itemsize
 _NODES_OFFSET = Agent.fields["nodes"].offset
 _CAUSE_OFFSET = ThreadState.fields["cause"].offset
 
@@ -114,7 +112,7 @@ def _brief(helper: _Helper, leader: Searcher, board: Board, threads: int) -> Non
     earlier = board.reversible * size
     copy_bytes(helper.boards, shifted(board, -earlier), earlier + size)
     helper.root = shifted(helper.boards, earlier)
-    copy_bytes(searcher.table, leader.table, _TABLE_SIZE)  # the same entries, and the same age
+    searcher.table.shared, searcher.table.age = leader.table.shared, leader.table.age
     searcher.depth_limit = leader.depth_limit
     searcher.node_limit = leader.node_limit // threads  # so that the leader is left its share
     searcher.allowed, searcher.allowed_count = leader.allowed, leader.allowed_count
@@ -184,7 +182,7 @@ def _forget(leader: Searcher) -> None:
     call(crew.forget_address, leader)
     for index in range(crew.count):
         searcher = crew.helper(index).searcher
-        searcher.table.mask = 0  # the entries are clear already; `_brief` restores it
+        searcher.table.shared = searcher.table.near  # the leader's is clear; `_brief` restores it
         call(crew.forget_address, searcher)
 
 

@@ -116,3 +116,14 @@ def test_a_new_game_forgets_all_that_short_and_long_searches_learned():
         seat.choose(position.play("e2e4"), Limit(nodes=nodes))
         seat.new_game()
         assert seat.choose(position, Limit(depth=6)) == first
+
+
+@pytest.mark.parametrize("shared_depth", [0, 2, 4])
+def test_either_level_of_the_table_saves_nodes_and_is_forgotten(shared_depth):
+    game, limit = get_game("checkers"), Limit(depth=3)
+    player = SearchPlayer(Model.material(game), margins={"shared_table_depth": shared_depth})
+    seat, position = player.seat(game, limit, StopFlag(), Random()), game.position("B:W29:BK26,K17")
+    first, again = seat.choose(position, limit), seat.choose(position, limit)
+    assert first.score == again.score == MATE - 3 and again.nodes < first.nodes
+    seat.new_game()
+    assert seat.choose(position, limit) == first

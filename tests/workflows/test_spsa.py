@@ -161,11 +161,14 @@ def test_minutes_end_the_run_and_a_book_stays_with_its_player(tmp_path):
 
 
 def test_by_default_the_margins_that_the_search_uses_are_tuned():
-    names = {
-        x.name for x in choose_parameters(CHESS, as_player(CHESS, "material,razor_depth=0"), None)
-    }
+    player = as_player(CHESS, "material,razor_depth=0")
+    names, timed = (
+        {x.name for x in choose_parameters(CHESS, player, None, has_clock)}
+        for has_clock in (False, True)
+    )
     assert {"futility", "futility_depth", "aspiration"} <= names
     assert not {"razor", "razor_depth", "probable_cut", "forcing_extension"} & names
+    assert timed - names == {"time_share", "time_sureness", "time_changes", "time_fall"}
 
 
 @pytest.mark.parametrize(

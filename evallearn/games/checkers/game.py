@@ -58,6 +58,7 @@ class Checkers(Game):
     opening_plies = 7
     cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}
     search_margins: ClassVar[Mapping[str, int]] = {
+        "shared_table_depth": 2,
         "history_bonus": 400,
         "history_bonus_limit": 2800,
         "unanswered_history": 8,

@@ -60,7 +60,7 @@ def with_values(player: Player, values: Mapping[str, Any]) -> Player:
 
 
 def choose_parameters(
-    game: Game, player: Player, wanted: str | Sequence[str] | None
+    game: Game, player: Player, wanted: str | Sequence[str] | None, has_clock: bool
 ) -> tuple[Parameter, ...]:
     """Those that `wanted` names, each as NAME[=LOW:HIGH[:STEP]]; or else the margins in use."""
     texts = wanted.split(",") if isinstance(wanted, str) else list(wanted or ())
@@ -69,7 +69,7 @@ def choose_parameters(
     if isinstance(player, UciPlayer):
         chosen = _options(player, requests)
     else:
-        chosen = _margins(game, player, requests)
+        chosen = _margins(game, player, requests, has_clock)
     names = [each.name for each in chosen]
     if len(set(names)) < len(names):
         raise InputError(f"the parameter {max(names, key=names.count)} is named twice")
@@ -102,12 +102,14 @@ def _ranged(
     return Parameter(name, start, low, high, step, is_whole)
 
 
-def _margins(game: Game, player: SearchPlayer, requests: list[_Request]) -> list[Parameter]:
+def _margins(
+    game: Game, player: SearchPlayer, requests: list[_Request], has_clock: bool
+) -> list[Parameter]:
     if game.has_dice or player.exact:
         search = f"the search of {game.name}" if game.has_dice else "an exact search"
         raise InputError(f"{search} has no margins to tune")
     values, chosen = margin_values(game, player.margins), []
-    for name, numbers in requests or [(name, []) for name in _margins_in_use(values)]:
+    for name, numbers in requests or [(name, []) for name in _margins_in_use(values, has_clock)]:
         if name not in MARGINS:
             raise unknown_name("search margin", name, MARGINS)
         margin = MARGINS[name]
@@ -117,9 +119,10 @@ def _margins(game: Game, player: SearchPlayer, requests: list[_Request]) -> list
     return chosen
 
 
-def _margins_in_use(values: Mapping[str, int]) -> list[str]:
+def _margins_in_use(values: Mapping[str, int], has_clock: bool) -> list[str]:
     """All but the switches, and those of a technique that is off."""
     off = {margin.needs for margin in MARGINS.values() if values.get(margin.needs) == 0}
+    off |= {name for name, margin in MARGINS.items() if margin.needs_clock and not has_clock}
     return [name for name, x in MARGINS.items() if x.step and off.isdisjoint((name, x.needs))]
 
 

@@ -107,8 +107,8 @@ def spsa(
     """
     game, folder, budget = get_game(game), Path(out), Budget.of(minutes, pairs)
     untuned = as_player(game, player)
-    chosen = choose_parameters(game, untuned, parameters)
     limit = untuned.limit or limit or DEFAULT_LIMIT
+    chosen = choose_parameters(game, untuned, parameters, has_clock=limit.clock is not None)
     conditions = Conditions(adjudicate=True, quick=True, time_margin=time_margin)
     listed = MatchOpenings.of(game, openings, OPENINGS_READ, seed)
     job = SpsaJob(MatchJob(game, (untuned, untuned), limit, conditions, seed, listed), chosen)

@@ -21,6 +21,7 @@ from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.native import Kernel
 
 MAX_WEIGHTS = 1 << 23  # entries in one model
+RICH_SET = "rich"  # of built-in features that are stronger than the default, given many games
 
 _vetting_lock = threading.RLock()
 
@@ -165,9 +166,9 @@ def _check_declaration(made: Feature) -> None:
             f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
         )
     if not made.is_built_in:
-        # Other features and sets, such as "rich", came after users had chosen their own names.
+        # Other features, and the rich set, came after users had chosen their own names.
         usual = [x for x in list_features(made.game) if x.is_built_in and "default" in x.sets]
-        if made.name in {"all"}.union(*({x.name, *x.sets} - {"rich"} for x in usual)):
+        if made.name in {"all"}.union(*({x.name, *x.sets} - {RICH_SET} for x in usual)):
             raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
 
 
@@ -202,9 +203,15 @@ def built_in_feature(game: Game, name: str) -> Feature:
     return _displaced.get((game.name, name)) or get_feature(game, name)
 
 
+def rich_features(game: Game) -> list[Feature]:
+    """The built-in features of the rich set. Most games have none."""
+    known = [built_in_feature(game, each.name) for each in list_features(game)]
+    return [each for each in known if each.is_built_in and RICH_SET in each.sets]
+
+
 def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
     """The features named, for a matrix: a set's features that scale the score are left out."""
-    items = _items(chosen)
+    items = choice_items(chosen)
     named = {item if isinstance(item, str) else item.name for item in items}
     selected = select_features(game, items)
     kept = tuple(each for each in selected if not each.scales)
@@ -216,7 +223,8 @@ def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
     return kept
 
 
-def _items(chosen: FeatureChoice | None) -> list[str | Feature]:
+def choice_items(chosen: FeatureChoice | None) -> list[str | Feature]:
+    """Each name or feature that was chosen."""
     if isinstance(chosen, str):
         return [name.strip() for name in chosen.split(",") if name.strip()]
     return ["default"] if chosen is None else [chosen] if isinstance(chosen, Feature) else [*chosen]
@@ -234,7 +242,7 @@ def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
     if not known:
         raise InputError(f"{game.name} has no features; declare some with @feature({game.name!r})")
     selected: list[Feature] = []
-    for item in _items(chosen):
+    for item in choice_items(chosen):
         if isinstance(item, Feature) and item.game is not game:
             raise InputError(f"{item.name} is a feature of {item.game.name}, not of {game.name}")
         if isinstance(item, str) and item not in by_name:

@@ -16,8 +16,10 @@ from evallearn.errors import DataWarning, InputError, unknown_name
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.registry import (
     MAX_WEIGHTS,
+    RICH_SET,
     Feature,
     FeatureChoice,
+    choice_items,
     list_features,
     select_features,
 )
@@ -168,8 +170,9 @@ class Model:
 
     def with_features(self, features: FeatureChoice) -> "Model":
         """A model of other features. Those that this one has keep their weights; the rest get 0."""
-        chosen = select_features(self.game, features)
-        if isinstance(features, str) and "default" in features.replace(" ", "").split(","):
+        items = choice_items(features)
+        chosen = select_features(self.game, items)
+        if "default" in items:
             self._warn_of_lost_features(chosen)
         parts = [
             self.weights_of(each.name) if each in self.features else np.zeros((each.size, 2))
@@ -179,7 +182,7 @@ class Model:
 
     def _warn_of_lost_features(self, chosen: tuple[Feature, ...]) -> None:
         """The model `default` and the set `default` need not have the same features."""
-        lost = [each.name for each in self.features if "rich" in each.sets and each not in chosen]
+        lost = [each.name for each in self.features if RICH_SET in each.sets and each not in chosen]
         if lost:
             message = f"the set default lacks this model's {', '.join(lost)}; the set rich has them"
             warnings.warn(message, DataWarning, stacklevel=3)

@@ -19,8 +19,8 @@ def elo_by_generation(
 ) -> list[dict[str, Any]]:
     """Play some earlier generations against the final model, as `Run.elo_by_generation` has them.
 
-    `pairs` and `seconds` are the most for all the matches together. The generations have the same
-    features, so equal nodes are equal time.
+    `pairs` and `seconds` are the most for all the matches together. They are at equal nodes, which
+    leaves out what the later features of a run that grows cost in time.
     """
     last, final = len(run.history) - 1, run.model()
     if last < 1:

@@ -100,10 +100,55 @@ def test_chess_features(feature, fen, expected):
         ("runaway_men", "B:W32:B21", {"2 to go": 1}),
         ("runaway_men", "B:W30:B21", {}),
         ("cramped_kings", "B:W22,30:BK29", {"trapped": 1}),
+        (
+            "standoff",
+            "B:WK18:B1,4",
+            {"with the move 1 ahead 3 safe steps against 4 calm enemy king": 1},
+        ),
     ],
 )
 def test_checkers_features(feature, fen, expected):
     assert terms("checkers", feature, fen) == expected
+
+
+def pattern_entries(position, side):
+    """The entries of each large checkers pattern for one side, as docs/features.md has them."""
+    digits = [0] * 32
+    for field in str(position).split(":")[1:]:
+        for piece in filter(None, field[1:].split(",")):
+            square = int(piece.lstrip("K")) - 1
+            digits[31 - square if side else square] = (
+                1 + piece.startswith("K") + 2 * (field[0] != "BW"[side])
+            )
+    men = [{1: 1, 3: 2}.get(digit, 0) for digit in digits]
+
+    def number(cells, base):
+        return sum(cell * base**place for place, cell in enumerate(cells))
+
+    def blocks(cells, corners):
+        return enumerate([cells[c + x] for x in (0, 1, 4, 5, 8, 9, 12, 13)] for c in corners)
+
+    turn = 9 * (position.side == side)
+    return {
+        "home_pattern": [number(men[:12], 3)],
+        "turn_patterns": [
+            (turn + b) * 3**8 + number(x, 3) for b, x in blocks(men, (0, 1, 2, 4, 5, 6, 8, 9, 10))
+        ],
+        "king_patterns": [
+            b * 5**8 + number(x, 5) for b, x in blocks(digits, (0, 2, 8, 10)) if {2, 4} & {*x}
+        ],
+    }
+
+
+@pytest.mark.parametrize("name", ["home_pattern", "turn_patterns", "king_patterns"])
+def test_large_checkers_patterns_follow_their_definitions(name, positions):
+    game, texts = get_game("checkers"), positions("checkers")[::7]
+    rows = extract_rows(game, Model.zeros(game, name).features, game.read_many(texts))
+    assert len(rows.indices) > len(texts) // 2
+    for text, start, end in zip(texts, rows.starts, rows.starts[1:], strict=False):
+        black, white = (set(pattern_entries(game.position(text), x)[name]) for x in range(2))
+        expected = dict.fromkeys(black - white, 1) | dict.fromkeys(white - black, -1)
+        assert dict(zip(rows.indices[start:end], rows.values[start:end], strict=True)) == expected
 
 
 @pytest.mark.parametrize(

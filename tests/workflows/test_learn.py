@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from evallearn import InputError, Limit, Model, Run, info, learn, match
+from evallearn import InputError, Limit, Model, Recipe, Run, get_game, info, learn, match
+from evallearn.features.registry import select_features
 from evallearn.workflows.learning.budget import Budget
 from evallearn.workflows.learning.learn import _verdict_limit
 
@@ -47,6 +48,29 @@ def test_a_short_run_plays_its_verdict_faster_and_still_learns(minutes, movetime
     budget = Budget.of(minutes, None, has_default=True)
     assert _verdict_limit({"games": 1, "positions": 100}, budget.verdict, 2).movetime == movetime
     assert budget.learning_seconds >= 0.5 * 60 * minutes
+
+
+def test_a_run_given_no_features_grows_into_the_rich_set_and_resumes_as_it_would_have_gone_on(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr("evallearn.workflows.learning.growth._FEWEST_ROWS", 0)
+    small = select_features(get_game("checkers"), "men,kings,safe_mobility,standoff")
+    monkeypatch.setattr("evallearn.workflows.learning.growth.rich_features", lambda game: small)
+    monkeypatch.setattr("evallearn.workflows.learning.learn.write_report", lambda *_, **__: None)
+    options = {"recipe": Recipe(games=100), "jobs": 1}
+    whole = learn("checkers", tmp_path / "whole", generations=4, **options)
+    run = Run(tmp_path / "whole")
+    assert run.model(0).features == Model.zeros("checkers").features
+    assert run.model(2).features == whole.model.features == small
+    for generations in (1, 3, 4):
+        parts = learn(
+            "checkers", tmp_path / "parts", generations=generations, resume=True, **options
+        )
+    assert parts.model.fingerprint == whole.model.fingerprint
+
+
+def test_a_run_keeps_the_features_that_it_was_given(run):
+    assert "grows" not in Run(run.path.parent).settings
 
 
 def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):

@@ -16,15 +16,18 @@ from evallearn.games.checkers import (
 )
 
 PIECES = ("man", "king")
+TURNS = ("waiting", "to move")
+# Small features learn best from few games; with many, the tables of `rich` replace them.
+COMMON = ("default", "rich")
 
 
-@feature("checkers", sets=("default", "material"), textbook=(100,))
+@feature("checkers", sets=(*COMMON, "material"), textbook=(100,))
 def men(board: CheckersBoard, side: int) -> int:
     """The number of men."""
     return count(board.men(side))
 
 
-@feature("checkers", sets=("default", "material"), textbook=(150,))
+@feature("checkers", sets=(*COMMON, "material"), textbook=(150,))
 def kings(board: CheckersBoard, side: int) -> int:
     """The number of kings."""
     return count(board.kings(side))
@@ -64,7 +67,7 @@ def centre(board: CheckersBoard, side: int, terms: Terms) -> None:
     terms.add(1, count(board.kings(side) & CENTRE))
 
 
-@feature("checkers", ("3 to go", "2 to go", "1 to go"), sets="default")
+@feature("checkers", ("3 to go", "2 to go", "1 to go"), sets=COMMON)
 def runaway_men(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Men with a way to crown, within three steps, that no enemy piece stands on or guards."""
     enemy = 1 - side
@@ -76,7 +79,7 @@ def runaway_men(board: CheckersBoard, side: int, terms: Terms) -> None:
         way = behind & board.empty() & ~guarded
 
 
-@feature("checkers", sets="default")
+@feature("checkers", sets=COMMON)
 def tempo(board: CheckersBoard, side: int) -> bool:
     """Having the move."""
     return board.side == side

@@ -1,6 +1,7 @@
 """Terms in the manner of Arthur Samuel's checkers player, and for the endgame."""
 
 from evallearn.features import Terms, feature
+from evallearn.features.checkers.basics import COMMON, TURNS
 from evallearn.games.checkers import (
     CheckersBoard,
     bit,
@@ -12,18 +13,45 @@ from evallearn.games.checkers import (
 )
 from evallearn.games.checkers.geometry import step
 
-TURNS = ("waiting", "to move")
 _FEW_PIECES = 8
 _EVEN_ROWS = 0x0F0F0F0F
 
 
-@feature("checkers", TURNS, 12, 2, sets="default")
+def _safe_step_count(board: CheckersBoard, side: int) -> int:
+    safe = count(board.safe_steps(side, 0)) + count(board.safe_steps(side, 1))
+    return safe + count(board.safe_steps(side, 2)) + count(board.safe_steps(side, 3))
+
+
+@feature("checkers", TURNS, 12, 2, sets=COMMON)
 def safe_mobility(board: CheckersBoard, side: int, terms: Terms) -> None:
     """How many steps do not offer a capture (Samuel's undenied mobility), by whose turn it is and
     by whether the side has a king."""
-    safe = count(board.safe_steps(side, 0)) + count(board.safe_steps(side, 1))
-    safe += count(board.safe_steps(side, 2)) + count(board.safe_steps(side, 3))
+    safe = _safe_step_count(board, side)
     terms.add(2 * (12 * (board.side == side) + min(safe, 11)) + (board.kings(side) != 0))
+
+
+_MOST_SAFE_STEPS = 7
+_SAFE_STEPS = tuple(f"{steps} safe steps" for steps in range(_MOST_SAFE_STEPS + 1))
+
+
+@feature(
+    "checkers", ("without the move", "with the move"), ("behind", "level", "1 ahead", "2 ahead"),
+    _SAFE_STEPS, tuple(f"against {steps}" for steps in range(_MOST_SAFE_STEPS + 1)),
+    ("calm", "threatened"), ("no king", "own king", "enemy king", "both kings"), sets="rich",
+)  # fmt: skip
+def standoff(board: CheckersBoard, side: int, terms: Terms) -> None:
+    """For the side to move, one table of the opposition, the lead, both sides' safe steps, a threat
+    and the kings. It shows who will run out of moves."""
+    if board.side != side:
+        return
+    enemy = 1 - side
+    lead = min(max(count(board.all_pieces(side)) - count(board.all_pieces(enemy)), -1), 2)
+    terms.add((
+        count(relative_squares(side, board.occupied()) & _EVEN_ROWS) & 1, lead + 1,
+        min(_safe_step_count(board, side), _MOST_SAFE_STEPS),
+        min(_safe_step_count(board, enemy), _MOST_SAFE_STEPS),
+        board.threatened, (board.kings(side) != 0) + 2 * (board.kings(enemy) != 0),
+    ))  # fmt: skip
 
 
 @feature("checkers", ("one", "several"), sets="default")
@@ -60,7 +88,7 @@ def formation(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(3, count(board.occupied() & _EVEN_ROWS) & 1)
 
 
-@feature("checkers", 13, 4, 13, 4, sets="default")
+@feature("checkers", 13, 4, 13, 4, sets=COMMON)
 def material_table(board: CheckersBoard, side: int, terms: Terms) -> None:
     """Own pieces and kings against the enemy's, so that trades pay when ahead."""
     own = 4 * min(count(board.all_pieces(side)), 12) + min(count(board.kings(side)), 3)
@@ -69,7 +97,7 @@ def material_table(board: CheckersBoard, side: int, terms: Terms) -> None:
         terms.add(52 * own + enemy)
 
 
-@feature("checkers", 13, 13, sets="default")
+@feature("checkers", 13, 13, sets=COMMON)
 def advancement(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The rows that a side's men have advanced, in total, by each side's number of men."""
     men = relative_squares(side, board.men(side))
@@ -100,7 +128,7 @@ _MOST_ENDING_PIECES = len(_ENDING_PIECES)
     ("with men", "kings only"),
     _ENDING_PIECES,
     _ENDING_PIECES,
-    sets="scales",
+    sets=("rich", "scales"),
     scales=True,
 )
 def scale_endings(board: CheckersBoard, side: int, terms: Terms) -> None:

@@ -27,6 +27,7 @@ from evallearn.training.fit import model_error
 from evallearn.training.labels import Labelling
 from evallearn.training.reading import make_blocks
 from evallearn.training.rows import RowMaker
+from evallearn.workflows.learning.growth import GROWTH_FIT_STEPS, grown_features
 from evallearn.workflows.learning.recipe import (
     FIT_STEPS,
     HEAD_START,
@@ -37,6 +38,7 @@ from evallearn.workflows.learning.recipe import (
     plan,
 )
 from evallearn.workflows.learning.ridges import (
+    Ridges,
     first_ridges,
     fit_with,
     size_on_trial,
@@ -53,6 +55,7 @@ class LearnSettings:
     label: str = "td"
     seed: int = 0
     start: str | None = None  # the fingerprint of the model that the run began from
+    grows: bool = False  # whether the rich set takes over, once there are rows enough
 
     def __post_init__(self) -> None:
         Labelling(self.label)
@@ -62,7 +65,7 @@ class LearnSettings:
         changed = departures(replace(self.recipe, ridge=None))
         fit = {"method": self.method, "label": self.label, "ridge": self.recipe.ridge}
         described = {"start": self.start, **fit, "seed": self.seed}
-        return described | {"recipe": changed} if changed else described
+        return described | {key: x for key, x in (("recipe", changed), ("grows", self.grows)) if x}
 
 
 def stored_recipe(run: Run) -> Recipe:
@@ -118,20 +121,41 @@ class Learner:
         self._extract(0, list(play_series(job, 1, 1, None, 1, self._scheduler)))
 
     def _restore(self, run: Run) -> None:
-        history = run.history
-        for number, entry in enumerate(history):
-            self.history.append(entry)
-            later_rows = sum(later["rows"] for later in history[number + 1 :])
-            if later_rows < self._window_rows(sum(each["rows"] for each in history)):
-                self._window += self._extract(number, run.games(number).batches())
-        if history:
-            self.model = run.model(len(history) - 1)
-            self._ridges |= history[-1].get("ridges", {})
-            self._trim_window(sum(each["rows"] for each in history))
+        self.history += run.history
+        if self.history:
+            self.model = run.model(len(self.history) - 1)
+            self._set_ridges(self.history[-1].get("ridges", {}))
+            self._fill_window()
+
+    def _set_ridges(self, known: Ridges) -> None:
+        self._ridges = first_ridges(self.model, self._settings.recipe.ridge) | known
+
+    def _fill_window(self) -> None:
+        """Extract the latest rows from the stored games, with the present model's features."""
+        run, rows = Run(self._folder.path), [each["rows"] for each in self.history]
+        self._window.clear()
+        for number in reversed(range(len(rows))):
+            is_full = self._window_bytes() > MOST_WINDOW_BYTES
+            if is_full or sum(rows[number + 1 :]) >= self._window_rows(sum(rows)):
+                break
+            self._window.extendleft(self._extract(number, run.games(number).batches())[::-1])
+        self._trim_window(sum(rows))
+
+    def _grow(self) -> None:
+        """Take up the rich set, if the window now has rows enough for it."""
+        features = grown_features(self.model, sum(map(len, self._window)))
+        if features is not None:
+            self.model = self.model.with_features(features)
+            self._set_ridges(self._ridges)
+            self._fill_window()
+            settings = replace(self._fit, max_steps=GROWTH_FIT_STEPS)
+            self.model = as_stored(fit_with(self._ridges, self.model, self._window, settings))
 
     def step(self, is_out_of_time: Callable[[], bool]) -> None:
         """Run the next generation, and store it. Self-play asks after each game whether to stop."""
         number, began, cpu_began = len(self.history), time.monotonic(), time.process_time()
+        if self._settings.grows:
+            self._grow()
         games = self._play(number, is_out_of_time)
         played, cpu_played = time.monotonic(), time.process_time()
         blocks = self._extract(number, [games])

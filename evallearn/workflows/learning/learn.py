@@ -12,7 +12,7 @@ from typing import Any
 from evallearn.arena import MatchResult, match
 from evallearn.display import html_table
 from evallearn.errors import DataWarning
-from evallearn.features.registry import FeatureChoice
+from evallearn.features.registry import FeatureChoice, rich_features
 from evallearn.games import Game, get_game
 from evallearn.models import Model
 from evallearn.models.model import as_stored
@@ -105,6 +105,9 @@ def learn(
     seed repeats exactly. It ends with a match at equal time against `material`, or against
     `start`, and a quick one against the shipped model. It writes `report.html`.
 
+    Given neither `features` nor `start`, it begins with the set "default". In chess and checkers it
+    changes to the set "rich" after a few minutes, when it has positions enough.
+
     `recipe` says how it plays and fits, and `ridge` overrides the recipe's. A run that is resumed
     keeps its own, and its features, unless they are given.
 
@@ -116,6 +119,9 @@ def learn(
     budget = Budget.of(minutes, generations, has_default)
     base = None if start is None else open_model(start, game)
     earlier = Run(out) if resume and folder.exists() else None
+    grows = features is None and base is None and bool(rich_features(game))
+    if earlier is not None:
+        grows = bool(earlier.settings.get("grows"))
     if features is None and earlier is not None and earlier.settings["game"] == game.name:
         features = earlier.settings["features"]  # the default set may have changed since
     model = Model.zeros(game, features) if base is None else base
@@ -130,6 +136,7 @@ def learn(
         label,
         seed,
         None if base is None else base.fingerprint,
+        grows,
     )
     learner = Learner(model, settings, folder, job_count(jobs), scheduler)
 

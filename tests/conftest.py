@@ -31,7 +31,7 @@ def pytest_configure(config):
 
 def pytest_collection_modifyitems(items):
     """While the first worker compiles the search, the second compiles what needs no search."""
-    early = ("tests/arena/test_matches.py", "tests/features/", "tests/formats/")
+    early = ("tests/matches/test_matches.py", "tests/features/", "tests/formats/")
     items.sort(key=lambda item: not item.nodeid.startswith(early))
 
 
@@ -115,5 +115,5 @@ def quick_verdicts():
     """`learn` closes with a match at few nodes: its timed one takes seconds on any machine."""
     with pytest.MonkeyPatch.context() as patch:
         limit = evallearn.Limit(nodes=300)
-        patch.setattr("evallearn.workflows.learning.learn.VERDICT_LIMIT", limit)
+        patch.setattr("evallearn.tools.learn.VERDICT_LIMIT", limit)
         yield

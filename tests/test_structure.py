@@ -38,7 +38,7 @@ def imports(tree):
 
 def test_there_is_no_import_circle_even_through_functions():
     graph = {name: set(imports(tree)) for name, tree in TREES.items()}
-    assert "evallearn.workflows.learning.learn" in graph["evallearn.cli.learning"]
+    assert "evallearn.tools.learn" in graph["evallearn.cli.learning"]
     graphlib.TopologicalSorter(graph).prepare()  # its error lists a circle's modules
 
 

@@ -1,4 +1,4 @@
-"""The command line, with a module for each thing that users do, as `api` has.
+"""The command line, with a module for each thing that users do.
 
 Heavy imports stay inside the commands, so that they start quickly.
 """

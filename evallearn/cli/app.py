@@ -5,9 +5,13 @@ from typing import Annotated
 
 import typer
 
-from evallearn import _AREAS, __version__
+from evallearn import __version__
 from evallearn.cli.running import new_app, run
 
+_AREAS = (
+    "learning", "selfplay", "training", "matches", "workbench", "discovery", "files", "labelling",
+    "playing", "engines", "solving", "games",
+)  # fmt: skip
 _MODULES = [importlib.import_module(f"evallearn.cli.{area}") for area in _AREAS]
 app = new_app(command for module in _MODULES for command in module.COMMANDS)
 

@@ -34,7 +34,7 @@ def discover(
     as_json: o.Json = False,
 ) -> None:
     """Find features that a model lacks, write them as Python, and test them."""
-    from evallearn.workflows.discovery.discover import discover
+    from evallearn.tools.discovery.discover import discover
 
     result = discover(
         game, out, base=base, data=data, label=label, seed=seed, jobs=jobs, scheduler=scheduler,

@@ -79,7 +79,7 @@ def spsa(
     The default limit is 1,000 nodes a move.
     """
     from evallearn.search.limit import Limit
-    from evallearn.workflows.spsa.tune import spsa
+    from evallearn.tools.spsa.tune import spsa
 
     result = spsa(
         game, out, player=player, parameters=parameters, minutes=minutes, pairs=pairs,

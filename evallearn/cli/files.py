@@ -40,7 +40,7 @@ def import_(
     as_json: o.Json = False,
 ) -> None:
     """Read games or labelled positions into a dataset."""
-    from evallearn.workflows.files.importing import import_files
+    from evallearn.tools.files.importing import import_files
 
     result = import_files(
         game, files, out, view=view, score_view=score_view, score_unit=score_unit, strict=strict,
@@ -95,7 +95,7 @@ def export(
     as_json: o.Json = False,
 ) -> None:
     """Write games, positions or weights for other programs."""
-    from evallearn.workflows.files.exporting import export
+    from evallearn.tools.files.exporting import export
 
     result = export(
         source, out, format, game=game, quiet_only=quiet_only, features=features, label=label,
@@ -114,7 +114,7 @@ def info(
     as_json: o.Json = False,
 ) -> None:
     """Describe a dataset, a model, tuned weights or a run."""
-    from evallearn.workflows.files.info import info
+    from evallearn.tools.files.info import info
 
     found = info(path, game=game)
     shown = {name: value for name, value in found.items() if value is not None}

@@ -37,7 +37,7 @@ def label(
     The default limit is depth 8. Learn from the result with `train --label score`.
     """
     from evallearn.search.limit import Limit
-    from evallearn.workflows.labelling.label import label
+    from evallearn.tools.labelling.label import label
 
     result = label(
         source, out, teacher=teacher, tables=tables, limit=Limit.parse(depth, nodes, movetime),

@@ -47,8 +47,8 @@ def learn(
     as_json: o.Json = False,
 ) -> None:
     """Learn a model from nothing by self-play, and test it."""
-    from evallearn.workflows.learning.learn import learn
-    from evallearn.workflows.learning.recipe import Recipe
+    from evallearn.learning.recipe import Recipe
+    from evallearn.tools.learn import learn
 
     changed = given(
         td_lambda=td_lambda, exploration=exploration, window=window, games=games, nodes=nodes
@@ -104,7 +104,7 @@ def experiment(
     as_json: o.Json = False,
 ) -> None:
     """Compare recipes for learn, as Elo against CPU time."""
-    from evallearn.workflows.learning.experiments import experiment
+    from evallearn.tools.experiments import experiment
 
     result = experiment(
         game, recipes, seeds=seeds, features=features, opponent=opponent, pairs=pairs, out=out,

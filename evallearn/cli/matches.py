@@ -10,8 +10,8 @@ from evallearn.cli.output import FORFEITS_SHOWN, emit, given, match_lines, stats
 from evallearn.errors import InputError
 
 if TYPE_CHECKING:
-    from evallearn.arena import Sprt
-    from evallearn.arena.tournaments import TournamentResult
+    from evallearn.matches.sprt import Sprt
+    from evallearn.matches.tournaments import TournamentResult
 
 Number = TypeVar("Number", int, float)
 Adjudicate = Annotated[bool, Option(help="End a game once both sides find it decided.")]
@@ -63,7 +63,7 @@ def _adjudication(resign: str | None, draw: str | None, max_plies: int | None) -
 def parse_sprt(
     bounds: str | None, elo_model: str, alpha: float | None = None, beta: float | None = None
 ) -> "Sprt | None":
-    from evallearn.arena import Sprt
+    from evallearn.matches.sprt import Sprt
 
     rates = given(alpha=alpha, beta=beta)
     if rates and bounds is None:
@@ -115,7 +115,7 @@ def match(
 
     The default limit is 2 ms a move, or 120 nodes with --quick.
     """
-    from evallearn.arena import match
+    from evallearn.matches.match import match
     from evallearn.search.limit import Limit
 
     result = match(
@@ -147,8 +147,8 @@ def stats(
     as_json: o.Json = False,
 ) -> None:
     """Work out Elo and a sequential test, from a file of games or from counts of pairs."""
-    from evallearn.arena import match_stats
-    from evallearn.arena.reading import read_match
+    from evallearn.matches.read_match import read_match
+    from evallearn.matches.stats import match_stats
 
     test = parse_sprt(sprt, elo_model, alpha, beta)
     if file is not None and pentanomial is None:
@@ -219,7 +219,7 @@ def tournament(
 
     The default limit is 2 ms a move.
     """
-    from evallearn.arena.tournaments import tournament
+    from evallearn.matches.tournaments import tournament
     from evallearn.search.limit import Limit
 
     result = tournament(

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evallearn.arena import MatchResult, MatchStats
+    from evallearn.matches.results import MatchResult
+    from evallearn.matches.stats import MatchStats
 
 FORFEITS_SHOWN = 10
 

@@ -43,7 +43,7 @@ def selfplay(
     The default limit is 1,000 nodes a move.
     """
     from evallearn.search.limit import Limit
-    from evallearn.selfplay import self_play
+    from evallearn.selfplay.generate import self_play
 
     result = self_play(
         game, games, out, player=player, limit=Limit.parse(depth, nodes, movetime, clock),

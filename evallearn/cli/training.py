@@ -12,7 +12,7 @@ from evallearn.errors import InputError
 from evallearn.storage import refuse_overwrite
 
 if TYPE_CHECKING:
-    from evallearn.training import TrainResult
+    from evallearn.training.driver import TrainResult
     from evallearn.training.uncertainty import Uncertainty
 
 _WEIGHTS_SHOWN = 8
@@ -105,9 +105,9 @@ def train(
     """Fit a model's weights to games, to labelled positions, or to an engine's coefficients."""
     from evallearn.formats.columns import parse_columns
     from evallearn.formats.source_weights import is_source_file
-    from evallearn.training import train
-    from evallearn.training.coefficient_table import holds_coefficients
-    from evallearn.training.tuning import tune
+    from evallearn.tools.coefficients.table import holds_coefficients
+    from evallearn.tools.coefficients.tune import tune
+    from evallearn.training.trainer import train
 
     code = [Path(each) for each in (start, prior) if each and is_source_file(Path(each))]
     inputs = [*datasets, *code, *([labels] if labels else [])]

@@ -68,7 +68,7 @@ def try_(
 ) -> None:
     """Test whether new features win games at equal time."""
     from evallearn.search.limit import Limit
-    from evallearn.workflows.workbench.trial import DEFAULT_ELO, try_features
+    from evallearn.tools.workbench.trial import DEFAULT_ELO, try_features
 
     if out is not None:
         refuse_overwrite(out, force)
@@ -112,7 +112,7 @@ def ablate(
 ) -> None:
     """Measure each feature of a model: in holdout loss, time and Elo."""
     from evallearn.search.limit import Limit
-    from evallearn.workflows.workbench.ablation import ablate
+    from evallearn.tools.workbench.ablation import ablate
 
     result = ablate(
         model, game=game, features=features, data=data, games=games, refit=refit, label=label,
@@ -158,7 +158,7 @@ def report(
     as_json: o.Json = False,
 ) -> None:
     """Write one self-contained page about a run, a model, a dataset or tuned weights."""
-    from evallearn.reports import write_report
+    from evallearn.tools.reports.page import write_report
 
     refuse_overwrite(out, force)
     write_report(path, out, game=game, data=data, seed=seed, jobs=jobs, **given(seconds=seconds))

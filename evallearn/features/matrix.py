@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.declaration import Declaration, feature_offsets
+from evallearn.features.form import Form, opening_share
+from evallearn.features.rows import FeatureRows, SparseRows
 from evallearn.features.terms import MAX_TERMS, Record
-from evallearn.fitting.form import Form, opening_share
-from evallearn.fitting.rows import FeatureRows, SparseRows
 from evallearn.games import Board, Game
 from evallearn.native import Int32, Pointer, Struct, kernel
 from evallearn.native.primitives import call, local, shifted

@@ -2,7 +2,7 @@
 
 import math
 
-from evallearn.fitting.form import packed_product
+from evallearn.features.form import packed_product
 from evallearn.native import Array, Float32, Int8, Int32, Pointer, Struct, sized
 from evallearn.native.primitives import address_of, flat_index
 

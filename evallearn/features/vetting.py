@@ -18,8 +18,8 @@ from evallearn.errors import DataWarning, InputError
 from evallearn.features.declaration import Declaration
 from evallearn.features.matrix import extract_rows
 from evallearn.features.plain_terms import PlainTerms
+from evallearn.features.rows import FeatureRows
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
-from evallearn.fitting.rows import FeatureRows
 from evallearn.games.blame import (
     UserCodeError,
     compile_or_blame,

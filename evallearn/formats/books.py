@@ -17,9 +17,9 @@ from evallearn.formats.binary_books import BookFile, book_file
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText
 from evallearn.formats.notation import find_notation, position_problems
+from evallearn.formats.position_lines import RowSource
 from evallearn.formats.reading import Chunk, GamesReader, Problem, Reading, game_problem
 from evallearn.formats.records import open_rows
-from evallearn.formats.rows import RowSource
 from evallearn.formats.sources import holds_games, open_packed, text_head
 from evallearn.formats.text import TextFile, fingerprint
 from evallearn.formats.values import game_result

@@ -15,9 +15,9 @@ from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.errors import InputError, argument
 from evallearn.formats.columns import advice_on_unread
 from evallearn.formats.notation import position_problems
+from evallearn.formats.position_lines import Rows
 from evallearn.formats.reading import Chunk, Problem, Reader, Reading
 from evallearn.formats.records import open_rows
-from evallearn.formats.rows import Rows
 from evallearn.formats.spellings import SPELLINGS, UNLABELLED, Label, Spelling, likeliest_spelling
 from evallearn.formats.text import TextFile
 from evallearn.formats.values import PAWN, UNKNOWN, game_result, negated_if, read_number, read_score

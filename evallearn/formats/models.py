@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evallearn.fitting.form import DOUBLING, MAX_SCALING, SCALE
+from evallearn.features.form import DOUBLING, MAX_SCALING, SCALE
 from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
 from evallearn.models import Model

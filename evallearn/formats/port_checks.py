@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.declaration import feature_offsets
+from evallearn.features.form import Floats
 from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import sample_boards
-from evallearn.fitting.form import Floats
 from evallearn.formats.weights import spreadsheet_text
 from evallearn.models import Model
 

@@ -7,7 +7,14 @@ from typing import Any
 
 from evallearn.errors import InputError
 from evallearn.formats.columns import USUAL_NAMES, column_names, missing_column
-from evallearn.formats.rows import RowFile, Rows, RowSource, cell_label, find_columns, lines_after
+from evallearn.formats.position_lines import (
+    RowFile,
+    Rows,
+    RowSource,
+    cell_label,
+    find_columns,
+    lines_after,
+)
 from evallearn.formats.spellings import Label, Spelling
 from evallearn.formats.text import TextFile
 from evallearn.formats.views import MOVER

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError
-from evallearn.fitting.form import Form
+from evallearn.features.form import Form
 from evallearn.formats.weights import WeightTable
 from evallearn.storage import PathLike, read_document, read_text, write_text
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.fitting.form import Form
+from evallearn.features.form import Form
 from evallearn.formats.text import one_line, output_stream
 from evallearn.formats.values import read_number
 from evallearn.storage import PathLike

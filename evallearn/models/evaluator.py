@@ -5,10 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.matrix import FeatureCall, FeatureCalls, call_fields, scaling_calls_of
-from evallearn.features.registry import Feature
-from evallearn.features.terms import Record
-from evallearn.fitting.form import (
+from evallearn.features.form import (
     MAX_SCORE,
     WEIGHT_UNIT,
     blend,
@@ -18,6 +15,9 @@ from evallearn.fitting.form import (
     scaled_score,
     scaling_factor,
 )
+from evallearn.features.matrix import FeatureCall, FeatureCalls, call_fields, scaling_calls_of
+from evallearn.features.registry import Feature
+from evallearn.features.terms import Record
 from evallearn.games import Board, Game
 from evallearn.models.fusion import scoring_calls
 from evallearn.models.headroom import lay_out, unpacked

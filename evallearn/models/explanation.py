@@ -8,16 +8,16 @@ import numpy as np
 
 from evallearn.display import html_table
 from evallearn.features.declaration import feature_offsets
-from evallearn.features.matrix import record_scaling, record_terms
-from evallearn.features.registry import Feature
-from evallearn.features.terms import Record
-from evallearn.fitting.form import (
+from evallearn.features.form import (
     blend,
     expected_result,
     opening_share,
     scaling_factor,
     scaling_worth,
 )
+from evallearn.features.matrix import record_scaling, record_terms
+from evallearn.features.registry import Feature
+from evallearn.features.terms import Record
 from evallearn.games import Game, Position
 from evallearn.games.position import as_position
 from evallearn.models.model import Model

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import InputError, argument
+from evallearn.features.form import Floats
 from evallearn.features.plugins import NO_FILE, source_name
 from evallearn.features.registry import Feature, built_in_feature, get_feature, list_features
-from evallearn.fitting.form import Floats
 from evallearn.games import Game, game_names, get_game
 from evallearn.games.blame import UserCodeError, place_of
 from evallearn.games.registry import BUILT_IN_GAMES

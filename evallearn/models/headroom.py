@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.declaration import feature_offsets
+from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.features.registry import Feature
-from evallearn.fitting.form import WEIGHT_UNIT, Floats
 
 BUILT_IN_MAGNITUDE = 1024  # no built-in feature's values come to more, net of the other side's
 _CAPACITY = 0.999 * (1 << 31) / WEIGHT_UNIT  # points in half of a packed total

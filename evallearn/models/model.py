@@ -14,6 +14,15 @@ from numpy.typing import NDArray
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, unknown_name
 from evallearn.features.declaration import feature_offsets
+from evallearn.features.form import (
+    LINKS,
+    MAX_WEIGHT,
+    Floats,
+    Form,
+    as_pairs,
+    expected_result,
+    pack_weights,
+)
 from evallearn.features.registry import (
     MAX_WEIGHTS,
     RICH_SET,
@@ -23,16 +32,7 @@ from evallearn.features.registry import (
     list_features,
     select_features,
 )
-from evallearn.fitting.form import (
-    LINKS,
-    MAX_WEIGHT,
-    Floats,
-    Form,
-    as_pairs,
-    expected_result,
-    pack_weights,
-)
-from evallearn.fitting.rows import FeatureRows
+from evallearn.features.rows import FeatureRows
 from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
 from evallearn.models.evaluator import Evaluator, bind_evaluator, score_boards

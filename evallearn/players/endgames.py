@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from evallearn.errors import InputError
-from evallearn.fitting.form import MAX_SCORE
+from evallearn.features.form import MAX_SCORE
 from evallearn.games import Game, Position, game_names, get_game
 from evallearn.games.hooks import Tablebase, load_hook
 from evallearn.native.memory import memory_address

@@ -10,8 +10,8 @@ from typing import Any, cast
 import numpy as np
 
 from evallearn.errors import InputError
+from evallearn.features.form import MAX_SCORE, pack_weights
 from evallearn.features.matrix import FeatureCall
-from evallearn.fitting.form import MAX_SCORE, pack_weights
 from evallearn.games import Game, Position
 from evallearn.models.evaluator import Evaluator
 from evallearn.models.opening import open_model

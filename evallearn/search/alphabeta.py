@@ -8,7 +8,8 @@ In exact mode `v` is the depth-limited minimax value. Otherwise it is the select
 from evallearn.games.board import Board, is_noisy, move_code, move_priority
 from evallearn.native import inline, kernel
 from evallearn.native.primitives import local
-from evallearn.search import lessons, ordering, selection
+from evallearn.search import history_updates as lessons
+from evallearn.search import ordering, selection
 from evallearn.search.frames import Frame
 from evallearn.search.history import HISTORY_LIMIT, MOVE_BUCKETS, structure_row
 from evallearn.search.node import Node

@@ -1,6 +1,6 @@
 """A small cache of static scores, which stays near the processor. Each thread has its own."""
 
-from evallearn.fitting.form import MAX_SCORE
+from evallearn.features.form import MAX_SCORE
 from evallearn.native import Array, Struct, sized
 from evallearn.native.bits import multiply, shift_right
 from evallearn.native.primitives import elements_from, prefetch

@@ -1,6 +1,6 @@
 """Quiescence: playing out captures and forced replies until the static score can be trusted."""
 
-from evallearn.fitting.form import MAX_SCORE
+from evallearn.features.form import MAX_SCORE
 from evallearn.games.board import Board, is_noisy, move_code, move_priority, move_slot
 from evallearn.native import kernel
 from evallearn.native.primitives import local

@@ -2,7 +2,7 @@
 
 import math
 
-from evallearn.fitting.form import MAX_SCORE, SCALE
+from evallearn.features.form import MAX_SCORE, SCALE
 from evallearn.games.board import Board, Rules
 
 MAX_PLY = 128

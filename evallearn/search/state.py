@@ -1,6 +1,6 @@
 """What alpha-beta carries from node to node, and the steps that quiescence shares with it."""
 
-from evallearn.fitting.form import MAX_SCORE
+from evallearn.features.form import MAX_SCORE
 from evallearn.games.board import PLAYING, Board, MoveList
 from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Int16, Pointer, sized

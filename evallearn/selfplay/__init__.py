@@ -1,5 +1,1 @@
-"""Making games to learn from."""
-
-from evallearn.selfplay.generate import SelfPlayResult, self_play
-
-__all__ = ["SelfPlayResult", "self_play"]
+"""Playing games: the game loop, its workers, and `generate.self_play`, which stores the games."""

@@ -15,14 +15,14 @@ from evallearn.display import html_table
 from evallearn.errors import DataWarning, require_range
 from evallearn.formats.endings import is_forfeit
 from evallearn.games import Game, get_game
+from evallearn.outputs.folder import output_folder
 from evallearn.players import PlayerLike, as_player
 from evallearn.progress import progress_bar
-from evallearn.runs.folder import output_folder
-from evallearn.runs.openings import OpeningSource, describe_openings, draw_openings
-from evallearn.runs.runner import Conditions
-from evallearn.runs.series import open_workers, stored_series
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import MAX_SELF_PLAY_PLIES, SelfPlayJob, self_play_conditions
+from evallearn.selfplay.openings import OpeningSource, describe_openings, draw_openings
+from evallearn.selfplay.runner import Conditions
+from evallearn.selfplay.series import open_workers, stored_series
 from evallearn.storage import PathLike
 
 MAX_GAMES = 10**9

@@ -9,8 +9,8 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.runs.runner import Conditions, GameRunner, Opening
 from evallearn.search.limit import Limit
+from evallearn.selfplay.runner import Conditions, GameRunner, Opening
 
 DEFAULT_EXPLORATION = 0.05
 MAX_SELF_PLAY_PLIES = 600

@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.declaration import feature_offsets
+from evallearn.features.form import MAX_WEIGHT, Floats, blend_gradient, opening_share
 from evallearn.features.matrix import FeatureCalls, call_fields
 from evallearn.features.samples import sample_boards
 from evallearn.features.terms import MAX_TERMS, Record
-from evallearn.fitting.fit import Tie
-from evallearn.fitting.form import MAX_WEIGHT, Floats, blend_gradient, opening_share
 from evallearn.games.board import Board
 from evallearn.models import Model
 from evallearn.native import Pointer, kernel
 from evallearn.native.primitives import local, shifted
+from evallearn.training.solver.fit import Tie
 
 _RANDOM_BOARDS = 4000
 _MOST_PARTS = 32  # a table with a longer first axis is centred only as a whole

@@ -10,12 +10,12 @@ import numpy as np
 
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, argument
-from evallearn.fitting.blocks import BlockStore, Split
-from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
-from evallearn.fitting.form import Floats
+from evallearn.features.form import Floats
 from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights
 from evallearn.models import Model
-from evallearn.training.pull import helpful_ridges
+from evallearn.training.regularisation import helpful_ridges
+from evallearn.training.solver.blocks import BlockStore, Split
+from evallearn.training.solver.fit import FitSettings, Parameters, fit_weights
 from evallearn.training.uncertainty import Uncertainty
 
 _ROWS_PER_WEIGHT = 5

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.fitting.blocks import Block, BlockStore, Labels
+from evallearn.training.solver.blocks import Block, BlockStore, Labels
 
 _RECORD = np.dtype([("hash", "u8"), ("label", "f4"), ("copies", "i4"), ("row", "i4")])
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # a game's keys need not be uniform

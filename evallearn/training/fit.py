@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.errors import unknown_name
-from evallearn.fitting.blocks import Block
-from evallearn.fitting.fit import FitSettings, Parameters, fit_weights
-from evallearn.fitting.form import MAX_WEIGHT, Floats
+from evallearn.features.form import MAX_WEIGHT, Floats
 from evallearn.models import Model
+from evallearn.training.solver.blocks import Block
+from evallearn.training.solver.fit import FitSettings, Parameters, fit_weights
 
 DEFAULT_RIDGE = 30.0
 

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from evallearn.errors import InputError
+from evallearn.features.form import SCALE, Floats, as_pairs, expected_result
 from evallearn.features.matrix import extract_rows
-from evallearn.fitting.blocks import Block, Split
-from evallearn.fitting.form import SCALE, Floats, as_pairs, expected_result
 from evallearn.games import Position
 from evallearn.games.position import as_position
 from evallearn.models import Model
 from evallearn.training.driver import TrainResult
 from evallearn.training.fit import with_weights
+from evallearn.training.solver.blocks import Block, Split
 
 _POINTS_PER_RESULT = 4 * SCALE  # the slope of the linear link
 _PROBED_ROWS = 200

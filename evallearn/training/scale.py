@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evallearn.errors import InputError, argument, require_range
-from evallearn.fitting.form import Floats, expected_result
+from evallearn.features.form import Floats, expected_result
 from evallearn.formats.tuned import DEFAULT_SCALE
 
 AUTO = "auto"

@@ -7,10 +7,8 @@ from typing import Any
 
 from evallearn.datasets import Dataset
 from evallearn.errors import InputError
+from evallearn.features.form import Floats
 from evallearn.features.registry import FeatureChoice, matrix_features
-from evallearn.fitting.blocks import Split
-from evallearn.fitting.fit import FitSettings
-from evallearn.fitting.form import Floats
 from evallearn.formats.sources import Source
 from evallearn.formats.tuned import DEFAULT_SCALE
 from evallearn.games import Game
@@ -25,13 +23,15 @@ from evallearn.training.centring import centre_tables, find_ties
 from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit, warn_of
 from evallearn.training.fit import DEFAULT_RIDGE, model_parameters, with_weights
 from evallearn.training.health import Health, piece_value_problems
+from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
+from evallearn.training.loading import DatasetChoice, fit_score_scale, open_datasets, read_rows
 from evallearn.training.memory import DEFAULT_MEMORY, Budget
 from evallearn.training.ratings import RatingRange
-from evallearn.training.reading import DatasetChoice, fit_score_scale, open_datasets, read_rows
 from evallearn.training.regressors import check_regressor, fit_regressor
-from evallearn.training.rows import RowMaker
 from evallearn.training.scale import stated_scale
+from evallearn.training.solver.blocks import Split
+from evallearn.training.solver.fit import FitSettings
 from evallearn.training.uncertainty import Uncertainty
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from evallearn.fitting.errors import StandardErrors
-from evallearn.fitting.form import Form
+from evallearn.features.form import Form
 from evallearn.formats.weights import spreadsheet_text
 from evallearn.storage import PathLike, write_text
+from evallearn.training.solver.errors import StandardErrors
 
 
 class Uncertainty(StandardErrors):

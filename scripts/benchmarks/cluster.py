@@ -12,7 +12,7 @@ import psutil
 from evallearn import Limit, SelfPlayResult, self_play
 
 sys.path.append(str(Path(__file__).resolve().parents[2]))
-from tests.runs.processes import Cluster
+from tests.selfplay.processes import Cluster
 
 GAMES, TINY_TASKS = 1200, 400
 
@@ -26,7 +26,7 @@ def print_costs(folder: Path, cluster: Cluster, local: SelfPlayResult) -> None:
     """The work that one process does for the whole cluster, and that therefore limits its size."""
     scheduler = psutil.Process(cluster.scheduler.pid)
     before = sum(scheduler.cpu_times()[:2]), time.process_time()
-    with mock.patch("evallearn.runs.cluster._TASK_SECONDS", 0):  # a task is then a single game
+    with mock.patch("evallearn.selfplay.cluster._TASK_SECONDS", 0):  # a task is then a single game
         play(folder, TINY_TASKS, player="random", max_plies=1, scheduler=cluster.address)
     theirs, ours = sum(scheduler.cpu_times()[:2]) - before[0], time.process_time() - before[1]
     print(f"a task: {1000 * theirs / TINY_TASKS:.2f} ms in the scheduler")

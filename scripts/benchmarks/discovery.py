@@ -19,11 +19,11 @@ from evallearn import (
     train,
 )
 from evallearn.models.opening import open_model, shipped_model_file
+from evallearn.tools.discovery.discover import new_proposer
+from evallearn.tools.discovery.residuals import Residuals, read_parts
+from evallearn.tools.workbench.time_cost import node_nanoseconds
+from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import Labelling
-from evallearn.training.rows import RowMaker
-from evallearn.workflows.discovery.discover import new_proposer
-from evallearn.workflows.discovery.residuals import Residuals, read_parts
-from evallearn.workflows.workbench.price import node_nanoseconds
 
 PLAIN = {"othello": "cells"}
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse, special
 
 from evallearn import DataWarning, tune
-from evallearn.fitting.form import SCALE
+from evallearn.features.form import SCALE
 
 ROWS, ENTRIES, TERMS = 1_000_000, 500_000, 24
 

@@ -10,7 +10,7 @@ import numpy as np
 from evallearn import Sprt
 
 sys.path.append(str(Path(__file__).resolve().parents[2]))
-from tests.arena.simulation import DRAWISH, SHARP, coverage, pair_chances, sequential_test
+from tests.matches.simulation import DRAWISH, SHARP, coverage, pair_chances, sequential_test
 
 MATCHES = 10_000
 SHAPES = {"drawish": DRAWISH, "sharp": SHARP}

@@ -10,11 +10,13 @@ from pathlib import Path
 from evallearn.datasets.shards import shard_games
 
 sys.path.append(str(Path(__file__).resolve().parents[2]))
-from tests.runs.processes import finish, start, wait_until
+from tests.selfplay.processes import finish, start, wait_until
 
 KILLS = 20
 # Saving far more often than usual keeps this short, and puts more of the kills inside a write.
-SAVE_OFTEN = "import evallearn.runs.series as s; s._SAVE_SECONDS = 0.02; s._SMALLEST_SHARD = 10_000"
+SAVE_OFTEN = (
+    "import evallearn.selfplay.series as s; s._SAVE_SECONDS = 0.02; s._SMALLEST_SHARD = 10_000"
+)
 GAMES = 600
 COMMON = "--nodes 200 --jobs 1 --json"
 RUNS = {

@@ -14,7 +14,7 @@ from pathlib import Path
 import evallearn
 from evallearn import Limit, Model, SearchPlayer, match
 from evallearn.models.opening import open_model
-from evallearn.workflows.workbench.net_gain import GainTest, Interval
+from evallearn.tools.workbench.net_gain import GainTest, Interval
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "examples/rook_on_seventh.py"

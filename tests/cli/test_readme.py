@@ -25,8 +25,8 @@ def test_no_command_is_left_untested():
 
 def test_finding_features(cli, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("evallearn.workflows.discovery.proposal._MOST_NEW", 1)  # each is compiled
-    monkeypatch.setattr("evallearn.workflows.discovery.discover._FEWEST_GAMES", 20)
+    monkeypatch.setattr("evallearn.tools.discovery.proposal._MOST_NEW", 1)  # each is compiled
+    monkeypatch.setattr("evallearn.tools.discovery.discover._FEWEST_GAMES", 20)
     for words in (x[1:] for x in COMMANDS if x[1:2] in (["learn"], ["discover"])):
         done = cli(*words, "--minutes", 0.01)
         assert done.status == 0, done.err

@@ -1,6 +1,6 @@
 import pytest
 
-from evallearn.training.coefficient_table import CoefficientTable, holds_coefficients
+from evallearn.tools.coefficients.table import CoefficientTable, holds_coefficients
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from evallearn import (
 from evallearn.features import Feature
 from evallearn.features.grid import default_fields
 from evallearn.games.grid import EMPTY
-from evallearn.workflows.learning.recipe import plan
+from evallearn.learning.recipe import plan
 from tests.plugin_support import EXAMPLES, forget_user_code
 from tests.support import random_game
 
@@ -190,7 +190,7 @@ def test_a_line_on_a_large_board_has_one_weight_wherever_it_lies():
 
 
 def test_learning_begins_at_one_ply_and_plays_from_the_start_too(tmp_path, monkeypatch):
-    monkeypatch.setattr("evallearn.workflows.learning.learn.write_report", lambda *_, **__: None)
+    monkeypatch.setattr("evallearn.tools.learn.write_report", lambda *_, **__: None)
     learn("othello", tmp_path, generations=2, features="cells", jobs=1)
     run = Run(tmp_path)
     assert [each["nodes"] for each in run.history] == [1, 1]

@@ -6,8 +6,8 @@ import evallearn
 from evallearn import Game, GameRecord, InputError, Limit
 from evallearn.games import Board
 from evallearn.games.hooks import Book, Notation, Tablebase, load_hook
-from evallearn.runs.openings import draw_openings
 from evallearn.search.scores import MATE
+from evallearn.selfplay.openings import draw_openings
 
 
 class Pile(Board):

@@ -25,14 +25,14 @@ from evallearn import (
     write_report,
 )
 from evallearn.datasets import GameBatch, GameRecord
+from evallearn.features.form import SCALE, WEIGHT_UNIT, scaled_score
 from evallearn.features.matrix import extract_rows
-from evallearn.fitting.blocks import Block, BlockStore
-from evallearn.fitting.fit import FitSettings
-from evallearn.fitting.form import SCALE, WEIGHT_UNIT, scaled_score
 from evallearn.models.headroom import lay_out
-from evallearn.reports.sample import Sample
+from evallearn.tools.reports.sample import Sample
+from evallearn.tools.workbench.evidence import scaled
 from evallearn.training.fit import fit_model
-from evallearn.workflows.workbench.evidence import scaled
+from evallearn.training.solver.blocks import Block, BlockStore
+from evallearn.training.solver.fit import FitSettings
 from tests.plugin_support import declare, forgetful  # noqa: F401
 from tests.support import random_game, random_model
 from tests.training.planted import predicted

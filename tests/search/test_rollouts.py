@@ -13,7 +13,7 @@ from evallearn import (
     get_game,
     match,
 )
-from evallearn.fitting.form import expected_result
+from evallearn.features.form import expected_result
 from evallearn.native.threads import StopFlag
 from evallearn.search.rollouts import ROLLOUTS_PER_DEPTH, mean_results
 from tests.backgammon_support import set_up

@@ -14,10 +14,10 @@ from evallearn.native.clock import THREAD_CPU, WALL
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.specs import parse_player
-from evallearn.runs import workers
-from evallearn.runs.runner import GameRunner
 from evallearn.search.agent import STACK_ROOM, allow_moves, set_limit
 from evallearn.search.state import POLL_INTERVAL
+from evallearn.selfplay import workers
+from evallearn.selfplay.runner import GameRunner
 from tests.features.test_faults import SIX_KNIGHTS, rare, weighted  # noqa: F401
 from tests.players.test_uci_analysis import MATES, word_after
 from tests.players.test_uci_server import converse

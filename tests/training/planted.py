@@ -8,10 +8,10 @@ from scipy import sparse
 from evallearn import Dataset, Model, get_game
 from evallearn.datasets import GameBatch
 from evallearn.datasets.shards import write_shard
+from evallearn.features.form import SCALE
 from evallearn.features.matrix import extract_rows
-from evallearn.fitting.blocks import Block
-from evallearn.fitting.form import SCALE
-from evallearn.runs.folder import output_folder
+from evallearn.outputs.folder import output_folder
+from evallearn.training.solver.blocks import Block
 
 
 def store(folder, game, records):

@@ -18,11 +18,11 @@ from evallearn import (
 )
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import replay
-from evallearn.fitting.blocks import BlockStore
-from evallearn.fitting.rows import FeatureRows
+from evallearn.features.rows import FeatureRows
 from evallearn.training import duplicates
 from evallearn.training.excerpts import join_positions
 from evallearn.training.labels import td_returns
+from evallearn.training.solver.blocks import BlockStore
 from tests.training.planted import engine_data, predicted, store
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")

@@ -11,9 +11,9 @@ import pytest
 from evallearn import DataWarning, GameRecord, InputError, Model, get_game, train, weight_errors
 from evallearn.datasets import GameBatch
 from evallearn.formats.game_writing import write_games
+from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import Labelling
-from evallearn.training.reading import make_blocks
-from evallearn.training.rows import RowMaker
+from evallearn.training.loading import make_blocks
 from tests.training.planted import predicted, store
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*rows are few")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from evallearn.errors import InputError
-from evallearn.fitting.form import MAX_SCORE
+from evallearn.features.form import MAX_SCORE
 from evallearn.games import Game, Position
 from evallearn.search.limit import MAX_DEPTH, Limit
 from evallearn.search.scores import DECISIVE, MATE, plies_to_mate

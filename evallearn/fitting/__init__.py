@@ -1,1 +1,0 @@
-"""Fitting weights to rows of numbers: the form of a score, the loss and the solver. No games."""

@@ -1,0 +1,1 @@
+"""Matches and tournaments, and their statistics. Start at `match`."""

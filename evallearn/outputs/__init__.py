@@ -1,0 +1,1 @@
+"""Writing results so that no input, and no earlier result, is lost."""

@@ -1,1 +1,0 @@
-"""What self-play and matches share: the game loop, openings, workers and resuming."""

@@ -1,0 +1,1 @@
+"""Tools built on self-play, training and matches. Those packages use nothing from here."""

@@ -1,0 +1,1 @@
+"""Tuning the weights of an outside engine from its coefficients. Start at `tune`."""

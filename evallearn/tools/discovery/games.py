@@ -1,0 +1,93 @@
+"""The games that a discovery learns from: the user's, and then the improving model's own."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+
+from evallearn.datasets import GameBatch
+from evallearn.errors import InputError
+from evallearn.formats.sources import Source
+from evallearn.learning.recipe import Recipe, plan
+from evallearn.models import Model
+from evallearn.outputs.folder import output_folder
+from evallearn.players import SearchPlayer
+from evallearn.search.limit import Limit
+from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
+from evallearn.selfplay.series import play_series, sound_shards
+from evallearn.tools.reports.sample import first_games
+from evallearn.tools.reports.survey import latest_batches
+
+MOST_POSITIONS = 2_400_000  # of the latest self-play; and as many again of given games
+
+_FIRST_POSITIONS, _POSITIONS_GROWTH, _MOST_NEW_POSITIONS = 150_000, 1.6, 1_200_000
+_FIRST_NODES, _NODES_GROWTH, _MOST_NODES = 150, 1.3, 5000
+_LEVELLED_OFF = 20  # rounds
+_ENDLESS = 10**6  # games
+
+
+def planned_positions(number: int) -> int:
+    """The first rounds are short: the largest gaps in a model show in few games."""
+    grown = _FIRST_POSITIONS * _POSITIONS_GROWTH ** min(number, _LEVELLED_OFF)
+    return min(round(grown), _MOST_NEW_POSITIONS)
+
+
+def planned_nodes(number: int) -> int:
+    return min(round(_FIRST_NODES * _NODES_GROWTH ** min(number, _LEVELLED_OFF)), _MOST_NODES)
+
+
+class Window:
+    """The given games, and the latest of those played."""
+
+    def __init__(self, data: Source | None) -> None:
+        self._given = [] if data is None else [first_games(latest_batches(data), MOST_POSITIONS)]
+        if data is not None and not len(self._given[0]):
+            raise InputError(f"{data.path} holds no games and no positions")
+        self._played: deque[GameBatch] = deque()
+
+    @property
+    def batches(self) -> list[GameBatch]:
+        return [*self._given, *self._played]
+
+    def add(self, batches: Iterable[GameBatch]) -> None:
+        listed = list(batches)
+        self._played += GameBatch.concatenate(listed).split(_FIRST_POSITIONS) if listed else []
+        while sum(each.positions for each in self._played) > MOST_POSITIONS:
+            self._played.popleft()
+
+    def add_stored(self, folder: Path) -> None:
+        self.add(batch for _, batch in sound_shards(folder))
+
+
+def play_round(
+    model: Model,
+    folder: Path,
+    number: int,
+    seed: int,
+    jobs: int,
+    scheduler: str | None,
+    has_enough: Callable[[int, int], bool],
+) -> list[GameBatch]:
+    """Self-play into a folder, until `has_enough` is content with the games and the positions."""
+    like_learn = plan(Recipe(), model.game, 0)
+    conditions = self_play_conditions(model.game, like_learn.exploration)
+    limit = Limit(nodes=planned_nodes(number))
+    job = SelfPlayJob(
+        model.game,
+        SearchPlayer(model),
+        limit,
+        conditions,
+        seed,
+        short_openings=like_learn.short_openings,
+    )
+    batches, games, positions = [], 0, 0
+    with (
+        output_folder(folder, "dataset", job.settings(), force=False, resume=True),
+        closing(play_series(job, _ENDLESS, job.task_size, folder, jobs, scheduler)) as series,
+    ):
+        for batch in series:
+            batches.append(batch)
+            games, positions = games + len(batch), positions + batch.positions
+            if positions >= MOST_POSITIONS or has_enough(games, positions):
+                break
+    return batches

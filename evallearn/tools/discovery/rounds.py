@@ -1,0 +1,194 @@
+"""One round after another: play, search, refit, and test against the round before."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evallearn.errors import DataWarning, InputError
+from evallearn.features import Feature, list_features
+from evallearn.features.plugins import run_source, source_file
+from evallearn.features.registry import add_feature, get_feature
+from evallearn.learning.ridges import Ridges
+from evallearn.matches.sprt import Sprt
+from evallearn.models import Model
+from evallearn.native.random import combine
+from evallearn.players import SearchPlayer
+from evallearn.tools.discovery.folder import DiscoveryFolder, Round, found_after
+from evallearn.tools.discovery.games import Window, planned_nodes, play_round
+from evallearn.tools.discovery.plugin_source import RESERVED_NAMES
+from evallearn.tools.discovery.proposal import NewTerm, Proposal, Proposer
+from evallearn.tools.discovery.refitting import FIRST_RIDGES, Refitter
+from evallearn.tools.discovery.residuals import Residuals, read_parts
+from evallearn.tools.discovery.selection import FEWEST_CLUSTERS
+from evallearn.tools.discovery.terms import Term, name_for
+from evallearn.tools.workbench.net_gain import GainTest, Interval
+from evallearn.tools.workbench.time_cost import node_nanoseconds
+from evallearn.training.labelled_rows import RowMaker
+from evallearn.training.labels import Labelling
+from evallearn.training.loading import make_blocks
+from evallearn.training.solver.blocks import Block
+
+_TD_LAMBDA = 0.88
+_HOLDOUT = 0.4
+_TEST = Sprt(-10, 10)  # it only guards against a round that does harm
+_TEST_SHARE, _PRICE_SHARE = 0.08, 0.03  # of the round's time before its test
+
+
+@dataclass(frozen=True)
+class DiscoverSettings:
+    label: str
+    seed: int
+    jobs: int
+    scheduler: str | None
+
+
+class Discoverer:
+    def __init__(
+        self,
+        base: Model,
+        window: Window,
+        proposer: Proposer,
+        folder: DiscoveryFolder,
+        settings: DiscoverSettings,
+    ) -> None:
+        self.model, self.window = base, window
+        self.rounds: list[Round] = []
+        self._base, self._proposer, self._folder, self._settings = base, proposer, folder, settings
+        self._refitter = Refitter(base, settings.jobs)
+        # Each is compiled once, however often the plugin is written.
+        self._features: dict[tuple[str, Term], Feature] = {}
+
+    @property
+    def found(self) -> dict[str, NewTerm]:
+        return found_after(self.rounds)
+
+    @property
+    def seconds_spent(self) -> float:
+        return sum(each.seconds for each in self.rounds)
+
+    def restore(self, manifest: Mapping[str, Any]) -> None:
+        self.rounds = self._folder.restore(manifest)
+        self._declare(self.found)
+        for number in range(len(self.rounds)):
+            self.window.add_stored(self._folder.round(number))
+        if kept := [number for number, each in enumerate(self.rounds) if each.is_kept]:
+            self.model = Model.load(self._folder.round_model_file(kept[-1]), self._base.game)
+
+    def step(
+        self, has_enough: Callable[[int, int], bool] | None, announce: Callable[[str], None]
+    ) -> None:
+        """Run the next round, and store it. Without `has_enough`, it plays no new games."""
+        number, began, settings = len(self.rounds), time.monotonic(), self._settings
+        seed = combine(settings.seed, number)
+        if has_enough is not None:
+            announce("playing")
+            folder, workers = self._folder.round(number), (settings.jobs, settings.scheduler)
+            self.window.add(play_round(self.model, folder, number, seed, *workers, has_enough))
+        played = time.monotonic()
+        announce("searching")
+        refitted, ridges, proposal = self._search(seed)
+        announce("compiling")
+        added = self._named(proposal.added)
+        found = {name: x for name, x in self.found.items() if name not in proposal.dropped} | added
+        declared = self._declare(self.found | added)  # the test needs the dropped ones too
+        kept = [each for each in refitted.features if each.name not in proposal.dropped]
+        features = [*kept, *(declared[name] for name in added)]
+        model = refitted.with_features(features) if features else refitted
+        model.bind()
+        announce("fitting")
+        blocks = self._all_rows(model)
+        model = replace(self._refitter.fit(model, blocks, ridges), provenance=self._origin(number))
+        errors = self._refitter.errors(model, [declared[name] for name in found], blocks)
+        rows, blocks = sum(map(len, blocks)), []
+        announce("testing")
+        gain = self._test(model, seed, time.monotonic() - began)
+        # A round is undone if it loses by more than a standard error.
+        # What a user's games teach is reported whatever it is worth: the verdict will say.
+        is_kept = gain.elo + gain.high >= 0 or has_enough is None
+        if is_kept:
+            self.model = model
+            model.save(self._folder.round_model_file(number))
+        net_gain = [x if math.isfinite(x) else None for x in vars(gain).values()]
+        nodes = None if has_enough is None else planned_nodes(number)
+        finished = Round(
+            sum(map(len, self.window.batches)), rows, nodes, time.monotonic() - began,
+            played - began, added, proposal.dropped, ridges, errors, net_gain, is_kept,
+        )  # fmt: skip
+        self.rounds.append(finished)
+        self._declare(self.found)
+        self._folder.save(self.rounds, self.model)
+
+    def _origin(self, number: int) -> dict[str, Any]:
+        return {"made_by": "discover", **self._folder.settings, "rounds": number + 1}
+
+    def _row_maker(self, model: Model, holdout: float) -> RowMaker:
+        labelling = Labelling(self._settings.label, _TD_LAMBDA, seed=self._settings.seed)
+        return RowMaker(
+            model.game, model.features, labelling, holdout=holdout, seed=self._settings.seed
+        )
+
+    def _all_rows(self, model: Model) -> list[Block]:
+        made = make_blocks(self._row_maker(model, 0), self.window.batches, self._settings.jobs)
+        return [block for block, _ in made if len(block)]
+
+    def _search(self, seed: int) -> tuple[Model, Ridges, Proposal]:
+        """The model is first refitted, so that no term gets the credit for mending old weights."""
+        proposer, maker = self._proposer, self._row_maker(self.model, _HOLDOUT)
+        parts = read_parts(maker, self.window.batches, proposer.sets, proposer.cells, proposer.jobs)
+        if not all(parts):
+            raise InputError(
+                f"{sum(map(len, self.window.batches)):,} games give too few rows with the label "
+                f"{self._settings.label!r} to search some and hold out others"
+            )
+        searched, unseen = ([each.block for each in group] for group in parts)
+        if (held_out := sum(len(np.unique(each.games)) for each in unseen)) < FEWEST_CLUSTERS:
+            problem = (
+                f"nothing can be found in so few games: {held_out} are held out, and a term needs "
+                f"at least {FEWEST_CLUSTERS} to be judged on"
+            )
+            warnings.warn(problem, DataWarning, stacklevel=1)
+        last = self.rounds[-1].ridges if self.rounds else FIRST_RIDGES
+        model = self._refitter.fit(self.model, searched, last)
+        ridges = self._refitter.better_ridges(model, searched, unseen, last)
+        model = model if ridges == last else self._refitter.fit(model, searched, ridges)
+        first, second = ([Residuals.of(each, model) for each in group] for group in parts)
+        pace = node_nanoseconds(self.model)
+        return model, ridges, proposer.propose(model, self.found, pace, first, second, seed)
+
+    def _named(self, added: Sequence[NewTerm]) -> dict[str, NewTerm]:
+        """The name of a feature that this folder's plugin no longer has is free again."""
+        plugin, in_use = self._folder.plugin_file.resolve(), self.model.features
+        known = list_features(self._base.game)
+        known = [x for x in known if x in in_use or source_file(x.function) != plugin]
+        known += self._base.features
+        taken = {*RESERVED_NAMES, *(name for each in known for name in (each.name, *each.sets))}
+        named: dict[str, NewTerm] = {}
+        for each in added:
+            named[name_for(each.term, self._proposer.sets.sets, taken | set(named))] = each
+        return named
+
+    def _declare(self, found: Mapping[str, NewTerm]) -> dict[str, Feature]:
+        """Run the plugin's text. Features that have been compiled take their places again."""
+        run_source(str(self._folder.plugin_file.resolve()), self._folder.source(found))
+        declared = {
+            name: self._features.setdefault((name, x.term), get_feature(self._base.game, name))
+            for name, x in found.items()
+        }
+        for each in declared.values():
+            add_feature(each)
+        return declared
+
+    def _test(self, model: Model, seed: int, seconds: float) -> Interval:
+        """Quick games at equal nodes, less the price of the slowdown."""
+        settings = self._settings
+        test = GainTest(sprt=_TEST, seed=seed, jobs=settings.jobs, scheduler=settings.scheduler)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DataWarning)  # the last verdict warns of repeats
+            (price,) = test.prices([(model, self.model)], _PRICE_SHARE * seconds)
+            players = SearchPlayer(model), SearchPlayer(self.model)
+            return test.run(players, price, _TEST_SHARE * seconds).interval

@@ -1,0 +1,199 @@
+"""`export`: games, positions, feature matrices and weights, for other programs."""
+
+import io
+import itertools
+import os
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evallearn.datasets import GameBatch, GameRecord
+from evallearn.datasets.replay import REPLAY_POSITIONS, replay
+from evallearn.datasets.shards import SHARD_PATTERN
+from evallearn.errors import InputError, argument, unknown_name
+from evallearn.features.matrix import extract_rows
+from evallearn.features.plugins import plugin_files
+from evallearn.features.registry import FeatureChoice, matrix_features
+from evallearn.formats.binary import packed_formats, write_packed
+from evallearn.formats.game_writing import write_games
+from evallearn.formats.notation import notations, require_notation
+from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
+from evallearn.formats.source_weights import SOURCE_SUFFIXES
+from evallearn.formats.sources import Source, open_source
+from evallearn.formats.text import output_stream, plain_suffix
+from evallearn.formats.tuned import TunedWeights
+from evallearn.formats.weights import WEIGHT_FORMATS
+from evallearn.games import Game
+from evallearn.models import Model
+from evallearn.native.threads import StopFlag
+from evallearn.progress import progress_bar
+from evallearn.storage import PathLike, refuse_overwrite
+from evallearn.tools.files.exporting_weights import WeightExport, export_weights, find_weights
+from evallearn.training.labels import Labelling
+
+_OTHER_FORMATS = tuple(dict.fromkeys([*POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
+
+_ALIASES = {each[1:]: "c" for each in SOURCE_SUFFIXES} | {"rs": "rust", "npz": "matrix"}
+
+
+@dataclass(frozen=True)
+class ExportResult:
+    """What `export` wrote."""
+
+    path: Path
+    format: str
+    count: int
+    items: str  # what was counted: "games", "positions" or "weights"
+    left_out: int = 0  # positions that lack a label which the format needs
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"path": str(self.path)}
+
+
+def export(
+    source: Model | TunedWeights | Source | PathLike,
+    out: PathLike,
+    format: str | None = None,
+    *,
+    game: str | Game | None = None,
+    quiet_only: bool = False,
+    features: FeatureChoice | None = None,
+    label: str = "outcome",
+    unit: int = 1,
+    like: PathLike | None = None,
+    tests: PathLike | None = None,
+    force: bool = False,
+    progress: bool = False,
+) -> ExportResult:
+    """Write a dataset, a model, a run folder or an importable file in another format.
+
+    Games go out as "pgn" or "pdn"; their positions as "epd", "bullet", "bulletformat",
+    "viriformat", "csv" or "parquet", or as a "matrix" of `features` with a `label`. A model goes
+    out as "c", "rust" or "csv", with each weight multiplied by `unit` and rounded. By default,
+    the suffix of `out` names the format.
+    `source` may be a name such as `default`, which is chess's unless `game` is given.
+    `like` is a C, C++ or Rust file whose names and shapes the weights keep, and `tests` is a file
+    to write test positions to, with their scores by feature.
+
+    Returns:
+        The file's path and format, and how much was written.
+
+    Raises:
+        InputError: The format does not suit the source, or `out` exists and `force` is not set.
+    """
+    out = Path(out)
+    format = _known_format(format or plain_suffix(out).lstrip("."))
+    refuse_overwrite(out, force)
+    named = source.path if isinstance(source, Source) else source
+    path = None if isinstance(named, Model | TunedWeights) else Path(named)
+    _protect_inputs([path, like], [out, tests])
+    if (weights := find_weights(named, format, game)) is not None:
+        like, tests = (None if each is None else Path(each) for each in (like, tests))
+        count = export_weights(weights, WeightExport(out, format, unit, like, tests, force))
+        return ExportResult(out, format, count, "weights")
+    if like or tests:
+        raise InputError(f"{argument('like' if like else 'tests')} is for a model, not for games")
+    assert not isinstance(source, Model | TunedWeights)
+    games = open_source(source, game)
+    game, batches = games.game, _batches(games, progress)
+    if format in POSITION_FORMATS:
+        count, left_out = write_positions(position_tables(game, batches, quiet_only), out, format)
+        return ExportResult(out, format, count, "positions", left_out)
+    if format == "matrix":
+        model = Model.zeros(game, matrix_features(game, features))
+        count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
+        return ExportResult(out, format, count, "positions", left_out)
+    if format in WEIGHT_FORMATS:
+        raise InputError(f"{format} is a format for a model, and {path} holds games")
+    if packed := packed_formats(game).get(format):
+        count, left_out = write_packed(packed, batches, out, quiet_only)
+        return ExportResult(out, format, count, "positions", left_out)
+    if (fitting := require_notation(game).name) != format:
+        raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
+    return ExportResult(out, format, write_games(game, _checked(game, batches), out), "games")
+
+
+def _known_format(name: str) -> str:
+    """The format that has this name or suffix."""
+    name = _ALIASES.get(name.lower(), name.lower())
+    if name in _OTHER_FORMATS:
+        return name
+    writable = {known: each for known, each in packed_formats().items() if each.is_writable}
+    name = next((known for known, each in writable.items() if f".{name}" in each.suffixes), name)
+    known = [*(each.name for each in notations().values()), *writable, *_OTHER_FORMATS]
+    if name not in known:
+        raise unknown_name(argument("format"), name, known)
+    return name
+
+
+def _protect_inputs(inputs: list[PathLike | None], outputs: list[PathLike | None]) -> None:
+    """Refuse an output that is an input, or that a folder's reader would take for its own."""
+    written = [Path(os.path.realpath(each)) for each in outputs if each is not None]
+    if len(set(written)) < len(written):
+        raise InputError(f"{written[0]} cannot be both outputs; give another name")
+    for plugin, out in itertools.product(plugin_files(), written):
+        if plugin.exists() and out.exists() and out.samefile(plugin):
+            raise InputError(f"{out} is a plugin that is in use; give another name")
+    for source, out in itertools.product([Path(x) for x in inputs if x is not None], written):
+        if source.exists() and out.exists() and out.samefile(source):
+            raise InputError(f"{out} is the source itself; give another name")
+        is_stored_kind = out.match(SHARD_PATTERN) or (out.suffix == ".json" and out.exists())
+        if source.is_dir() and is_stored_kind and out.is_relative_to(source.resolve()):
+            raise InputError(f"{out} would be part of the source, {source}; give another name")
+
+
+def _checked(game: Game, batches: Iterator[GameBatch]) -> Iterator[GameRecord]:
+    for batch in batches:
+        replay(game, batch)  # it refuses an illegal move
+        yield from batch
+
+
+def _batches(source: Source, shown: bool) -> Iterator[GameBatch]:
+    with progress_bar(shown, None, " positions", "export", unit_scale=True) as bar:
+        for batch in source.batches():
+            for part in batch.split(REPLAY_POSITIONS):
+                yield part
+                bar.update(part.positions)
+
+
+def _write_matrix(
+    model: Model, batches: Iterator[GameBatch], labelling: Labelling, quiet_only: bool, out: Path
+) -> tuple[int, int]:
+    """One .npz that `scipy.sparse.load_npz` reads, with `y`, `groups` and `names` beside it."""
+    from scipy.sparse import vstack
+
+    game = model.game
+    keep_forcing = any(each.needs_forcing_rows for each in model.features)
+    matrices, targets, groups, games_before, left_out = [], [], [], 0, 0
+    for batch in batches:
+        replayed = replay(game, batch)
+        chosen = np.flatnonzero(replayed.quiet(batch, keep_forcing) | (not quiet_only))
+        labels = labelling.labels(game, batch, replayed.boards, chosen, StopFlag())
+        known = np.isfinite(labels)
+        matrix = extract_rows(game, model.features, replayed.boards, chosen[known]).matrix()
+        matrices.append(matrix.astype(np.float32))
+        targets.append(labels[known].astype(np.float32))
+        owners = np.searchsorted(batch.position_offsets, chosen[known], side="right") - 1
+        groups.append(owners + games_before)
+        games_before, left_out = games_before + len(batch), left_out + int((~known).sum())
+    if not sum(map(len, targets)):
+        raise InputError(f"no position has the label {labelling.label}; try another")
+    whole = vstack(matrices, format="csr")
+    packed = io.BytesIO()
+    np.savez_compressed(
+        packed,
+        format=b"csr",
+        shape=whole.shape,
+        data=whole.data,
+        indices=whole.indices.astype(np.int32),
+        indptr=whole.indptr.astype(np.int32 if whole.nnz < 2**31 else np.int64),
+        y=np.concatenate(targets),
+        groups=np.concatenate(groups),
+        names=model.column_names(),
+    )
+    with output_stream(out) as stream:
+        stream.write(packed.getbuffer())
+    return whole.shape[0], left_out

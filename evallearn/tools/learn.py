@@ -1,0 +1,233 @@
+"""`learn`: the whole loop, from zero weights to a verdict."""
+
+import functools
+import itertools
+import math
+import time
+import warnings
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from evallearn.display import html_table
+from evallearn.errors import DataWarning
+from evallearn.features.registry import FeatureChoice, rich_features
+from evallearn.games import Game, get_game
+from evallearn.learning.budget import Allowance, Budget
+from evallearn.learning.generations import Learner, LearnSettings, stored_recipe
+from evallearn.learning.progression import elo_by_generation
+from evallearn.learning.recipe import Recipe
+from evallearn.learning.run import Run
+from evallearn.matches.match import match
+from evallearn.matches.results import MatchResult
+from evallearn.models import Model
+from evallearn.models.model import as_stored
+from evallearn.models.opening import open_model, shipped_model_file
+from evallearn.models.piece_values import piece_values
+from evallearn.native.threads import job_count
+from evallearn.players import SearchPlayer
+from evallearn.progress import progress_bar
+from evallearn.run_folder import RunFolder
+from evallearn.search.limit import Limit
+from evallearn.storage import PathLike
+from evallearn.tools.reports.page import write_report
+from evallearn.tools.reports.survey import some_positions
+from evallearn.training.centring import centre_tables, find_ties
+
+VERDICT_LIMIT = Limit(movetime=2)
+
+_FEWEST_VERDICT_PAIRS = 40  # a run too short for so many plays them faster
+_MOST_HALVINGS = 3  # of the time for a move
+_SAMPLED_POSITIONS = 200
+
+
+@dataclass(frozen=True)
+class LearnResult:
+    """A finished run.
+
+    Attributes:
+        model: What it learned.
+        path: The model's file.
+        generations: How many were run.
+        games: How many they played.
+        positions: How many those hold.
+        piece_values: What the model thinks each piece is worth.
+        verdict: A match at equal time against `material`, or against the model it began from.
+        against_default: A quick match against the shipped model; None if the game has none.
+    """
+
+    model: Model
+    path: Path
+    generations: int
+    games: int
+    positions: int
+    piece_values: dict[str, float]
+    verdict: MatchResult
+    against_default: MatchResult | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """The figures that `learn --json` prints."""
+        fields = {name: value for name, value in vars(self).items() if name != "path"}
+        return fields | {
+            "model": str(self.path),
+            "verdict": self.verdict.to_json(),
+            "against_default": self.against_default and self.against_default.to_json(),
+        }
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.path}: {self.generations} generations, {self.games:,} games"
+        values = [(name, f"{value:.0f}") for name, value in self.piece_values.items()]
+        matches = filter(None, [self.verdict, self.against_default])
+        return html_table(caption, values) + "".join(each._repr_html_() for each in matches)
+
+
+def learn(
+    game: str | Game,
+    out: PathLike,
+    *,
+    minutes: float | None = None,
+    generations: int | None = None,
+    features: FeatureChoice | None = None,
+    start: Model | PathLike | None = None,
+    method: str = "logistic",
+    label: str = "td",
+    ridge: float | None = None,
+    recipe: Recipe | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    force: bool = False,
+    resume: bool = False,
+    progress: bool = False,
+) -> LearnResult:
+    """Learn a model by self-play into the run folder `out`, from zero weights or from `start`.
+
+    It runs for `minutes` (2 by default, compiling aside), or for so many `generations`, which one
+    seed repeats exactly. It ends with a match at equal time against `material`, or against
+    `start`, and a quick one against the shipped model. It writes `report.html`.
+
+    Given neither `features` nor `start`, it begins with the set "default". In chess and checkers it
+    changes to the set "rich" after a few minutes, when it has positions enough.
+
+    `recipe` says how it plays and fits, and `ridge` overrides the recipe's. A run that is resumed
+    keeps its own, and its features, unless they are given.
+
+    Raises:
+        InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
+    """
+    game, folder = get_game(game), RunFolder(out)
+    has_default = shipped_model_file(game) is not None
+    budget = Budget.of(minutes, generations, has_default)
+    base = None if start is None else open_model(start, game)
+    earlier = Run(out) if resume and folder.exists() else None
+    grows = features is None and base is None and bool(rich_features(game))
+    if earlier is not None:
+        grows = bool(earlier.settings.get("grows"))
+    if features is None and earlier is not None and earlier.settings["game"] == game.name:
+        features = earlier.settings["features"]  # the default set may have changed since
+    model = Model.zeros(game, features) if base is None else base
+    model = replace(model if features is None else model.with_features(features), provenance={})
+    baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
+    begun = Recipe() if earlier is None else stored_recipe(earlier)
+    recipe = recipe or begun
+    ridge = next((x for x in (ridge, recipe.ridge, begun.ridge) if x is not None), None)
+    settings = LearnSettings(
+        replace(recipe, ridge=ridge),
+        method,
+        label,
+        seed,
+        None if base is None else base.fingerprint,
+        grows,
+    )
+    learner = Learner(model, settings, folder, job_count(jobs), scheduler)
+
+    with learner.claim_folder(force=force, resume=resume):
+        _run_generations(learner, budget, progress)
+        history = learner.history
+        counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
+        counts["generations"] = len(history)
+        effort = {"seconds": round(learner.seconds_spent), "jobs": job_count(jobs)}
+        games = itertools.islice(Run(out).games(len(history) - 1), _SAMPLED_POSITIONS)
+        positions = some_positions(game, itertools.cycle(games), _SAMPLED_POSITIONS)
+        ties = find_ties(learner.model, game.read_many(list(map(str, positions))))
+        model = as_stored(centre_tables(learner.model, ties))
+        origin = {"made_by": "learn", **settings.describe(), "ridges": history[-1].get("ridges")}
+        model = replace(model, provenance={**origin, **counts, **effort})
+        model.save(folder.model_file)
+
+        learned = SearchPlayer(model, name="the learned model")
+        play = functools.partial(
+            match, game, learned, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+        limit = _verdict_limit(history[-1], budget.verdict, job_count(jobs))
+        verdict = play(baseline, limit=limit, **asdict(budget.verdict))
+        against_default = None
+        if has_default:
+            shipped = SearchPlayer(open_model("default", game), name="the shipped model")
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", DataWarning)  # the verdict has warned of repeats
+                against_default = play(shipped, quick=True, **asdict(budget.against_default))
+        values = piece_values(model, positions)
+        learner.write_manifest(
+            piece_values=values,
+            verdict=verdict.to_json(),
+            against_default=against_default and against_default.to_json(),
+            elo_by_generation=elo_by_generation(
+                Run(out), budget.ladder.pairs, budget.ladder.seconds, seed, jobs
+            ),
+        )  # fmt: skip
+        write_report(out, folder.report_file, seed=seed, jobs=jobs)
+    return LearnResult(
+        model, folder.model_file, piece_values=values, verdict=verdict,
+        against_default=against_default, **counts,
+    )  # fmt: skip
+
+
+def _verdict_limit(generation: dict[str, Any], allowance: Allowance, jobs: int) -> Limit:
+    """The usual limit, or a shorter one where too few games like this generation's would fit."""
+    if allowance.seconds is None or VERDICT_LIMIT.movetime is None:
+        return VERDICT_LIMIT
+    plies = 2 * _FEWEST_VERDICT_PAIRS * generation["positions"] / max(generation["games"], 1)
+    excess = plies * VERDICT_LIMIT.movetime / (1000 * allowance.seconds * jobs)
+    halvings = min(math.ceil(math.log2(max(excess, 1))), _MOST_HALVINGS)
+    return Limit(movetime=VERDICT_LIMIT.movetime / 2**halvings)
+
+
+def _run_generations(learner: Learner, budget: Budget, progress: bool) -> None:
+    """Until the count is reached, or until there is no time left to play and fit once more."""
+    history, began = learner.history, time.monotonic() - learner.seconds_spent
+    deadline, by_count = began + budget.learning_seconds, math.isfinite(budget.generations)
+    total = min(budget.generations, budget.learning_seconds)
+    layout = "{desc} {percentage:3.0f}%|{bar:10}| {elapsed}{postfix}"
+    with progress_bar(progress, total, "", "learn", bar_format=layout) as bar:
+
+        def show_progress() -> None:
+            done = len(history) if by_count else time.monotonic() - began
+            bar.update(min(done, total * 0.999) - bar.n)
+
+        def last_fit() -> float:
+            return float(history[-1]["fit_seconds"]) if history else 0
+
+        def is_out_of_time() -> bool:
+            show_progress()
+            return time.monotonic() + last_fit() >= deadline
+
+        while len(history) < budget.generations:
+            if history and time.monotonic() + 2 * last_fit() >= deadline:
+                break
+            learner.step(is_out_of_time)
+            bar.set_postfix_str(_status(learner), refresh=False)
+            show_progress()
+
+
+def _status(learner: Learner) -> str:
+    """Such as "generation 12, 7,000 games, pawn 93 knight 305 ...": the material being learned."""
+    model, games = learner.model, sum(each["games"] for each in learner.history)
+    used = model.form.used
+    material = [
+        f"{label} {weights.mean():.0f}"
+        for each in model.features
+        if each.textbook is not None
+        for label, weights in zip(each.labels(), used(model.weights_of(each.name)), strict=True)
+    ]
+    return f"generation {len(learner.history)}, {games:,} games, {' '.join(material)}".strip(", ")

@@ -1,0 +1,1 @@
+"""Fitting weights to rows of numbers: the loss, its minimiser and standard errors. No games."""

@@ -1,1 +1,0 @@
-"""Jobs that chain self-play, training and matches."""

@@ -1,1 +1,0 @@
-"""`learn`: generations of self-play and fitting."""

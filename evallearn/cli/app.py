@@ -1,19 +1,34 @@
 """The table of commands."""
 
-import importlib
 from typing import Annotated
 
 import typer
 
 from evallearn import __version__
+from evallearn.cli.discovery import discover
+from evallearn.cli.engines import engine, spsa
+from evallearn.cli.files import export, import_, info
+from evallearn.cli.games import perft
+from evallearn.cli.labelling import label
+from evallearn.cli.learning import experiment, learn
+from evallearn.cli.matches import match, stats, tournament
+from evallearn.cli.playing import analyse, play
 from evallearn.cli.running import new_app, run
+from evallearn.cli.selfplay import selfplay
+from evallearn.cli.solving import solve
+from evallearn.cli.training import train
+from evallearn.cli.workbench import ablate, explain, features, report, try_
 
-_AREAS = (
-    "learning", "selfplay", "training", "matches", "workbench", "discovery", "files", "labelling",
-    "playing", "engines", "solving", "games",
-)  # fmt: skip
-_MODULES = [importlib.import_module(f"evallearn.cli.{area}") for area in _AREAS]
-app = new_app(command for module in _MODULES for command in module.COMMANDS)
+app = new_app(
+    {
+        "The three main jobs": [learn, try_, train],
+        "Play games": [play, match, selfplay, tournament, engine],
+        "Look at a model or a position": [info, report, explain, analyse, features],
+        "Bring data in, and take it out": [import_, export, label],
+        "Improve a model or a search": [discover, ablate, spsa, experiment],
+        "Study and check": [solve, perft, stats],
+    }
+)
 
 
 def _print_version(wanted: bool) -> None:

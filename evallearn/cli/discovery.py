@@ -48,6 +48,3 @@ def discover(
     flags = shlex.join(word for each in needed for word in ("--plugin", str(each)))
     lines += [f"Use {result.path} with {flags}", ""]
     emit(as_json, result.to_json(), [*lines, *match_lines(result.verdict)])
-
-
-COMMANDS = [discover]

@@ -42,7 +42,7 @@ def engine(
 
 def uci_main() -> None:
     """`evallearn-uci`, for programs that want an engine with no arguments."""
-    run(new_app([engine]), None, "evallearn-uci")
+    run(new_app({"Commands": [engine]}), None, "evallearn-uci")
 
 
 def spsa(
@@ -97,6 +97,3 @@ def spsa(
         *match_lines(result.verdict),
     ]
     emit(as_json, result.to_json(), lines)
-
-
-COMMANDS = [engine, spsa]

@@ -136,6 +136,3 @@ def _old_beside_new(values: dict[str, dict[str, list[float] | None]]) -> list[st
 
     rows = [(name, cell(each["old"]), cell(each["new"])) for name, each in values.items()]
     return ["", *table([("weight", "old", "new"), *rows])] if rows else []
-
-
-COMMANDS = [import_, export, info]

@@ -24,6 +24,3 @@ def perft(
     nodes = perft(game, depth, position)
     seconds = time.perf_counter() - began
     emit(as_json, {"nodes": nodes, "seconds": seconds}, [f"{nodes:,} leaves in {seconds:.3f} s"])
-
-
-COMMANDS = [perft]

@@ -49,6 +49,3 @@ def label(
         ("seconds", f"{result.seconds:.1f}"),
     ]
     emit(as_json, result.to_json(), table(rows))
-
-
-COMMANDS = [label]

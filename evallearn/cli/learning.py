@@ -80,7 +80,7 @@ def experiment(
         list[str],
         Option(
             "--recipe",
-            metavar="KEY=VALUE,...",
+            metavar="KEY=VALUE[,...]",
             help="default, or any of lambda, exploration, window, games, nodes and ridge. "
             "Repeat it for each recipe.",
         ),
@@ -112,6 +112,3 @@ def experiment(
         **given(cpu_seconds=cpu_seconds),
     )  # fmt: skip
     emit(as_json, result.to_json(), [f"Elo against {result.opponent}", *table(result.table())])
-
-
-COMMANDS = [learn, experiment]

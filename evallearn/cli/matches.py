@@ -230,6 +230,3 @@ def tournament(
         **_adjudication(resign, draw, max_plies),
     )  # fmt: skip
     emit(as_json, result.to_json(), _rating_lines(result))
-
-
-COMMANDS = [match, stats, tournament]

@@ -68,7 +68,8 @@ Clock = Annotated[
 ]
 
 Features = Annotated[
-    str | None, Option(metavar="A,B", help="Features or sets of them; see `evallearn features`.")
+    str | None,
+    Option(metavar="NAME,...", help="Features or sets of them; see `evallearn features`."),
 ]
 Method = Annotated[str, Option(help="logistic, linear or texel.")]
 Label = Annotated[

@@ -79,6 +79,3 @@ def play(
         save_games=save_games,
         force=force,
     )
-
-
-COMMANDS = [analyse, play]

@@ -4,12 +4,14 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from typer import Typer
 
+from evallearn.cli.parsing import Command, Group
 from evallearn.errors import ARGUMENT_SPELLING, InputError
+from evallearn.inputs import protects_inputs
 
 FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _FLAGS = {"start": "from", "td_lambda": "lambda", "players": "player"}  # where the two names differ
@@ -35,16 +37,19 @@ def tolerate_bad_bytes() -> None:
         sys.stdin.reconfigure(errors="replace")
 
 
-def new_app(commands: Iterable[Callable[..., None]]) -> Typer:
+def new_app(commands_by_heading: Mapping[str, Iterable[Callable[..., None]]]) -> Typer:
     app = Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
-        rich_markup_mode=None, context_settings=_HELP,
+        rich_markup_mode=None, cls=Group, context_settings=_HELP,
     )  # fmt: skip
-    for command in commands:  # `try_` is the command `try`
-        app.command(command.__name__.rstrip("_"), context_settings=_HELP)(command)
+    for heading, commands in commands_by_heading.items():
+        for command in commands:
+            name = command.__name__.rstrip("_")  # `try_` is the command `try`
+            app.command(name, cls=Command, context_settings=_HELP, rich_help_panel=heading)(command)
     return app
 
 
+@protects_inputs
 def run(app: Typer, arguments: list[str] | None, program: str) -> None:
     """Run one command, and exit with its status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is shared out by --jobs

@@ -58,6 +58,3 @@ def selfplay(
         result.to_json(),
         [f"{out}: {counts} in {result.seconds:.1f} s", f"digest {result.digest}"],
     )
-
-
-COMMANDS = [selfplay]

@@ -38,7 +38,7 @@ def solve(
         int | None, Option(metavar="B", help="Children of each of its nodes.  [default: 2]")
     ] = None,
     min_first: Annotated[bool, Option("--min-first", help="MIN moves first in the tree.")] = False,
-    algorithm: Annotated[str | None, Option(metavar="NAME", help=_ALGORITHM_HELP)] = None,
+    algorithm: Annotated[str | None, Option(metavar="NAME,...", help=_ALGORITHM_HELP)] = None,
     depth: Annotated[int | None, Option(help="Plies.  [default: to the end of the game]")] = None,
     movetime: Annotated[
         float | None, Option(metavar="MS", help="The clock for iterative deepening.")
@@ -134,6 +134,3 @@ def _comparison(solutions: "list[Solution]") -> list[str]:
     ]  # fmt: skip
     heading = ("algorithm", "value", "move", "nodes", "leaves", "depth", "branching", "seconds")
     return [*table([heading, *rows]), f"Values are the first player's {solutions[0].unit}."]
-
-
-COMMANDS = [solve]

@@ -9,6 +9,7 @@ from evallearn.cli.discovery import discover
 from evallearn.cli.engines import engine, spsa
 from evallearn.cli.files import export, import_, info
 from evallearn.cli.games import perft
+from evallearn.cli.inspecting import explain, features, report
 from evallearn.cli.labelling import label
 from evallearn.cli.learning import experiment, learn
 from evallearn.cli.matches import match, stats, tournament
@@ -17,7 +18,7 @@ from evallearn.cli.running import new_app, run
 from evallearn.cli.selfplay import selfplay
 from evallearn.cli.solving import solve
 from evallearn.cli.training import train
-from evallearn.cli.workbench import ablate, explain, features, report, try_
+from evallearn.cli.workbench import ablate, try_
 
 app = new_app(
     {

@@ -44,6 +44,9 @@ Force = Annotated[bool, Option("--force", help="Replace existing output.")]
 Resume = Annotated[bool, Option("--resume", help="Continue existing output.")]
 
 PlayerText = Annotated[str, Option("--player", metavar="PLAYER", help=PLAYER_HELP)]
+ModelName = Annotated[
+    str, Argument(metavar="MODEL", help="A model file, a run folder, default or material.")
+]
 ModelGame = Annotated[
     str | None,
     Option("--game", metavar="GAME", help="Whose default or material.  [default: chess]"),

@@ -5,6 +5,7 @@ comes second is refused, so no command needs a list of its own inputs.
 """
 
 import functools
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,7 +18,9 @@ from evallearn.errors import InputError
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_Identity = tuple[int, int]  # a device and an inode: the same for every name of a file
+# A device, an inode and a time: the same for every name of a file, but not for a later file that
+# is given its inode.
+_Identity = tuple[int, int, int]
 
 
 @dataclass
@@ -78,17 +81,10 @@ def note_replaced(*paths: Path) -> None:
     _refuse_overlap(ledger)
 
 
-def note_gone(*paths: Path) -> None:
-    """Forget files that are about to be replaced, since a new file may get the same inode."""
-    if ledger := _ledger.get():
-        for identity in _by_identity(paths):
-            ledger.read.pop(identity, None)
-            ledger.replaced.pop(identity, None)
-
-
 def _by_identity(paths: Iterable[Path]) -> dict[_Identity, Path]:
-    found = ((path.stat(), path) for path in paths if path.is_file())
-    return {(status.st_dev, status.st_ino): path for status, path in found}
+    # `Path.is_file` raises for some text that is no path, such as a long command line.
+    found = ((path.stat(), path) for path in paths if os.path.isfile(path))  # noqa: PTH113
+    return {(each.st_dev, each.st_ino, each.st_mtime_ns): path for each, path in found}
 
 
 def _refuse_overlap(ledger: _Ledger) -> None:

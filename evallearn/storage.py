@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from evallearn.errors import InputError, argument
+from evallearn.inputs import note_input, note_replaced
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
@@ -53,10 +54,11 @@ def write_text(path: Path, text: str) -> None:
 
 
 def refuse_overwrite(path: Path, force: bool) -> None:
-    """Check, before long work, that the file `path` may be written."""
+    """Check, before long work, that the file `path` may be written, and is not an input."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file")
     _require_regular(path)
+    note_replaced(path)
     if path.exists() and not force:
         raise InputError(f"{path} already exists; pass {argument('force', True)} to replace it")
     parent = next(folder for folder in path.absolute().parents if folder.exists())
@@ -80,6 +82,7 @@ def decoded(blocks: Iterator[bytes]) -> Iterator[str]:
 
 
 def read_text(path: Path) -> str:
+    note_input(path)
     try:
         return "".join(decoded(iter([path.read_bytes()])))
     except OSError as error:

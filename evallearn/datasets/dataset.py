@@ -13,10 +13,12 @@ from evallearn.datasets.digest import Digest
 from evallearn.datasets.frames import games_frame
 from evallearn.errors import DataWarning, InputError
 from evallearn.games import Game, get_game
+from evallearn.inputs import note_input
 from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike, read_document
 
 DATASET_VERSION = 1
+UNFINISHED = ".unfinished"  # a file that marks an output folder until its command has ended well
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,14 @@ class Dataset:
         self.game_name: str = self.settings["game"]
         is_self_play = self.settings.get("made_by") == "selfplay"
         self._planned_games = self.settings.get("games") if is_self_play else None
+        self._note_as_input()
+
+    def _note_as_input(self) -> None:
+        files = [*self.shards, *(folder / "dataset.json" for folder in self._folders)]
+        if (run := RunFolder(self.path)).exists():
+            models = map(run.generation_model_file, range(len(self._folders)))
+            files += [run.manifest_file, run.model_file, *models]
+        note_input(*files)
 
     @property
     def game(self) -> Game:
@@ -84,6 +94,7 @@ class Dataset:
         """Each shard's games. A damaged or missing shard is named in a warning, and skipped."""
         from evallearn.datasets.shards import DamagedShardError, first_game, read_shard
 
+        self._note_as_input()  # it may have been opened before the command that reads it
         ends: dict[Path, int | None] = {}  # by folder: the number of the next game, if known
         for shard in self.shards:
             first, expected = first_game(shard), ends.get(shard.parent, 0)
@@ -107,6 +118,8 @@ class Dataset:
         stored = self._stored_games[folder]
         if isinstance(planned, int) and end < planned:
             _warn(f"{folder} is unfinished: it lacks games {end:,} to {planned - 1:,}")
+        elif folder == self.path and (folder / UNFINISHED).exists():
+            _warn(f"{folder} is unfinished: it has only its first {end:,} games")
         elif end < stored:
             _warn(f"{folder} has lost a shard: it lacks games {end:,} to {stored - 1:,}")
         elif not end and (folder == self.path or folder != self._folders[-1]):

@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from evallearn.datasets import GameBatch
 from evallearn.errors import InputError
+from evallearn.execution import Execution
 from evallearn.learning.growth import GROWTH_FIT_STEPS, grown_features
 from evallearn.learning.recipe import (
     FIT_STEPS,
@@ -77,20 +79,13 @@ def stored_recipe(run: Run) -> Recipe:
 
 
 class Learner:
-    def __init__(
-        self,
-        model: Model,
-        settings: LearnSettings,
-        folder: RunFolder,
-        jobs: int,
-        scheduler: str | None = None,
-    ) -> None:
+    def __init__(self, model: Model, settings: LearnSettings, execution: Execution) -> None:
         self.model = model
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self.fit_cpu_seconds = 0.0  # of the latest generation
-        self._settings, self._folder, self._jobs = settings, folder, jobs
-        self._scheduler = scheduler
-        self._fit = FitSettings(settings.method, jobs=jobs, max_steps=FIT_STEPS)
+        self._settings, self._execution = settings, execution
+        self._jobs, self._scheduler = execution.threads, execution.scheduler
+        self._fit = FitSettings(settings.method, jobs=self._jobs, max_steps=FIT_STEPS)
         self._ridges = first_ridges(model, settings.recipe.ridge)
         self._head_start = HEAD_START if model.weights.any() else 0
         self._window: deque[Block] = deque()
@@ -102,12 +97,13 @@ class Learner:
         return float(sum(each["play_seconds"] + each["fit_seconds"] for each in self.history))
 
     @contextmanager
-    def claim_folder(self, *, force: bool, resume: bool) -> Iterator[None]:
+    def claim_folder(self, path: Path) -> Iterator[RunFolder]:
         """Hold the run's folder, ready to carry on after any generations that it has."""
         self._rehearse()
-        with output_folder(self._folder.path, "run", self._described, force=force, resume=resume):
-            self._restore(Run(self._folder.path))
-            yield
+        with output_folder(path, "run", self._described, self._execution) as claimed:
+            self._folder = RunFolder(claimed.path)
+            self._restore(Run(claimed.path))
+            yield self._folder
 
     def write_manifest(self, **results: Any) -> None:
         path = self._folder.path
@@ -204,7 +200,7 @@ class Learner:
         )
         folder, batches = self._folder.generation(number), []
         with (
-            output_folder(folder, "dataset", job.settings(), force=False, resume=True),
+            output_folder(folder, "dataset", job.settings(), Execution(resume=True)),
             closing(
                 play_series(job, planned.games, job.task_size, folder, self._jobs, self._scheduler)
             ) as series,

@@ -7,8 +7,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from evallearn.errors import DataWarning, require_range
+from evallearn.execution import Execution
 from evallearn.games import Game, get_game
 from evallearn.games.board import MAX_GAME_PLIES
+from evallearn.inputs import protects_inputs
 from evallearn.matches.job import MatchJob
 from evallearn.matches.openings import MatchOpenings
 from evallearn.matches.outputs import Outputs
@@ -47,6 +49,7 @@ def is_due_a_look(pairs: int) -> bool:
     return pairs % (1 << max(pairs.bit_length() - _LOOKS_BITS, 0)) == 0
 
 
+@protects_inputs
 def match(
     game: str | Game,
     a: PlayerLike,
@@ -102,7 +105,7 @@ def match(
     Raises:
         InputError: An argument cannot be used, or output exists without `force` or `resume`.
     """
-    game = get_game(game)
+    game, execution = get_game(game), Execution(seed, jobs, scheduler, force, resume, progress)
     pairs = (DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS) if pairs is None else pairs
     require_range("pairs", pairs, 1, MAX_PAIRS)
     conditions = Conditions(
@@ -110,8 +113,7 @@ def match(
         time_margin=time_margin, random_moves=random_moves,
     )  # fmt: skip
     players = as_player(game, a), as_player(game, b)
-    outputs = Outputs(game, openings, out, save_games, force, resume)
-    inputs = outputs.check((a, b), players)
+    outputs = Outputs(game, openings, out, save_games, execution)
     job = MatchJob(
         game, players, limit or (QUICK_LIMIT if quick else DEFAULT_LIMIT), conditions, seed,
         MatchOpenings.of(game, openings, pairs, seed), outputs.keeps_games,
@@ -120,8 +122,8 @@ def match(
         workers = stack.enter_context(open_workers(job, jobs, scheduler))
         began = time.monotonic()  # after any compiling
         plan = {"pairs": pairs, "sprt": sprt and sprt.to_json()}
-        save = stack.enter_context(outputs.opened(job.settings() | plan, inputs))
-        tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, outputs.folder)))
+        folder, save = stack.enter_context(outputs.opened(job.settings() | plan, players))
+        tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, folder)))
         total = None if pairs == MAX_PAIRS else pairs  # then the time or a test will end it
         bar = stack.enter_context(progress_bar(progress, total, "pair", "match"))
         for tally in tallies:

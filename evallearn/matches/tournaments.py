@@ -11,8 +11,10 @@ from typing import Any
 from evallearn.datasets.frames import PlayedGames
 from evallearn.display import data_frame
 from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.execution import Execution
 from evallearn.games import Game, get_game
 from evallearn.games.board import MAX_GAME_PLIES
+from evallearn.inputs import protects_inputs
 from evallearn.matches.match import DEFAULT_LIMIT, MAX_PAIRS, warn_of_repeats
 from evallearn.matches.openings import MatchOpenings
 from evallearn.matches.outputs import Outputs
@@ -89,6 +91,7 @@ class TournamentResult:
         return data_frame(rating.to_json() for rating in self.ratings)
 
 
+@protects_inputs
 def tournament(
     game: str | Game,
     players: Sequence[PlayerLike],
@@ -134,8 +137,8 @@ def tournament(
     )  # fmt: skip
     entrants = _entrants(game, players)
     # With no folder there is nothing to resume, and the tournament is simply played.
-    outputs = Outputs(game, openings, out, save_games, force, resume and out is not None)
-    inputs = outputs.check(players, entrants)
+    execution = Execution(seed, jobs, scheduler, force, resume and out is not None, progress)
+    outputs = Outputs(game, openings, out, save_games, execution)
     names = [player.name for player in entrants]
     if anchor is not None and anchor not in names:
         raise unknown_name("anchor", anchor, names)
@@ -151,8 +154,8 @@ def tournament(
     total = pairs * len(tallies)
     with ExitStack() as stack:
         workers = stack.enter_context(open_workers(job, jobs, scheduler))
-        save = stack.enter_context(outputs.opened(job.settings(), inputs))
-        series = stored_series(workers, 2 * total, 2, outputs.folder, stepwise=True)
+        folder, save = stack.enter_context(outputs.opened(job.settings(), entrants))
+        series = stored_series(workers, 2 * total, 2, folder, stepwise=True)
         stack.enter_context(closing(series))
         bar = stack.enter_context(progress_bar(progress, total, "pair", "tournament"))
         for number, pair in enumerate(series):

@@ -3,25 +3,46 @@
 import errno
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evallearn.errors import InputError, argument
-from evallearn.outputs.contents import (
-    KINDS,
-    LEFTOVERS,
-    LOCK,
-    kinds_in,
-    matching,
+from evallearn.datasets.dataset import UNFINISHED
+from evallearn.errors import DataWarning, InputError, argument
+from evallearn.execution import Execution
+from evallearn.outputs.contents import KINDS, LEFTOVERS, LOCK, kinds_in, matching, read_manifest
+from evallearn.outputs.replacement import (
+    REPLACEMENT,
+    begin_replacement,
+    finish_swap,
     require_replaceable,
-    wipe,
+    swap_in,
 )
-from evallearn.outputs.contents import TRIAL_CONTENTS as TRIAL_CONTENTS
-from evallearn.storage import read_document, write_text
+from evallearn.storage import write_text
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@dataclass(frozen=True)
+class Claimed:
+    """A folder that this process holds.
+
+    Attributes:
+        path: Where to write. While old output is being replaced, it is a folder inside that one.
+        manifest: The folder's manifest, as it was when it was claimed.
+    """
+
+    path: Path
+    kind: str
+    manifest: dict[str, Any]
+
+    def record(self, **entries: Any) -> None:
+        """Write the manifest again, with its settings and these entries."""
+        write_manifest(self.path, self.kind, **{"settings": self.manifest["settings"]} | entries)
 
 
 def write_manifest(folder: Path, kind: str, settings: Mapping[str, Any], **more: Any) -> None:
@@ -29,55 +50,96 @@ def write_manifest(folder: Path, kind: str, settings: Mapping[str, Any], **more:
     write_text(folder / f"{kind}.json", json.dumps(document | more, indent=1) + "\n")
 
 
+def folder_to_resume(path: Path, kind: str) -> Path:
+    """The output at `path`, or its replacement if one was interrupted."""
+    return path / REPLACEMENT if (path / REPLACEMENT / f"{kind}.json").exists() else path
+
+
 @contextmanager
 def output_folder(
     path: Path,
     kind: str,
     settings: Mapping[str, Any],
+    execution: Execution,
     *,
-    force: bool,
-    resume: bool,
-    inputs: Sequence[Path] = (),
-) -> Iterator[dict[str, Any]]:
-    """Claim a folder of one of the `KINDS`, and yield its manifest.
+    all_or_nothing: bool = False,
+) -> Iterator[Claimed]:
+    """Claim a folder of one of the `KINDS`.
 
     `settings` holds all that affects the result, the game included. With `resume`, a folder that
-    does not exist yet is simply begun. If bad input ends the block before anything is stored, the
-    folder is left as if it had never been begun. `force` is refused if it would delete `inputs`.
+    does not exist yet is simply begun. With `force`, old output stays until the block succeeds.
+    If bad input ends the block, a new folder that has stored nothing is removed; with
+    `all_or_nothing`, so is one that has.
     """
-    if force and resume:
-        raise InputError(f"choose one of {argument('force')} and {argument('resume')}")
-    manifest, made = path / f"{kind}.json", _missing_folders(path)
-    if force:  # each check comes before a lock is left in somebody's own folder
-        require_replaceable(path, kind, inputs)
-    elif manifest.exists():
-        read_document(manifest, kind, KINDS[kind].version)
-    else:
-        _require_empty(path, kind)
+    made = _missing_folders(path)
+    _require_usable(path, kind, execution)  # before a lock is left in somebody's own folder
     is_abandoned = False
     try:
         with _advice_when_full(path), _locked(path):
-            for leftover in matching(path, [LEFTOVERS]):
-                leftover.unlink()
-            is_new = not (resume and manifest.exists())
-            if is_new:
-                if force:
-                    wipe(path)
-                else:
-                    _require_empty(path, kind)
-                write_manifest(path, kind, settings)
-            document = read_document(manifest, kind, KINDS[kind].version)
-            _require_same(path, document.get("settings"), json.loads(json.dumps(settings)))
+            target, is_new = _begin(path, kind, settings, execution)
             try:
-                yield document
-            except InputError:
-                is_abandoned = is_new and not any(matching(path, KINDS[kind].files))
-                if is_abandoned:
-                    manifest.unlink()
+                yield Claimed(target, kind, read_manifest(target, kind))
+            except BaseException as error:
+                is_bad_input = isinstance(error, InputError)
+                is_empty = not any(matching(target, KINDS[kind].files))
+                if is_new and is_bad_input and (is_empty or all_or_nothing):
+                    _discard(target, kind)
+                    is_abandoned = target == path
+                elif target != path:
+                    _warn_of_replacement(path)
                 raise
+            (target / UNFINISHED).unlink(missing_ok=True)
+            if target != path:
+                swap_in(path, kind)
     finally:
         if is_abandoned:
             _remove_traces(path, made)
+
+
+def _require_usable(path: Path, kind: str, execution: Execution) -> None:
+    if execution.force or (execution.resume and folder_to_resume(path, kind) != path):
+        require_replaceable(path, kind)
+    elif (path / f"{kind}.json").exists():
+        read_manifest(path, kind)
+    elif not execution.resume or not any(path.glob(f"{REPLACEMENT}*")):
+        _require_empty(path, kind)
+
+
+def _begin(
+    path: Path, kind: str, settings: Mapping[str, Any], execution: Execution
+) -> tuple[Path, bool]:
+    """Return the folder to write in, and whether it has just been begun."""
+    finish_swap(path)
+    target = folder_to_resume(path, kind) if execution.resume else path
+    for leftover in matching(target, [LEFTOVERS]):
+        leftover.unlink()
+    if execution.resume and (target / f"{kind}.json").exists():
+        stored = read_manifest(target, kind).get("settings")
+        _require_same(target, stored, json.loads(json.dumps(settings)))
+        return target, False
+    if execution.force:
+        target = begin_replacement(path, kind)
+    else:
+        _require_empty(path, kind)
+    write_manifest(target, kind, settings)
+    (target / UNFINISHED).touch()
+    return target, True
+
+
+def _discard(target: Path, kind: str) -> None:
+    if target.name == REPLACEMENT:
+        shutil.rmtree(target)
+    else:
+        for file in matching(target, (*KINDS[kind].files, UNFINISHED, f"{kind}.json")):
+            file.unlink()
+
+
+def _warn_of_replacement(path: Path) -> None:
+    message = (
+        f"{path} still has its old contents. Pass {argument('resume', True)} to go on replacing "
+        f"them, or delete {path / REPLACEMENT} to keep them"
+    )
+    warnings.warn(message, DataWarning, stacklevel=4)
 
 
 def _missing_folders(path: Path) -> list[Path]:

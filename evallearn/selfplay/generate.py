@@ -13,8 +13,10 @@ from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.datasets.unique import UniqueCounter
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, require_range
+from evallearn.execution import Execution
 from evallearn.formats.endings import is_forfeit
 from evallearn.games import Game, get_game
+from evallearn.inputs import protects_inputs
 from evallearn.outputs.folder import output_folder
 from evallearn.players import PlayerLike, as_player
 from evallearn.progress import progress_bar
@@ -47,6 +49,7 @@ class SelfPlayResult:
         return html_table("Self-play", self.to_json().items())
 
 
+@protects_inputs
 def self_play(
     game: str | Game,
     games: int,
@@ -89,7 +92,7 @@ def self_play(
     Raises:
         InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
     """
-    game = get_game(game)
+    game, execution = get_game(game), Execution(seed, jobs, scheduler, force, resume, progress)
     require_range("games", games, 1, MAX_GAMES)
     usual = self_play_conditions(game)
     if random_plies is None:
@@ -109,8 +112,8 @@ def self_play(
     began = time.perf_counter()
     with (
         open_workers(job, jobs, scheduler) as workers,
-        output_folder(Path(out), "dataset", settings, force=force, resume=resume),
-        closing(stored_series(workers, games, job.task_size, Path(out))) as batches,
+        output_folder(Path(out), "dataset", settings, execution) as folder,
+        closing(stored_series(workers, games, job.task_size, folder.path)) as batches,
         progress_bar(progress, games, "game", "self-play") as bar,
     ):
         for batch in batches:

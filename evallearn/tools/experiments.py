@@ -14,18 +14,18 @@ from typing import Any
 
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, require_range
+from evallearn.execution import Execution
 from evallearn.features.registry import FeatureChoice
 from evallearn.games import Game, get_game
+from evallearn.inputs import protects_inputs
 from evallearn.learning.generations import Learner, LearnSettings
 from evallearn.learning.recipe import Recipe
 from evallearn.learning.run import Run
 from evallearn.matches.match import match
 from evallearn.models import Model
 from evallearn.models.opening import shipped_model_file
-from evallearn.native.threads import job_count
 from evallearn.players import PlayerLike, SearchPlayer, as_player
 from evallearn.progress import progress_bar
-from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike, refuse_overwrite, write_text
 from evallearn.tools.reports.experiment_page import experiment_page, experiment_plot
 
@@ -111,6 +111,7 @@ def _over_seeds(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {"seeds": seeds, "cpu_seconds": seconds, "elo": elo, **ends}
 
 
+@protects_inputs
 def experiment(
     game: str | Game,
     recipes: Mapping[str, Recipe] | Iterable[Recipe | str],
@@ -143,7 +144,8 @@ def experiment(
     Raises:
         InputError: An argument cannot be used, or output exists without `force` or `resume`.
     """
-    game, named, threads = get_game(game), _named(recipes), job_count(jobs)
+    game, named = get_game(game), _named(recipes)
+    execution = Execution(seed, jobs, force=force, resume=resume, progress=progress)
     require_range("seeds", seeds, 1, _MOST_SEEDS)
     require_range("the CPU seconds", cpu_seconds, 0.01)
     require_range("pairs", pairs, 1, 10**6)
@@ -158,13 +160,13 @@ def experiment(
         root = Path(out or stack.enter_context(tempfile.TemporaryDirectory(prefix="evallearn-")))
         bar = stack.enter_context(progress_bar(progress, len(runs), "run", "experiment"))
         for (number, (name, recipe)), run_seed in runs:
-            folder = RunFolder(root / f"recipe-{number}-seed-{run_seed}")
-            learner = Learner(untrained, LearnSettings(recipe, seed=run_seed), folder, threads)
-            with learner.claim_folder(force=force, resume=resume):
+            folder = root / f"recipe-{number}-seed-{run_seed}"
+            learner = Learner(untrained, LearnSettings(recipe, seed=run_seed), execution)
+            with learner.claim_folder(folder):
                 _learn_for(learner, cpu_seconds)
-            run = Run(folder.path)
+            run = Run(folder)
             rival = rival or SearchPlayer(run.model(), name=f"the last model of {name}")
-            for row in _ratings(run, cpu_seconds, rival, pairs, threads):
+            for row in _ratings(run, cpu_seconds, rival, pairs, execution.threads):
                 matches.append({"recipe": name, "seed": run_seed, **row})
             bar.update()
     assert rival is not None

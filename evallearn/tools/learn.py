@@ -11,8 +11,10 @@ from typing import Any
 
 from evallearn.display import html_table
 from evallearn.errors import DataWarning
+from evallearn.execution import Execution
 from evallearn.features.registry import FeatureChoice, rich_features
 from evallearn.games import Game, get_game
+from evallearn.inputs import protects_inputs
 from evallearn.learning.budget import Allowance, Budget
 from evallearn.learning.generations import Learner, LearnSettings, stored_recipe
 from evallearn.learning.progression import elo_by_generation
@@ -24,7 +26,7 @@ from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.models.piece_values import piece_values
-from evallearn.native.threads import job_count
+from evallearn.outputs.folder import folder_to_resume
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.run_folder import RunFolder
@@ -81,6 +83,7 @@ class LearnResult:
         return html_table(caption, values) + "".join(each._repr_html_() for each in matches)
 
 
+@protects_inputs
 def learn(
     game: str | Game,
     out: PathLike,
@@ -115,11 +118,12 @@ def learn(
     Raises:
         InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
     """
-    game, folder = get_game(game), RunFolder(out)
+    game, execution = get_game(game), Execution(seed, jobs, scheduler, force, resume, progress)
     has_default = shipped_model_file(game) is not None
     budget = Budget.of(minutes, generations, has_default)
     base = None if start is None else open_model(start, game)
-    earlier = Run(out) if resume and folder.exists() else None
+    resumed = folder_to_resume(Path(out), "run")
+    earlier = Run(resumed) if resume and RunFolder(resumed).exists() else None
     grows = features is None and base is None and bool(rich_features(game))
     if earlier is not None:
         grows = bool(earlier.settings.get("grows"))
@@ -139,15 +143,15 @@ def learn(
         None if base is None else base.fingerprint,
         grows,
     )
-    learner = Learner(model, settings, folder, job_count(jobs), scheduler)
+    learner = Learner(model, settings, execution)
 
-    with learner.claim_folder(force=force, resume=resume):
+    with learner.claim_folder(Path(out)) as folder:
         _run_generations(learner, budget, progress)
         history = learner.history
         counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
         counts["generations"] = len(history)
-        effort = {"seconds": round(learner.seconds_spent), "jobs": job_count(jobs)}
-        games = itertools.islice(Run(out).games(len(history) - 1), _SAMPLED_POSITIONS)
+        effort = {"seconds": round(learner.seconds_spent), "jobs": execution.threads}
+        games = itertools.islice(Run(folder.path).games(len(history) - 1), _SAMPLED_POSITIONS)
         positions = some_positions(game, itertools.cycle(games), _SAMPLED_POSITIONS)
         ties = find_ties(learner.model, game.read_many(list(map(str, positions))))
         model = as_stored(centre_tables(learner.model, ties))
@@ -156,10 +160,8 @@ def learn(
         model.save(folder.model_file)
 
         learned = SearchPlayer(model, name="the learned model")
-        play = functools.partial(
-            match, game, learned, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
-        )
-        limit = _verdict_limit(history[-1], budget.verdict, job_count(jobs))
+        play = functools.partial(match, game, learned, **execution.for_match())
+        limit = _verdict_limit(history[-1], budget.verdict, execution.threads)
         verdict = play(baseline, limit=limit, **asdict(budget.verdict))
         against_default = None
         if has_default:
@@ -173,10 +175,11 @@ def learn(
             verdict=verdict.to_json(),
             against_default=against_default and against_default.to_json(),
             elo_by_generation=elo_by_generation(
-                Run(out), budget.ladder.pairs, budget.ladder.seconds, seed, jobs
+                Run(folder.path), budget.ladder.pairs, budget.ladder.seconds, seed, jobs
             ),
         )  # fmt: skip
-        write_report(out, folder.report_file, seed=seed, jobs=jobs)
+    folder = RunFolder(out)
+    write_report(out, folder.report_file, seed=seed, jobs=jobs)
     return LearnResult(
         model, folder.model_file, piece_values=values, verdict=verdict,
         against_default=against_default, **counts,

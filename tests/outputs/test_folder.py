@@ -1,16 +1,18 @@
 import json
+from pathlib import Path
 
 import pytest
 
-from evallearn import InputError
+from evallearn import DataWarning, InputError
+from evallearn.execution import Execution
 from evallearn.outputs.folder import output_folder
 
 SETTINGS = {"game": "chess", "limit": {"nodes": 5}}
 
 
 def claim(path, kind="dataset", settings=SETTINGS, force=False, resume=False):
-    with output_folder(path, kind, settings, force=force, resume=resume) as manifest:
-        return manifest
+    with output_folder(path, kind, settings, Execution(force=force, resume=resume)) as claimed:
+        return claimed.manifest
 
 
 def names(folder):
@@ -63,7 +65,7 @@ def test_bad_input_takes_a_new_folder_away_unless_it_has_games(tmp_path, has_gam
     folder = tmp_path / "deep" / "games"
     with (
         pytest.raises(InputError, match="bad"),
-        output_folder(folder, "dataset", SETTINGS, force=False, resume=False),
+        output_folder(folder, "dataset", SETTINGS, Execution()),
     ):
         if has_games:
             (folder / "games-0000000000.parquet").touch()
@@ -139,3 +141,52 @@ def test_a_foreign_manifest_is_not_resumed_or_locked(tmp_path):
     with pytest.raises(InputError, match="is not an evallearn dataset file"):
         claim(tmp_path, resume=True)
     assert [entry.name for entry in tmp_path.iterdir()] == ["dataset.json"]
+
+
+SHARD, FORCE = "games-0000000000.parquet", Execution(force=True)
+
+
+def old_run(folder):
+    claim(folder, "run")
+    claim(folder / "generations" / "0000")
+    fill(folder, "model.json", f"generations/0000/{SHARD}", "notes.txt")
+
+
+def test_an_interrupted_replacement_keeps_the_old_output_and_can_be_resumed(tmp_path):
+    old_run(tmp_path)
+    before = snapshot(tmp_path)
+    with (
+        pytest.warns(DataWarning, match="still has its old contents"),
+        pytest.raises(KeyboardInterrupt),
+        output_folder(tmp_path, "dataset", SETTINGS, FORCE) as claimed,
+    ):
+        (claimed.path / SHARD).write_text("new")
+        raise KeyboardInterrupt
+    assert before.items() <= snapshot(tmp_path).items()
+    claim(tmp_path, resume=True)
+    assert names(tmp_path) == {"dataset.json", SHARD, "notes.txt"}
+    assert (tmp_path / SHARD).read_text() == "new"
+
+
+@pytest.mark.parametrize("method", ["unlink", "replace"])
+@pytest.mark.parametrize("calls", range(3))
+def test_a_crash_in_the_swap_is_mended_by_resuming(tmp_path, monkeypatch, method, calls):
+    old_run(tmp_path)
+    real, allowed = getattr(Path, method), iter(range(calls))
+
+    def failing(path, *arguments, **keywords):
+        if path.name != ".unfinished" and next(allowed, None) is None:
+            raise KeyboardInterrupt
+        return real(path, *arguments, **keywords)
+
+    with (
+        monkeypatch.context() as patch,
+        pytest.raises(KeyboardInterrupt),
+        output_folder(tmp_path, "run", SETTINGS | {"seed": 1}, FORCE) as claimed,
+    ):
+        (claimed.path / "model.json").write_text("new")
+        (claimed.path / "report.html").write_text("new")
+        patch.setattr(Path, method, failing)
+    claim(tmp_path, "run", SETTINGS | {"seed": 1}, resume=True)
+    assert names(tmp_path) == {"run.json", "model.json", "report.html", "notes.txt"}
+    assert (tmp_path / "model.json").read_text() == "new"

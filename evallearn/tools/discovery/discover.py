@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from evallearn.datasets import Dataset
 from evallearn.errors import InputError, require_range
+from evallearn.execution import Execution
 from evallearn.features.plugins import source_file
-from evallearn.formats.sources import Source, open_source
+from evallearn.formats.sources import open_source
 from evallearn.games import Game, get_game
+from evallearn.inputs import note_input, protects_inputs
 from evallearn.matches.match import DEFAULT_LIMIT, MAX_PAIRS, match
 from evallearn.matches.results import MatchResult
 from evallearn.models import Model
 from evallearn.models.opening import open_base_model
-from evallearn.native.threads import job_count
 from evallearn.outputs.folder import output_folder
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
@@ -30,7 +32,7 @@ from evallearn.tools.discovery.games import Window, planned_positions
 from evallearn.tools.discovery.plugin_source import feature_source
 from evallearn.tools.discovery.proposal import Proposer
 from evallearn.tools.discovery.result import DiscoverResult, Discovery
-from evallearn.tools.discovery.rounds import Discoverer, DiscoverSettings
+from evallearn.tools.discovery.rounds import Discoverer
 from evallearn.tools.reports.discovery_page import write_discovery_page
 from evallearn.tools.reports.sample import first_games
 from evallearn.tools.workbench.evidence import rehearse
@@ -45,6 +47,7 @@ _GROWTH = 1.25  # of the time that a round needs beside its games, from one to t
 _PAIRS_OF_THE_SAME = 10  # where the model is still the base
 
 
+@protects_inputs
 def discover(
     game: str | Game,
     out: PathLike,
@@ -82,31 +85,36 @@ def discover(
         InputError: The game has no sets and no cells to search, a user's set is at fault, an
             argument cannot be used, or `out` exists without `force` or `resume`.
     """
-    game, threads = get_game(game), job_count(jobs)
+    game, execution = get_game(game), Execution(seed, jobs, scheduler, force, resume, progress)
     require_range("minutes", minutes, 0.01)
     Labelling(label)
     start, source = open_base_model(base, game), None if data is None else open_source(data, game)
-    proposer = new_proposer(game, threads)
+    proposer = new_proposer(game, execution.threads)
     settings = {
         "game": game.name, "base": start.fingerprint, "label": label, "seed": seed,
         "data": source and Path(source.path).name,
     }  # fmt: skip
-    folder = DiscoveryFolder(Path(out), game, proposer.sets.sets, settings)
-    window, inputs = Window(source), _inputs(base, start, source, proposer)
+    out, sets, window = Path(out), proposer.sets.sets, Window(source)
+    note_input(*filter(None, (source_file(each.function) for each in start.features)))
+    home = DiscoveryFolder(out, out, game, sets, settings)
+    if force:
+        home.require_unedited()
     if scheduler is not None:
-        _require_cluster(start, threads, scheduler)
-    claim = output_folder(folder.path, KIND, settings, force=force, resume=resume, inputs=inputs)
-    with claim as manifest:
-        options = DiscoverSettings(label, seed, threads, scheduler)
-        discoverer = Discoverer(start, window, proposer, folder, options)
-        discoverer.restore(manifest)
+        _require_cluster(start, execution)
+    with output_folder(out, KIND, settings, execution) as claimed:
+        folder = DiscoveryFolder(claimed.path, out, game, sets, settings)
+        discoverer = Discoverer(start, window, proposer, folder, label, execution)
+        discoverer.restore()
         rehearse(discoverer.model)
         end = time.monotonic() + 60 * minutes - discoverer.seconds_spent
         verdict_seconds = _VERDICT_SHARE * 60 * minutes
         _run_rounds(discoverer, end - verdict_seconds, source is not None, progress)
         seconds = min(max(end - time.monotonic(), verdict_seconds), 2 * verdict_seconds)
-        verdict = _verdict(discoverer.model, start, seconds, options, progress)
-        return _conclude(discoverer, start, proposer, folder, verdict)
+        verdict = _verdict(discoverer.model, start, seconds, execution)
+        result = _conclude(discoverer, start, proposer, folder, verdict)
+        if claimed.path != out:
+            home.require_unedited()
+    return replace(result, path=home.model_file, plugin=home.plugin_file, page=home.page)
 
 
 def new_proposer(game: Game, jobs: int) -> Proposer:
@@ -122,25 +130,11 @@ def new_proposer(game: Game, jobs: int) -> Proposer:
     return Proposer(sets, cells, Costs(sets), jobs)
 
 
-def _inputs(
-    base: Model | PathLike | None, start: Model, source: Source | None, proposer: Proposer
-) -> list[Path]:
-    """The files and folders that `force` must not delete."""
-    paths = {source_file(type(start.game))}
-    paths |= {source_file(each.function) for each in start.features}
-    paths |= {source_file(each.function) for each in proposer.sets.sets.values()}
-    if base is not None and not isinstance(base, Model):
-        paths.add(Path(base))
-    if source is not None:
-        paths.add(Path(source.path))
-    return sorted(each for each in paths if each is not None and each.exists())
-
-
-def _require_cluster(model: Model, jobs: int, scheduler: str) -> None:
-    """A cluster that cannot play must not cost an old folder, or a round's search."""
+def _require_cluster(model: Model, execution: Execution) -> None:
+    """Refuse a cluster that cannot play, before a round's search is spent."""
     conditions = self_play_conditions(model.game)
     job = SelfPlayJob(model.game, SearchPlayer(model), DEFAULT_LIMIT, conditions, 0)
-    with open_workers(job, jobs, scheduler):
+    with open_workers(job, execution.jobs, execution.scheduler):
         pass
 
 
@@ -191,15 +185,12 @@ def _play_rule(
     return has_enough
 
 
-def _verdict(
-    model: Model, base: Model, seconds: float, settings: DiscoverSettings, progress: bool
-) -> MatchResult:
+def _verdict(model: Model, base: Model, seconds: float, execution: Execution) -> MatchResult:
     """Whole games at equal time, from openings that no round has seen."""
     return match(
         base.game, SearchPlayer(model, name="the new model"), SearchPlayer(base, name="the base"),
         pairs=_PAIRS_OF_THE_SAME if model is base else MAX_PAIRS, limit=DEFAULT_LIMIT,
-        adjudicate=True, seconds=seconds, seed=~settings.seed, jobs=settings.jobs,
-        scheduler=settings.scheduler, progress=progress,
+        adjudicate=True, seconds=seconds, **execution.for_match() | {"seed": ~execution.seed},
     )  # fmt: skip
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from evallearn.errors import InputError
 from evallearn.games import Game
+from evallearn.inputs import not_as_input
 from evallearn.models import Model
-from evallearn.outputs.contents import DISCOVERY_CONTENTS
+from evallearn.outputs.contents import DISCOVERY_CONTENTS, kinds_in, read_manifest
 from evallearn.outputs.folder import write_manifest
 from evallearn.storage import read_text, write_text
 from evallearn.tools.discovery.plugin_source import RESERVED_NAMES, plugin_source
@@ -18,6 +19,10 @@ from evallearn.tools.discovery.terms import Sets, term_from_json
 KIND = "discovery"
 
 _PLUGIN, _MODEL, _PAGE, _ROUNDS = DISCOVERY_CONTENTS
+_ADVICE = (
+    "It would be written again: move it away first; or begin another folder, with this one's "
+    "model as the base"
+)
 
 
 @dataclass(frozen=True)
@@ -47,9 +52,14 @@ def found_after(rounds: Sequence[Round]) -> dict[str, NewTerm]:
 
 
 class DiscoveryFolder:
-    def __init__(self, path: Path, game: Game, sets: Sets, settings: Mapping[str, Any]) -> None:
+    """A discovery at `path`, which will end up at `out` if it is replacing what is there."""
+
+    def __init__(
+        self, path: Path, out: Path, game: Game, sets: Sets, settings: Mapping[str, Any]
+    ) -> None:
         self.path, self.settings, self._game, self._sets = path, settings, game, sets
         self.plugin_file, self.model_file, self.page = (path / x for x in (_PLUGIN, _MODEL, _PAGE))
+        self.plugin_name = (out / _PLUGIN).resolve()  # the file that its features are known by
 
     def round(self, number: int) -> Path:
         """The dataset of a round's games."""
@@ -68,19 +78,34 @@ class DiscoveryFolder:
         write_text(self.plugin_file, self.source(found_after(rounds)))
         model.save(self.model_file)
 
-    def restore(self, manifest: Mapping[str, Any]) -> list[Round]:
-        """The finished rounds. It refuses to go on if that would undo an edit of the plugin."""
+    @not_as_input()
+    def finished_rounds(self) -> list[Round]:
+        """The rounds that the manifest lists.
+
+        Raises:
+            InputError: The plugin is not what they wrote, so to write it again would undo an edit.
+        """
+        if KIND not in kinds_in(self.path):
+            return []
+        stored = read_manifest(self.path, KIND).get("rounds", [])
         try:
-            rounds = [self._round_of(each) for each in manifest.get("rounds", [])]
+            rounds = [self._round_of(each) for each in stored]
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"cannot resume from {self.path / KIND}.json: {error}") from None
         written = (self.source(found_after(rounds[:end])) for end in range(len(rounds), -1, -1))
         if self.plugin_file.exists() and read_text(self.plugin_file) not in written:
-            raise InputError(
-                f"{self.plugin_file} has been edited, and resuming would write it again. Move it "
-                "away first; or begin another folder, with this one's model as the base"
-            )
+            raise InputError(f"{self.plugin_file} has been edited. {_ADVICE}")
         return rounds
+
+    def require_unedited(self) -> None:
+        """Refuse to go on unless the plugin, if there is one, is just as its rounds wrote it."""
+        try:
+            if self.plugin_file.exists():
+                self.finished_rounds()
+        except InputError:
+            raise InputError(
+                f"{self.plugin_file} has been edited, or is of another game. {_ADVICE}"
+            ) from None
 
     def _round_of(self, stored: dict[str, Any]) -> Round:
         added = {}

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from evallearn.datasets import GameBatch
 from evallearn.errors import InputError
+from evallearn.execution import Execution
 from evallearn.formats.sources import Source
 from evallearn.learning.recipe import Recipe, plan
 from evallearn.models import Model
+from evallearn.native.random import combine
 from evallearn.outputs.folder import output_folder
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
@@ -63,9 +65,7 @@ def play_round(
     model: Model,
     folder: Path,
     number: int,
-    seed: int,
-    jobs: int,
-    scheduler: str | None,
+    execution: Execution,
     has_enough: Callable[[int, int], bool],
 ) -> list[GameBatch]:
     """Self-play into a folder, until `has_enough` is content with the games and the positions."""
@@ -77,12 +77,13 @@ def play_round(
         SearchPlayer(model),
         limit,
         conditions,
-        seed,
+        combine(execution.seed, number),
         short_openings=like_learn.short_openings,
     )
     batches, games, positions = [], 0, 0
+    jobs, scheduler = execution.jobs, execution.scheduler
     with (
-        output_folder(folder, "dataset", job.settings(), force=False, resume=True),
+        output_folder(folder, "dataset", job.settings(), Execution(resume=True)),
         closing(play_series(job, _ENDLESS, job.task_size, folder, jobs, scheduler)) as series,
     ):
         for batch in series:

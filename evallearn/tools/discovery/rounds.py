@@ -4,12 +4,13 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from evallearn.errors import DataWarning, InputError
+from evallearn.execution import Execution
 from evallearn.features import Feature, list_features
 from evallearn.features.plugins import run_source, source_file
 from evallearn.features.registry import add_feature, get_feature
@@ -39,14 +40,6 @@ _TEST = Sprt(-10, 10)  # it only guards against a round that does harm
 _TEST_SHARE, _PRICE_SHARE = 0.08, 0.03  # of the round's time before its test
 
 
-@dataclass(frozen=True)
-class DiscoverSettings:
-    label: str
-    seed: int
-    jobs: int
-    scheduler: str | None
-
-
 class Discoverer:
     def __init__(
         self,
@@ -54,12 +47,14 @@ class Discoverer:
         window: Window,
         proposer: Proposer,
         folder: DiscoveryFolder,
-        settings: DiscoverSettings,
+        label: str,
+        execution: Execution,
     ) -> None:
         self.model, self.window = base, window
         self.rounds: list[Round] = []
-        self._base, self._proposer, self._folder, self._settings = base, proposer, folder, settings
-        self._refitter = Refitter(base, settings.jobs)
+        self._base, self._proposer, self._folder = base, proposer, folder
+        self._label, self._execution = label, execution
+        self._refitter = Refitter(base, execution.threads)
         # Each is compiled once, however often the plugin is written.
         self._features: dict[tuple[str, Term], Feature] = {}
 
@@ -71,8 +66,8 @@ class Discoverer:
     def seconds_spent(self) -> float:
         return sum(each.seconds for each in self.rounds)
 
-    def restore(self, manifest: Mapping[str, Any]) -> None:
-        self.rounds = self._folder.restore(manifest)
+    def restore(self) -> None:
+        self.rounds = self._folder.finished_rounds()
         self._declare(self.found)
         for number in range(len(self.rounds)):
             self.window.add_stored(self._folder.round(number))
@@ -83,12 +78,12 @@ class Discoverer:
         self, has_enough: Callable[[int, int], bool] | None, announce: Callable[[str], None]
     ) -> None:
         """Run the next round, and store it. Without `has_enough`, it plays no new games."""
-        number, began, settings = len(self.rounds), time.monotonic(), self._settings
-        seed = combine(settings.seed, number)
+        number, began = len(self.rounds), time.monotonic()
+        seed = combine(self._execution.seed, number)
         if has_enough is not None:
             announce("playing")
-            folder, workers = self._folder.round(number), (settings.jobs, settings.scheduler)
-            self.window.add(play_round(self.model, folder, number, seed, *workers, has_enough))
+            folder = self._folder.round(number)
+            self.window.add(play_round(self.model, folder, number, self._execution, has_enough))
         played = time.monotonic()
         announce("searching")
         refitted, ridges, proposal = self._search(seed)
@@ -127,13 +122,13 @@ class Discoverer:
         return {"made_by": "discover", **self._folder.settings, "rounds": number + 1}
 
     def _row_maker(self, model: Model, holdout: float) -> RowMaker:
-        labelling = Labelling(self._settings.label, _TD_LAMBDA, seed=self._settings.seed)
+        labelling = Labelling(self._label, _TD_LAMBDA, seed=self._execution.seed)
         return RowMaker(
-            model.game, model.features, labelling, holdout=holdout, seed=self._settings.seed
+            model.game, model.features, labelling, holdout=holdout, seed=self._execution.seed
         )
 
     def _all_rows(self, model: Model) -> list[Block]:
-        made = make_blocks(self._row_maker(model, 0), self.window.batches, self._settings.jobs)
+        made = make_blocks(self._row_maker(model, 0), self.window.batches, self._execution.threads)
         return [block for block, _ in made if len(block)]
 
     def _search(self, seed: int) -> tuple[Model, Ridges, Proposal]:
@@ -143,7 +138,7 @@ class Discoverer:
         if not all(parts):
             raise InputError(
                 f"{sum(map(len, self.window.batches)):,} games give too few rows with the label "
-                f"{self._settings.label!r} to search some and hold out others"
+                f"{self._label!r} to search some and hold out others"
             )
         searched, unseen = ([each.block for each in group] for group in parts)
         if (held_out := sum(len(np.unique(each.games)) for each in unseen)) < FEWEST_CLUSTERS:
@@ -162,7 +157,7 @@ class Discoverer:
 
     def _named(self, added: Sequence[NewTerm]) -> dict[str, NewTerm]:
         """The name of a feature that this folder's plugin no longer has is free again."""
-        plugin, in_use = self._folder.plugin_file.resolve(), self.model.features
+        plugin, in_use = self._folder.plugin_name, self.model.features
         known = list_features(self._base.game)
         known = [x for x in known if x in in_use or source_file(x.function) != plugin]
         known += self._base.features
@@ -174,7 +169,7 @@ class Discoverer:
 
     def _declare(self, found: Mapping[str, NewTerm]) -> dict[str, Feature]:
         """Run the plugin's text. Features that have been compiled take their places again."""
-        run_source(str(self._folder.plugin_file.resolve()), self._folder.source(found))
+        run_source(str(self._folder.plugin_name), self._folder.source(found))
         declared = {
             name: self._features.setdefault((name, x.term), get_feature(self._base.game, name))
             for name, x in found.items()
@@ -185,8 +180,8 @@ class Discoverer:
 
     def _test(self, model: Model, seed: int, seconds: float) -> Interval:
         """Quick games at equal nodes, less the price of the slowdown."""
-        settings = self._settings
-        test = GainTest(sprt=_TEST, seed=seed, jobs=settings.jobs, scheduler=settings.scheduler)
+        jobs, scheduler = self._execution.threads, self._execution.scheduler
+        test = GainTest(sprt=_TEST, seed=seed, jobs=jobs, scheduler=scheduler)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # the last verdict warns of repeats
             (price,) = test.prices([(model, self.model)], _PRICE_SHARE * seconds)

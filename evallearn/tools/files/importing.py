@@ -16,12 +16,14 @@ import numpy as np
 
 from evallearn.datasets import NO_SCORE, Dataset, GameBatch
 from evallearn.errors import DataWarning, InputError
+from evallearn.execution import Execution
 from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.reading import Chunk, Problem
 from evallearn.formats.sources import FileSource
 from evallearn.formats.text import fingerprint
 from evallearn.games import Game, get_game
-from evallearn.outputs.folder import output_folder, write_manifest
+from evallearn.inputs import protects_inputs
+from evallearn.outputs.folder import output_folder
 from evallearn.progress import progress_bar
 from evallearn.selfplay.series import resumed_games
 from evallearn.storage import PathLike
@@ -137,7 +139,7 @@ def _remaining(sources: list[FileSource], done: _Progress, strict: bool) -> _Chu
 
 
 def _begin_reading(sources: list[FileSource], strict: bool) -> _Chunks:
-    """Read up to a game before the output is touched, so that a hopeless file replaces nothing."""
+    """Read up to a game, so that a hopeless file gets one error and no warnings."""
     chunks, read = _remaining(sources, _Progress(), strict), []
     problems: list[Problem] = []
     for index, chunk in chunks:
@@ -152,6 +154,7 @@ def _nothing_usable(problems: list[Problem]) -> InputError:
     return InputError("no record can be used" + (f"; {problems[0]}" if problems else ""))
 
 
+@protects_inputs
 def import_files(
     game: str | Game,
     files: PathLike | Sequence[PathLike],
@@ -190,19 +193,21 @@ def import_files(
     settings: dict[str, Any] = {"game": game.name, "files": contents, **labels}
     if columns:
         settings["columns"] = parse_columns(columns)
+    execution = Execution(force=force, resume=resume, progress=progress)
     begun = None if resume else _begin_reading(sources, strict)
     size = sum(each.file.size for each in sources)
     with (
-        output_folder(out, "dataset", settings, force=force, resume=resume) as manifest,
+        output_folder(out, "dataset", settings, execution, all_or_nothing=True) as folder,
         progress_bar(progress, size, "B", "import", unit_scale=True) as bar,
     ):
-        stored = _Progress.stored(manifest.get("import"))
+        stored = _Progress.stored(folder.manifest.get("import"))
         importer = _Importer(sources, strict, stored, bar, begun)
 
         def save_progress() -> None:
-            write_manifest(out, "dataset", settings, **{"import": vars(importer.done)})
+            folder.record(**{"import": vars(importer.done)})
 
-        with closing(resumed_games(out, sys.maxsize, importer.games, save_progress)) as batches:
+        batches = resumed_games(folder.path, sys.maxsize, importer.games, save_progress)
+        with closing(batches):
             deque(batches, maxlen=0)
         save_progress()
         if (unnamed := importer.skipped - _PROBLEMS_WARNED) > 0:

@@ -15,8 +15,10 @@ from typing import Any
 from evallearn.datasets import GameBatch
 from evallearn.datasets.digest import game_hashes
 from evallearn.errors import DataWarning, InputError
+from evallearn.execution import Execution
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
+from evallearn.inputs import protects_inputs
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag, job_count, map_threads
 from evallearn.outputs.folder import output_folder
@@ -48,6 +50,7 @@ class LabelResult:
         return asdict(self) | {"path": str(self.path)}
 
 
+@protects_inputs
 def label(
     source: PathLike | Source,
     out: PathLike,
@@ -74,6 +77,7 @@ def label(
         InputError: The source, the teacher or the tables cannot be used, or `out` is not empty.
     """
     began, folder = time.perf_counter(), Path(out)
+    execution = Execution(seed, jobs, force=force, resume=resume, progress=progress)
     if teacher is None and tables is None:
         raise InputError("give a teacher, endgame tables, or both")
     data = open_source(source, game)
@@ -114,9 +118,9 @@ def label(
     with ExitStack() as stack:
         for _ in range(count):
             idle.put(Teacher(data.game, player, limit, tables, stop, stack))
-        stack.enter_context(output_folder(folder, "dataset", settings, force=force, resume=resume))
+        claimed = stack.enter_context(output_folder(folder, "dataset", settings, execution))
         bar = stack.enter_context(progress_bar(progress, positions, "position", "label"))
-        for batch in stack.enter_context(closing(resumed_games(folder, games, labelled))):
+        for batch in stack.enter_context(closing(resumed_games(claimed.path, games, labelled))):
             bar.update(batch.positions)
     if counts["unscored"]:
         message = f"the teacher gave no score for {counts['unscored']:,} positions"

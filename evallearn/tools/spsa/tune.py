@@ -1,27 +1,27 @@
 """`spsa`: tune a player's parameters by games, and test the result."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evallearn.display import html_table
 from evallearn.errors import InputError
+from evallearn.execution import Execution
 from evallearn.games import Game, get_game
+from evallearn.inputs import protects_inputs
 from evallearn.matches.job import MatchJob
 from evallearn.matches.match import match
 from evallearn.matches.openings import MatchOpenings
 from evallearn.matches.results import MatchResult
 from evallearn.native.threads import job_count
 from evallearn.outputs.contents import SPSA_PAGE
-from evallearn.outputs.folder import output_folder, write_manifest
+from evallearn.outputs.folder import output_folder
 from evallearn.players import Player, PlayerLike, UciPlayer, as_player
 from evallearn.players.player_file import write_player_file
-from evallearn.players.specs import player_files
 from evallearn.search.limit import Limit
 from evallearn.selfplay.conditions import Conditions
-from evallearn.selfplay.openings import OpeningSource, describe_openings, opening_files
+from evallearn.selfplay.openings import OpeningSource, describe_openings
 from evallearn.selfplay.series import open_workers
 from evallearn.storage import PathLike
 from evallearn.tools.reports.spsa_page import ParameterPath, write_spsa_page
@@ -68,6 +68,7 @@ class SpsaResult:
         return html_table(self.verdict.sentence, rows, ("parameter", "start", "tuned"))
 
 
+@protects_inputs
 def spsa(
     game: str | Game,
     out: PathLike,
@@ -118,26 +119,26 @@ def spsa(
         "parameters": {each.name: asdict(each) for each in chosen}, "time_margin": time_margin,
         "openings": describe_openings(game, openings),
     }  # fmt: skip
-    inputs = [*player_files(game, player, untuned), *opening_files(game, openings)]
-    claim = output_folder(folder, "spsa", settings, force=force, resume=resume, inputs=inputs)
+    execution = Execution(seed, jobs, scheduler, force, resume, progress)
+    with output_folder(folder, "spsa", settings, execution) as claimed:
 
-    def save(ascent: Ascent, **more: Any) -> None:
-        write_manifest(folder, "spsa", settings, ascent=vars(ascent), **more)
+        def save(ascent: Ascent, **more: Any) -> None:
+            claimed.record(ascent=vars(ascent), **more)
 
-    with ExitStack() as claimed:
+        ascent = _restored(folder, claimed.manifest, chosen)
         with open_workers(job, jobs, scheduler) as workers:
-            ascent = _restored(folder, claimed.enter_context(claim), chosen)
             Climb(job, workers, budget, job_count(jobs, job.cores)).run(ascent, save, progress)
         values = ascent.estimate(chosen)
         tuned = replace(with_values(untuned, values), name="the tuned player")
-        write_player_file(folder, game, tunable(tuned))
+        write_player_file(claimed.path, game, tunable(tuned))
         verdict = match(
             game, tuned, replace(untuned, name="the untuned one"), limit=limit, openings=openings,
             adjudicate=True, quick=not limit.is_timed, time_margin=time_margin, seed=~seed,
             jobs=jobs, scheduler=scheduler, progress=progress, **budget.for_verdict(),
         )  # fmt: skip
         save(ascent, parameters=values, verdict=verdict.to_json())
-        write_spsa_page(folder / SPSA_PAGE, game, untuned.name, _paths(ascent, chosen), verdict)
+        paths = _paths(ascent, chosen)
+        write_spsa_page(claimed.path / SPSA_PAGE, game, untuned.name, paths, verdict)
     text = f"uci:{folder}" if isinstance(tunable(tuned), UciPlayer) else str(folder)
     start = {each.name: each.start for each in chosen}
     return SpsaResult(

@@ -1,4 +1,4 @@
-"""The commands that test and explain features."""
+"""The commands that measure what features are worth in games."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +8,7 @@ from typer import Argument, Option
 from evallearn.cli import options as o
 from evallearn.cli.matches import parse_sprt
 from evallearn.cli.output import emit, given, table
+from evallearn.cli.parsing import headings
 from evallearn.storage import refuse_overwrite
 
 ModelName = Annotated[
@@ -26,6 +27,12 @@ Movetime = Annotated[
 Nodes = Annotated[int | None, Option(help="Nodes a move in the quick games.  [default: 120]")]
 
 
+@headings(
+    {
+        "The fit": "--data --games --refit --label --ridge",
+        "The match": "--sprt --elo-model --nodes --movetime --clock --pairs --openings",
+    }
+)
 def try_(
     game: o.GameName,
     features: Annotated[list[str], Argument(metavar="FEATURE...", help="The features to add.")],
@@ -40,7 +47,7 @@ def try_(
     ] = False,
     label: o.Label = "td",
     ridge: Annotated[
-        float | None, Option(help="The pull toward the starting weights.  [default: 30]")
+        float | None, Option(help="The L2 penalty on changes of weight.  [default: 30]")
     ] = None,
     elo: Annotated[
         float | None, Option(help="The least net gain that matters.  [default: 5]")
@@ -87,11 +94,17 @@ def try_(
     emit(as_json, result.to_json() | {"model": out and str(out)}, lines)
 
 
+@headings(
+    {
+        "The fit": "--data --games --refit --label",
+        "The match": "--nodes --movetime --clock --pairs",
+    }
+)
 def ablate(
     model: ModelName,
     game: o.ModelGame = None,
     features: Annotated[
-        str | None, Option(metavar="A,B", help="Take out only these, one at a time.")
+        str | None, Option(metavar="NAME,...", help="Take out only these, one at a time.")
     ] = None,
     data: Data = None,
     games: Games = None,
@@ -110,7 +123,7 @@ def ablate(
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
-    """Measure each feature of a model: in holdout loss, time and Elo."""
+    """Measure what each of a model's features is worth."""
     from evallearn.search.limit import Limit
     from evallearn.tools.workbench.ablation import ablate
 
@@ -120,63 +133,3 @@ def ablate(
         scheduler=scheduler, progress=True, **given(minutes=minutes),
     )  # fmt: skip
     emit(as_json, result.to_json(), [*table(result.table()), result.caption])
-
-
-def explain(
-    model: ModelName,
-    position: o.PositionText = None,
-    game: o.ModelGame = None,
-    entries: Annotated[bool, Option("--entries", help="List each table's entries too.")] = False,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Show one position's score, term by term."""
-    from evallearn.models.explanation import explain
-
-    result = explain(model, position, game=game)
-    rows = result.table(entries)
-    width = max(len(cell) for row in rows for cell in row[1:])
-    terms = table((name, *(cell.rjust(width) for cell in cells)) for name, *cells in rows)
-    board = [result.position.draw(), str(result.position)]
-    emit(as_json, result.to_json(), [*board, "", *terms, "", result.sentence])
-
-
-def report(
-    path: Annotated[Path, Argument(help="A run, a dataset, weights, a model or default.")],
-    out: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
-    game: o.ModelGame = None,
-    data: Annotated[
-        Path | None, Option(metavar="DATASET", help="Judge a model's predictions on these games.")
-    ] = None,
-    seconds: Annotated[
-        float | None, Option(help="For the matches between a run's generations.  [default: 3]")
-    ] = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    force: o.Force = False,
-    plugins: o.Plugins = None,
-    as_json: o.Json = False,
-) -> None:
-    """Write one self-contained page about a run, a model, a dataset or tuned weights."""
-    from evallearn.tools.reports.page import write_report
-
-    refuse_overwrite(out, force)
-    write_report(path, out, game=game, data=data, seed=seed, jobs=jobs, **given(seconds=seconds))
-    emit(as_json, {"path": str(out)}, [str(out)])
-
-
-def features(game: o.GameName, plugins: o.Plugins = None, as_json: o.Json = False) -> None:
-    """List a game's features."""
-    from evallearn.features import list_features
-
-    found = list_features(game)
-    listed = [
-        {"name": x.name, "size": x.size, "sets": list(x.sets), "description": x.description}
-        | {"scales": x.scales}
-        for x in found
-    ]
-    rows = [(x.name, f"{x.size:,}", ",".join(x.sets), x.description) for x in found]
-    emit(as_json, {"features": listed}, table([("feature", "entries", "sets", "meaning"), *rows]))
-
-
-COMMANDS = [try_, ablate, explain, report, features]

@@ -60,7 +60,6 @@ def test_material_is_kept_over_nothing(data):
     )
     assert result.decision == "keep" and result.sentence.startswith("Keep men, kings")
     assert result.holdout_gain > 0.5 and result.model.weights.min() > 20
-    assert result.detectable_elo <= 100
     assert (result.elo, result.slowdown_elo) == (result.verdict.elo, 0)
     assert "holdout gain" in result._repr_html_()
 

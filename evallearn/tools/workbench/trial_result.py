@@ -3,14 +3,12 @@
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import NormalDist
 from typing import Any
 
 from evallearn.display import data_frame, html_table
 from evallearn.errors import argument
 from evallearn.features import Feature
 from evallearn.matches.results import MatchResult
-from evallearn.matches.sprt import ERROR_RATE
 from evallearn.matches.stats import Z_95
 from evallearn.models import Model
 from evallearn.storage import PathLike
@@ -67,20 +65,6 @@ class TryResult:
     _fit: FitFigures = field(repr=False)
     _gain: NetGain = field(repr=False)
     _is_kept: bool = field(repr=False)
-
-    @property
-    def cut_short(self) -> bool:
-        """Whether the match ended before the test could decide."""
-        return self.decision == "undecided" and self.stopped_by != "test"
-
-    @property
-    def detectable_elo(self) -> float:
-        """The least gain that so many games would have missed only one time in twenty."""
-        error, sprt = (self.elo_high - self.elo_low) / (2 * Z_95), self.verdict.stats.sprt
-        fixed_length = 2 * NormalDist().inv_cdf(1 - ERROR_RATE) * error
-        if sprt and self.stopped_by == "test" and sprt.model == "logistic" and sprt.elo1 > 0:
-            return min(fixed_length, sprt.elo1)
-        return fixed_length
 
     @property
     def sentence(self) -> str:
@@ -151,13 +135,12 @@ class TryResult:
 
     def to_json(self) -> dict[str, Any]:
         """The figures that `try --json` prints."""
-        names = ("decision", "stopped_by", "minutes_needed", "cut_short", "sentence")
+        names = ("decision", "stopped_by", "minutes_needed", "sentence")
         return {
             "features": [each.name for each in self.features],
             **vars(self._fit),
             **self._gain.to_json(),
             **{name: getattr(self, name) for name in names},
-            "detectable_elo": self.detectable_elo if math.isfinite(self.detectable_elo) else None,
         }
 
     def to_pandas(self) -> Any:

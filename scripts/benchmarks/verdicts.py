@@ -13,6 +13,7 @@ from pathlib import Path
 
 import evallearn
 from evallearn import Limit, Model, SearchPlayer, match
+from evallearn.execution import Execution
 from evallearn.models.opening import open_model
 from evallearn.tools.workbench.net_gain import GainTest, Interval
 
@@ -108,12 +109,12 @@ def changes(folder: Path) -> dict[str, tuple[Model, Model]]:
 
 def agreement(folder: Path) -> None:
     """The quick net gain of each change, beside whole games at 5 ms a move."""
-    test = GainTest(pairs=options.quick_pairs, jobs=options.jobs)
+    test = GainTest(pairs=options.quick_pairs, execution=Execution(jobs=options.jobs))
     found = {name: x for name, x in changes(folder).items() if options.change in name}
     for name, (model, control) in found.items():
-        (price,) = test.prices([(model, control)], 40)
-        gain = test.run((SearchPlayer(model), SearchPlayer(control)), price, math.inf)
-        print(f"{name}: quick {gain.interval}; {price}", flush=True)
+        (cost,) = test.time_costs([(model, control)], 40)
+        gain = test.run((SearchPlayer(model), SearchPlayer(control)), cost, math.inf)
+        print(f"{name}: quick {gain.interval}; {cost}", flush=True)
     for name, models in found.items():
         stats = match(
             "chess", *models, limit=Limit(movetime=5), pairs=options.long_pairs, adjudicate=True,

@@ -14,9 +14,10 @@ from evallearn import (
     train,
     try_features,
 )
+from evallearn.execution import Execution
 from evallearn.tools.workbench.evidence import RowSource, scaled
 from evallearn.tools.workbench.net_gain import Interval
-from evallearn.tools.workbench.time_cost import TimePrice
+from evallearn.tools.workbench.time_cost import TimeCost
 from evallearn.tools.workbench.trial_result import with_error
 from tests.plugin_support import EXAMPLES, declare, forgetful  # noqa: F401
 
@@ -87,14 +88,14 @@ def test_with_refit_the_control_gains_from_the_data_too(data, trained, tmp_path)
 
 
 def test_an_overconfident_base_is_rescaled_before_features_get_credit(data, trained):
-    evidence = RowSource(data, None, 0, "td", 0, 1, None, False).gather(trained, trained)
+    evidence = RowSource(data, None, 0, "td", Execution(jobs=1)).gather(trained, trained)
     assert evidence.best_scale(scaled(trained, 2)) == pytest.approx(
         evidence.best_scale(trained) / 2, abs=0.01
     )
 
 
 def test_the_gains_error_matches_a_bootstrap_over_games(data, trained):
-    evidence = RowSource(data, None, 0, "td", 0, 1, None, False).gather(trained, trained)
+    evidence = RowSource(data, None, 0, "td", Execution(jobs=1)).gather(trained, trained)
     control = scaled(trained, 0.8)
     before, after = map(evidence._errors_by_game, (control, trained))
     draws = np.random.default_rng(0).integers(len(before), size=(2000, len(before)))
@@ -103,15 +104,15 @@ def test_the_gains_error_matches_a_bootstrap_over_games(data, trained):
 
 
 def test_the_slowdown_is_charged_at_the_worth_of_a_doubling():
-    price = TimePrice(slowdown=1, slowdown_error=0.02, doubling_elo=100, doubling_error=4)
+    cost = TimeCost(slowdown=1, slowdown_error=0.02, doubling_elo=100, doubling_error=4)
     stats = match_stats([100, 200, 400, 200, 100])
-    net = Interval.net(stats, price)
+    net = Interval.net(stats, cost)
     doubt = 1.96 * math.hypot(4, 100 * 0.01 / math.log(2))
     assert net.elo == pytest.approx(-100)
     assert net.high - net.elo == pytest.approx(math.hypot(stats.elo_high, doubt), rel=1e-3)
 
 
-def test_a_slow_useless_feature_is_dropped_for_its_price(data, trained, tmp_path):
+def test_a_slow_useless_feature_is_dropped_for_its_time(data, trained, tmp_path):
     slow = declare(tmp_path, SLOW).slow_noise
     result = try_features("checkers", slow, base=trained, data=data, pairs=60, jobs=1)
     assert result.slowdown > 0.5 and result.slowdown_elo > 30

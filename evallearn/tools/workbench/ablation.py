@@ -10,6 +10,7 @@ import numpy as np
 from evallearn.datasets import Dataset
 from evallearn.display import data_frame, html_table
 from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.execution import Execution
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.games import Game
@@ -18,7 +19,6 @@ from evallearn.matches.results import MatchResult
 from evallearn.models import Model
 from evallearn.models.cost import feature_nanoseconds
 from evallearn.models.opening import open_model
-from evallearn.native.threads import job_count
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
@@ -26,8 +26,8 @@ from evallearn.storage import PathLike
 from evallearn.tools.workbench.evidence import (
     DEFAULT_MINUTES,
     LEAST_MATCH_SHARE,
-    PRICE_SHARE,
     SELF_PLAY_SHARE,
+    TIMING_SHARE,
     RowSource,
     rehearse,
     scaled,
@@ -150,16 +150,12 @@ def ablate(
     With `refit`, the other weights may make up for it, and the control is the whole model refitted
     on the same rows. The matches share what is left of `minutes`, unless `pairs` is given.
     """
-    whole, threads = open_model(model, game), job_count(jobs)
+    whole, execution = open_model(model, game), Execution(seed, jobs, scheduler, progress=progress)
     require_range("minutes", minutes, 0.01)
-    test = GainTest(
-        limit or QUICK_LIMIT, None, MAX_PAIRS if pairs is None else pairs, None, seed, threads,
-        scheduler,
-    )  # fmt: skip
+    most_pairs, silent = MAX_PAIRS if pairs is None else pairs, replace(execution, progress=False)
+    test = GainTest(limit or QUICK_LIMIT, None, most_pairs, None, silent)
     chosen, seconds = _chosen(whole, features), 60 * minutes
-    source = RowSource(
-        data, games, SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
-    )
+    source = RowSource(data, games, SELF_PLAY_SHARE * seconds, label, execution)
     rehearse(whole)
     costs = feature_nanoseconds(whole)
     deadline = time.monotonic() + seconds
@@ -173,7 +169,7 @@ def ablate(
         start = scaled(replace(whole, weights=whole.weights * kept[:, None]), scale)
         if not refit or not kept.any():
             return start
-        settings = FitSettings(whole.link, DEFAULT_RIDGE, threads, max_steps=_REFIT_STEPS)
+        settings = FitSettings(whole.link, DEFAULT_RIDGE, evidence.jobs, max_steps=_REFIT_STEPS)
         return fit_model(start, evidence.fitted, settings, [x.name for x in removed], prior=start)
 
     control, reduced = lacking(), {}
@@ -186,16 +182,16 @@ def ablate(
         (scaled(control, 1 / scale), _without(scaled(reduced[each], 1 / scale), each))
         for each in chosen
     ]
-    prices = test.prices(contests, PRICE_SHARE * seconds)
+    time_costs = test.time_costs(contests, TIMING_SHARE * seconds)
     share = max(deadline - time.monotonic(), LEAST_MATCH_SHARE * seconds) / len(chosen)
     worths = []
     with progress_bar(progress, len(chosen), "feature", "matches") as bar:
-        for each, (having, without), price in zip(chosen, contests, prices, strict=True):
+        for each, (having, without), cost in zip(chosen, contests, time_costs, strict=True):
             players = (
                 SearchPlayer(having, name=f"with {each.name}"),
                 SearchPlayer(without, name="without"),
             )
-            gain = test.run(players, price, math.inf if pairs else share)
+            gain = test.run(players, cost, math.inf if pairs else share)
             loss, error = -gains[each].share, gains[each].error
             worths.append(FeatureWorth(each.name, each.size, loss, error, costs[each], gain))
             bar.update()

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
+from evallearn.execution import Execution
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
 from evallearn.players import SearchPlayer
@@ -29,7 +30,7 @@ from evallearn.training.solver.blocks import Block
 from evallearn.training.solver.fit import FitSettings
 
 DEFAULT_MINUTES = 5.0
-SELF_PLAY_SHARE, PRICE_SHARE = 0.15, 0.08  # of the time given
+SELF_PLAY_SHARE, TIMING_SHARE = 0.15, 0.08  # of the time given
 LEAST_MATCH_SHARE = 0.3  # even where the rest has overrun
 
 _SELF_PLAY_LIMIT = Limit(nodes=200)
@@ -49,10 +50,7 @@ class RowSource:
     games: int | None
     seconds: float
     label: str
-    seed: int
-    jobs: int
-    scheduler: str | None
-    progress: bool
+    execution: Execution
 
     def __post_init__(self) -> None:
         Labelling(self.label)
@@ -72,18 +70,18 @@ class RowSource:
                 if positions >= _MOST_POSITIONS:
                     break
         games = GameBatch.concatenate(kept)
-        labelling = Labelling(self.label, _TD_LAMBDA, seed=self.seed)
+        labelling = Labelling(self.label, _TD_LAMBDA, seed=self.execution.seed)
         maker = RowMaker(
-            player.game, described.features, labelling, holdout=_HOLDOUT, seed=self.seed
+            player.game, described.features, labelling, holdout=_HOLDOUT, seed=self.execution.seed
         )
-        parts = list(make_blocks(maker, [games], self.jobs))
+        parts = list(make_blocks(maker, [games], self.execution.threads))
         fitted, held_out = ([x[side] for x in parts if len(x[side])] for side in range(2))
         if not fitted or sum(len(np.unique(block.games)) for block in held_out) < 2:
             raise InputError(
                 f"{len(games):,} games give too few rows with the label {self.label!r} to fit "
                 "some and hold out others"
             )
-        return Evidence(fitted, held_out, len(games), self.jobs)
+        return Evidence(fitted, held_out, len(games), self.execution.threads)
 
     def _stored(self, model: Model, data: Dataset | PathLike) -> Generator[GameBatch, None, None]:
         source = open_source(data, model.game)
@@ -92,10 +90,17 @@ class RowSource:
     def _played(self, model: Model) -> Generator[GameBatch, None, None]:
         game = model.game
         conditions = self_play_conditions(game)
-        job = SelfPlayJob(game, SearchPlayer(model), _SELF_PLAY_LIMIT, conditions, self.seed)
+        job = SelfPlayJob(
+            game, SearchPlayer(model), _SELF_PLAY_LIMIT, conditions, self.execution.seed
+        )
         total, played, deadline = self.games or _MOST_GAMES, 0, math.inf
-        series = play_series(job, total, job.task_size, None, self.jobs, self.scheduler)
-        with closing(series), progress_bar(self.progress, self.games, "game", "self-play") as bar:
+        series = play_series(
+            job, total, job.task_size, None, self.execution.threads, self.execution.scheduler
+        )
+        with (
+            closing(series),
+            progress_bar(self.execution.progress, self.games, "game", "self-play") as bar,
+        ):
             for batch in series:
                 deadline = min(deadline, time.monotonic() + self.seconds)
                 played += len(batch)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evallearn.errors import DataWarning, InputError, require_range
+from evallearn.execution import Execution
 from evallearn.matches.job import MatchJob
 from evallearn.matches.match import MAX_PAIRS, QUICK_LIMIT, is_due_a_look, match, tallied_pairs
 from evallearn.matches.openings import MatchOpenings
@@ -23,10 +24,10 @@ from evallearn.search.limit import Limit
 from evallearn.selfplay.openings import OpeningSource
 from evallearn.selfplay.runner import Conditions
 from evallearn.selfplay.series import open_workers, sound_shards
-from evallearn.tools.workbench.time_cost import PAIR_DEVIATION, TimePrice, measure_slowdown
+from evallearn.tools.workbench.time_cost import PAIR_DEVIATION, TimeCost, measure_slowdown
 
-_FINEST_PRICE = 0.4  # Elo: the price's standard error need be no smaller
-_PRICE_SHARE = 0.25  # nor smaller than this share of the games' own error
+_FINEST_COST = 0.4  # Elo: the time cost's standard error need be no smaller
+_COST_ERROR_SHARE = 0.25  # nor smaller than this share of the games' own error
 _DOUBLING_PAIRS = 200  # at least, to learn what a doubling of the nodes is worth
 _MOST_PAIRS_A_SECOND = 100  # of one thread; it bounds how much of a book of openings is read
 
@@ -40,8 +41,8 @@ class Interval:
     high: float
 
     @staticmethod
-    def net(stats: MatchStats, price: TimePrice) -> "Interval":
-        elo, doubt = stats.elo - price.elo, Z_95 * price.error
+    def net(stats: MatchStats, cost: TimeCost) -> "Interval":
+        elo, doubt = stats.elo - cost.elo, Z_95 * cost.error
         below, above = stats.elo - stats.elo_low, stats.elo_high - stats.elo
         return Interval(elo, elo - math.hypot(below, doubt), elo + math.hypot(above, doubt))
 
@@ -55,14 +56,14 @@ class NetGain:
     """What a model gains at equal time. `match` has the games, and the test of the net gain."""
 
     match: MatchResult
-    price: TimePrice
+    cost: TimeCost
     stopped_by: str  # "test", "minutes", "pairs" or "openings"
     minutes_needed: float | None  # a guess at how much longer an undecided test would take
     history: list[tuple[int, Interval]] = field(repr=False)  # after so many pairs
 
     @property
     def interval(self) -> Interval:
-        return Interval.net(self.match.stats, self.price)
+        return Interval.net(self.match.stats, self.cost)
 
     def to_json(self) -> dict[str, Any]:
         """An unbounded end of the interval is null."""
@@ -72,9 +73,9 @@ class NetGain:
             "elo_low": low,
             "elo_high": high,
             "elo_at_equal_nodes": self.match.elo if self.match.quick else None,
-            "slowdown": self.price.slowdown,
-            "slowdown_elo": self.price.elo,
-            "doubling_elo": self.price.doubling_elo if self.match.quick else None,
+            "slowdown": self.cost.slowdown,
+            "slowdown_elo": self.cost.elo,
+            "doubling_elo": self.cost.doubling_elo if self.match.quick else None,
             "verdict": self.match.to_json(),
         }
 
@@ -87,10 +88,7 @@ class GainTest:
     sprt: Sprt | None = None  # of the net gain
     pairs: int = MAX_PAIRS
     openings: OpeningSource | None = None
-    seed: int = 0
-    jobs: int = 1
-    scheduler: str | None = None
-    progress: bool = False
+    execution: Execution = field(default_factory=Execution)
 
     def __post_init__(self) -> None:
         require_range("pairs", self.pairs, 1, MAX_PAIRS)
@@ -98,82 +96,88 @@ class GainTest:
             raise InputError("a feature is judged at one of: nodes, a move time or a clock")
 
     @property
-    def _price_error(self) -> float:
-        return max(_PRICE_SHARE * PAIR_DEVIATION / math.sqrt(self.pairs), _FINEST_PRICE)
+    def _cost_error(self) -> float:
+        return max(_COST_ERROR_SHARE * PAIR_DEVIATION / math.sqrt(self.pairs), _FINEST_COST)
 
-    def prices(self, contests: list[tuple[Model, Model]], seconds: float) -> list[TimePrice]:
+    def time_costs(self, contests: list[tuple[Model, Model]], seconds: float) -> list[TimeCost]:
         """What each model pays against its control, measured in at most about `seconds`.
 
-        On a clock the games themselves charge for time, so the price is 0.
+        On a clock the games themselves charge for time, so the time cost is 0.
         """
         share = seconds / 2 / len(contests)
-        prices = [measure_slowdown(*each, self._price_error, share) for each in contests]
+        time_costs = [measure_slowdown(*each, self._cost_error, share) for each in contests]
         if self.limit.nodes is None:
-            return prices
-        doublings = max(abs(each.doublings) for each in prices)
-        pairs = round((PAIR_DEVIATION * doublings / self._price_error) ** 2)
+            return time_costs
+        doublings = max(abs(each.doublings) for each in time_costs)
+        pairs = round((PAIR_DEVIATION * doublings / self._cost_error) ** 2)
         pairs = min(max(pairs, _DOUBLING_PAIRS), self.pairs)
         control = contests[0][1]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # more nodes may change no move
+            options = self.execution.for_match() | {"seed": ~self.execution.seed, "progress": False}
             doubled = match(
                 control.game, SearchPlayer(control, limit=Limit(nodes=2 * self.limit.nodes)),
-                control, pairs=pairs, limit=self.limit, quick=True,
-                seconds=seconds / 2, seed=~self.seed, jobs=self.jobs, scheduler=self.scheduler,
+                control, pairs=pairs, limit=self.limit, quick=True, seconds=seconds / 2, **options,
             ).stats  # fmt: skip
         elo, error = max(doubled.elo, 0), PAIR_DEVIATION / math.sqrt(doubled.pairs)
-        return [replace(each, doubling_elo=elo, doubling_error=error) for each in prices]
+        return [replace(each, doubling_elo=elo, doubling_error=error) for each in time_costs]
 
     def run(
         self,
         players: tuple[SearchPlayer, SearchPlayer],
-        price: TimePrice,
+        cost: TimeCost,
         seconds: float,
         folder: Path | None = None,
     ) -> NetGain:
         """Play for `seconds`, or until the test decides. A `folder` keeps the games to resume."""
         game = players[0].model.game
         stored = sum(len(batch) for _, batch in sound_shards(folder)) // 2
-        reach = int(min(self.pairs, stored + 1 + _MOST_PAIRS_A_SECOND * self.jobs * seconds))
+        reach = int(
+            min(self.pairs, stored + 1 + _MOST_PAIRS_A_SECOND * self.execution.threads * seconds)
+        )
         openings = MatchOpenings.of(
-            game, self.openings, self.pairs if self.openings is None else reach, self.seed
+            game, self.openings, self.pairs if self.openings is None else reach, self.execution.seed
         )
         conditions = Conditions(adjudicate=True, quick=not self.limit.is_timed)
-        job = MatchJob(game, players, self.limit, conditions, self.seed, openings)
+        job = MatchJob(game, players, self.limit, conditions, self.execution.seed, openings)
         history, stopped_by, began = [], "pairs", time.monotonic()
         with ExitStack() as stack:
-            workers = stack.enter_context(open_workers(job, self.jobs, self.scheduler))
+            workers = stack.enter_context(
+                open_workers(job, self.execution.threads, self.execution.scheduler)
+            )
             deadline = time.monotonic() + seconds  # after any compiling
             if folder is not None:
                 stack.enter_context(
                     output_folder(folder, "dataset", job.settings(), force=False, resume=True)
                 )
             tallies = stack.enter_context(closing(tallied_pairs(workers, job, self.pairs, folder)))
-            bar = stack.enter_context(progress_bar(self.progress, None, " pairs", "match"))
+            bar = stack.enter_context(
+                progress_bar(self.execution.progress, None, " pairs", "match")
+            )
             for tally in tallies:
                 bar.update()
                 if is_due_a_look(tally.played):
-                    history.append((tally.played, Interval.net(tally.stats(), price)))
+                    history.append((tally.played, Interval.net(tally.stats(), cost)))
                     bar.set_postfix_str(f"net gain {history[-1][1]}", refresh=False)
                 if tally.played <= stored:
                     began = time.monotonic()
-                elif cause := self._cause_to_stop(tally, price, deadline):
+                elif cause := self._cause_to_stop(tally, cost, deadline):
                     stopped_by = cause
                     break
-                if tally.played == stored and self._is_decided(tally, price):
+                if tally.played == stored and self._is_decided(tally, cost):
                     stopped_by = "test"
                     break
         minutes_a_pair = (time.monotonic() - began) / 60 / max(tally.played - stored, 1)
-        return self._conclude(tally, price, stopped_by, minutes_a_pair, history)
+        return self._conclude(tally, cost, stopped_by, minutes_a_pair, history)
 
-    def _llr(self, estimate: Estimate, price: TimePrice) -> float:
-        return 0 if self.sprt is None else estimate.llr(self.sprt, price.elo, price.error)
+    def _llr(self, estimate: Estimate, cost: TimeCost) -> float:
+        return 0 if self.sprt is None else estimate.llr(self.sprt, cost.elo, cost.error)
 
-    def _is_decided(self, tally: Tally, price: TimePrice) -> bool:
-        return self.sprt is not None and abs(self._llr(tally.estimate(), price)) >= BOUND
+    def _is_decided(self, tally: Tally, cost: TimeCost) -> bool:
+        return self.sprt is not None and abs(self._llr(tally.estimate(), cost)) >= BOUND
 
-    def _cause_to_stop(self, tally: Tally, price: TimePrice, deadline: float) -> str | None:
-        if is_due_a_look(tally.played) and self._is_decided(tally, price):
+    def _cause_to_stop(self, tally: Tally, cost: TimeCost, deadline: float) -> str | None:
+        if is_due_a_look(tally.played) and self._is_decided(tally, cost):
             return "test"
         if tally.only_repeats:
             return "openings"
@@ -182,16 +186,16 @@ class GainTest:
     def _conclude(
         self,
         tally: Tally,
-        price: TimePrice,
+        cost: TimeCost,
         stopped_by: str,
         minutes_a_pair: float,
         history: list[tuple[int, Interval]],
     ) -> NetGain:
         result, minutes = tally.result(None), None
-        interval = Interval.net(result.stats, price)
+        interval = Interval.net(result.stats, cost)
         if self.sprt is not None:
             estimate = tally.estimate()
-            llr, (low, high) = self._llr(estimate, price), estimate.logistic_bounds(self.sprt)
+            llr, (low, high) = self._llr(estimate, cost), estimate.logistic_bounds(self.sprt)
             found = decision(llr)
             if found == "undecided":  # the last look may still rule one of the two gains out
                 found = "H0" if interval.high < high else "H1" if interval.low > low else found
@@ -199,4 +203,4 @@ class GainTest:
                 minutes = minutes_a_pair * estimate.pairs_to_decide(self.sprt, llr)
             stats = replace(result.stats, sprt=self.sprt, llr=llr, decision=found)
             result = replace(result, stats=stats)
-        return NetGain(result, price, stopped_by, minutes, [*history, (tally.played, interval)])
+        return NetGain(result, cost, stopped_by, minutes, [*history, (tally.played, interval)])

@@ -1,4 +1,4 @@
-"""The price of a slower evaluation: its extra search time, at the Elo that time is worth."""
+"""The time cost of an evaluation: its extra search time, at the Elo that time is worth."""
 
 import itertools
 import math
@@ -32,7 +32,7 @@ _TRIMMED = 4  # ratios at each end: those that an interruption may have spoiled
 
 
 @dataclass(frozen=True)
-class TimePrice:
+class TimeCost:
     """What a model pays for being slower than its control. Errors are standard errors."""
 
     slowdown: float  # 0.02 means that the same search takes 2% longer
@@ -60,8 +60,8 @@ class TimePrice:
         return f"{slower}, worth {-self.elo:+.1f} Elo at {self.doubling_elo:.0f} for each doubling"
 
 
-def measure_slowdown(model: Model, control: Model, elo_error: float, seconds: float) -> TimePrice:
-    """Time the two over the same searches, until the price is known to `elo_error` or time is up.
+def measure_slowdown(model: Model, control: Model, elo_error: float, seconds: float) -> TimeCost:
+    """Time the two over the same searches, until the cost is known to `elo_error` or time is up.
 
     Each keeps its features, but both get the weights that they share and 0 for the rest. Equal
     scores give equal trees, so only the cost of evaluating differs.
@@ -77,7 +77,7 @@ def measure_slowdown(model: Model, control: Model, elo_error: float, seconds: fl
             error = float(np.std(rounds, ddof=1)) / math.sqrt(len(rounds) - 3)  # few may agree
             if error <= wanted or time.monotonic() >= deadline:
                 ratio = math.exp(np.mean(rounds))
-                return TimePrice(ratio - 1, ratio * error)
+                return TimeCost(ratio - 1, ratio * error)
 
 
 def node_nanoseconds(model: Model) -> float:

@@ -8,6 +8,7 @@ from typing import Any
 
 from evallearn.datasets import Dataset
 from evallearn.errors import DataWarning, InputError, argument, require_range
+from evallearn.execution import Execution
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.games import Game, get_game
@@ -15,7 +16,6 @@ from evallearn.matches.match import MAX_PAIRS, QUICK_LIMIT
 from evallearn.matches.sprt import Sprt
 from evallearn.models import Model
 from evallearn.models.opening import open_base_model
-from evallearn.native.threads import job_count
 from evallearn.outputs.folder import TRIAL_CONTENTS, output_folder, write_manifest
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
@@ -24,13 +24,13 @@ from evallearn.storage import PathLike
 from evallearn.tools.workbench.evidence import (
     DEFAULT_MINUTES,
     LEAST_MATCH_SHARE,
-    PRICE_SHARE,
     SELF_PLAY_SHARE,
+    TIMING_SHARE,
     RowSource,
     rehearse,
 )
 from evallearn.tools.workbench.net_gain import GainTest
-from evallearn.tools.workbench.time_cost import TimePrice
+from evallearn.tools.workbench.time_cost import TimeCost
 from evallearn.tools.workbench.trial_fit import FitFigures, fit_new_features
 from evallearn.tools.workbench.trial_result import TryResult, try_result
 from evallearn.training.fit import DEFAULT_RIDGE
@@ -47,23 +47,23 @@ class _Candidate:
     model: Model
     control: Model
     fit: FitFigures
-    price: TimePrice
+    cost: TimeCost
 
     def save(self, folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
         self.model.save(folder / _MODEL)
         self.control.save(folder / _CONTROL)
-        figures = {"fit": vars(self.fit), "price": vars(self.price)}
+        figures = {"fit": vars(self.fit), "price": vars(self.cost)}
         write_manifest(folder, "trial", settings, **figures)
         return figures
 
     @staticmethod
     def load(folder: Path, manifest: dict[str, Any]) -> "_Candidate":
         try:
-            fit, price = FitFigures(**manifest["fit"]), TimePrice(**manifest["price"])
+            fit, cost = FitFigures(**manifest["fit"]), TimeCost(**manifest["price"])
         except (KeyError, TypeError) as error:
             raise InputError(f"{folder / 'trial.json'} is damaged: {error}") from None
         models = Model.load(folder / _MODEL), Model.load(folder / _CONTROL)
-        return _Candidate(*models, fit, price)
+        return _Candidate(*models, fit, cost)
 
 
 def try_features(
@@ -102,7 +102,7 @@ def try_features(
         refit: Free the base's weights too. The control is then the base, refitted alike.
         elo: The least net gain that matters, by default 5. "Drop" means that it is ruled out.
         sprt: The test's two gains, in place of 0 and `elo`.
-        limit: Nodes a move for the quick games; or a time, for whole games with no price to add.
+        limit: Nodes a move for the quick games; or a time, for whole games alone.
         pairs: The most pairs of games to play.
         keep: A folder for the models, the games and a page. With `resume`, the match goes on.
 
@@ -113,18 +113,15 @@ def try_features(
         InputError: A feature fails vetting, an argument cannot be used, or `keep` exists without
             `force` or `resume`.
     """
-    game, threads, seconds = get_game(game), job_count(jobs), 60 * minutes
+    game, seconds = get_game(game), 60 * minutes
+    execution = Execution(seed, jobs, scheduler, force, resume, progress)
     require_range("minutes", minutes, 0.01)
     require_range("ridge", ridge, 0)
     if resume and keep is None:
         raise InputError(f"{argument('resume')} needs {argument('keep')}, the trial's folder")
-    test = GainTest(
-        limit or QUICK_LIMIT, _bounds(elo, sprt), MAX_PAIRS if pairs is None else pairs, openings,
-        seed, threads, scheduler, progress,
-    )  # fmt: skip
-    source = RowSource(
-        data, games, SELF_PLAY_SHARE * seconds, label, seed, threads, scheduler, progress
-    )
+    most_pairs = MAX_PAIRS if pairs is None else pairs
+    test = GainTest(limit or QUICK_LIMIT, _bounds(elo, sprt), most_pairs, openings, execution)
+    source = RowSource(data, games, SELF_PLAY_SHARE * seconds, label, execution)
     chosen = select_features(game, features)
     start = _without_namesakes(open_base_model(base, game), chosen)
     new = _new_features(start, chosen)
@@ -145,7 +142,7 @@ def try_features(
         model, control, fit = fit_new_features(evidence, start, widened, refit, ridge)
         model = replace(model, provenance={"made_by": "try", **origin, "rows": fit.rows})
         return _Candidate(
-            model, control, fit, *test.prices([(model, control)], PRICE_SHARE * seconds)
+            model, control, fit, *test.time_costs([(model, control)], TIMING_SHARE * seconds)
         )
 
     deadline = time.monotonic() + (1 - _CLOSING_SHARE) * seconds
@@ -156,7 +153,7 @@ def try_features(
             SearchPlayer(found.control, name="the base"),
         )
         remaining = max(deadline - time.monotonic(), LEAST_MATCH_SHARE * seconds)
-        gain = test.run(players, found.price, remaining, folder and folder / _GAMES)
+        gain = test.run(players, found.cost, remaining, folder and folder / _GAMES)
         return try_result(new, (found.model, found.control), found.fit, gain, folder is not None)
 
     if keep is None:

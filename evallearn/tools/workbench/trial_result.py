@@ -39,7 +39,7 @@ class TryResult:
         elo_low: The lower end of its interval; it may be infinite.
         elo_high: The upper end.
         elo_at_equal_nodes: The match's own gain; None if it was timed.
-        slowdown_elo: The price of the slowdown; 0 if the match was timed, and so charged for it.
+        slowdown_elo: The time cost; 0 if the match was timed, and so charged for it.
         stopped_by: What ended the match: "test", "minutes", "pairs" or "openings".
         minutes_needed: With no decision yet, a guess at how much longer one would take.
     """
@@ -86,8 +86,8 @@ class TryResult:
             return "Forfeits or the ply cap decide that figure."
         if self.stopped_by == "openings":
             return "The openings ran out, and the games only repeat; give more openings."
-        if Z_95 * self._gain.price.error > (self.elo_high - self.elo_low) / 3:
-            return f"The slowdown's price is too unsure; a {argument('movetime')} would settle it."
+        if Z_95 * self._gain.cost.error > (self.elo_high - self.elo_low) / 3:
+            return f"The time cost is too unsure; a {argument('movetime')} would settle it."
         minutes = self.minutes_needed or 0
         needed = f"{minutes:,.0f} more minutes" if minutes >= 1.5 else "a minute more"
         resume = f"{argument('resume', True)} goes on from here"
@@ -116,7 +116,7 @@ class TryResult:
         return [
             *rows,
             ("match", f"{stats.elo:+z.1f} Elo in {played}, at {self.verdict.limit}"),
-            ("slowdown", str(self._gain.price)),
+            ("slowdown", str(self._gain.cost)),
             ("net gain", f"{self._gain.interval} Elo"),
         ]
 
@@ -159,9 +159,9 @@ def try_result(
     decision = None if verdict.is_distorted else _DECISIONS.get(verdict.stats.decision or "")
     return TryResult(
         features, *models, fit.games, fit.rows, fit.holdout_mse, fit.holdout_gain,
-        fit.holdout_gain_error, gain.price.slowdown, verdict, decision or "undecided",
+        fit.holdout_gain_error, gain.cost.slowdown, verdict, decision or "undecided",
         interval.elo, interval.low, interval.high, verdict.elo if verdict.quick else None,
-        gain.price.elo, gain.stopped_by, gain.minutes_needed, fit, gain, is_kept,
+        gain.cost.elo, gain.stopped_by, gain.minutes_needed, fit, gain, is_kept,
     )  # fmt: skip
 
 

@@ -37,7 +37,7 @@ from evallearn.training.solver.blocks import Block
 _TD_LAMBDA = 0.88
 _HOLDOUT = 0.4
 _TEST = Sprt(-10, 10)  # it only guards against a round that does harm
-_TEST_SHARE, _PRICE_SHARE = 0.08, 0.03  # of the round's time before its test
+_TEST_SHARE, _TIMING_SHARE = 0.08, 0.03  # of the round's time before its test
 
 
 class Discoverer:
@@ -179,11 +179,10 @@ class Discoverer:
         return declared
 
     def _test(self, model: Model, seed: int, seconds: float) -> Interval:
-        """Quick games at equal nodes, less the price of the slowdown."""
-        jobs, scheduler = self._execution.threads, self._execution.scheduler
-        test = GainTest(sprt=_TEST, seed=seed, jobs=jobs, scheduler=scheduler)
+        """Quick games at equal nodes, less the time cost."""
+        test = GainTest(sprt=_TEST, execution=replace(self._execution, seed=seed, progress=False))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # the last verdict warns of repeats
-            (price,) = test.prices([(model, self.model)], _PRICE_SHARE * seconds)
+            (cost,) = test.time_costs([(model, self.model)], _TIMING_SHARE * seconds)
             players = SearchPlayer(model), SearchPlayer(self.model)
-            return test.run(players, price, _TEST_SHARE * seconds).interval
+            return test.run(players, cost, _TEST_SHARE * seconds).interval

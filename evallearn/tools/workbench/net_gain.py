@@ -148,7 +148,7 @@ class GainTest:
             deadline = time.monotonic() + seconds  # after any compiling
             if folder is not None:
                 stack.enter_context(
-                    output_folder(folder, "dataset", job.settings(), force=False, resume=True)
+                    output_folder(folder, "dataset", job.settings(), Execution(resume=True))
                 )
             tallies = stack.enter_context(closing(tallied_pairs(workers, job, self.pairs, folder)))
             bar = stack.enter_context(

@@ -12,11 +12,13 @@ from evallearn.execution import Execution
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
 from evallearn.games import Game, get_game
+from evallearn.inputs import protects_inputs
 from evallearn.matches.match import MAX_PAIRS, QUICK_LIMIT
 from evallearn.matches.sprt import Sprt
 from evallearn.models import Model
 from evallearn.models.opening import open_base_model
-from evallearn.outputs.folder import TRIAL_CONTENTS, output_folder, write_manifest
+from evallearn.outputs.contents import TRIAL_CONTENTS
+from evallearn.outputs.folder import Claimed, output_folder
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
 from evallearn.selfplay.openings import OpeningSource, describe_openings, draw_openings
@@ -49,11 +51,11 @@ class _Candidate:
     fit: FitFigures
     cost: TimeCost
 
-    def save(self, folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
-        self.model.save(folder / _MODEL)
-        self.control.save(folder / _CONTROL)
+    def save(self, claimed: Claimed) -> dict[str, Any]:
+        self.model.save(claimed.path / _MODEL)
+        self.control.save(claimed.path / _CONTROL)
         figures = {"fit": vars(self.fit), "price": vars(self.cost)}
-        write_manifest(folder, "trial", settings, **figures)
+        claimed.record(**figures)
         return figures
 
     @staticmethod
@@ -66,6 +68,7 @@ class _Candidate:
         return _Candidate(*models, fit, cost)
 
 
+@protects_inputs
 def try_features(
     game: str | Game,
     features: FeatureChoice,
@@ -158,9 +161,9 @@ def try_features(
 
     if keep is None:
         return judge(prepare(), None)
-    folder = Path(keep)
-    with output_folder(folder, "trial", settings, force=force, resume=resume) as manifest:
-        figures = manifest if "fit" in manifest else prepare().save(folder, settings)
+    with output_folder(Path(keep), "trial", settings, execution) as claimed:
+        folder = claimed.path
+        figures = claimed.manifest if "fit" in claimed.manifest else prepare().save(claimed)
         result = judge(_Candidate.load(folder, figures), folder)
         result.write_page(folder / _PAGE)
     return result

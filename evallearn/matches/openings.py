@@ -8,8 +8,9 @@ from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.openings import BALANCE, OpeningSource, draw_openings, has_shipped_openings
-from evallearn.selfplay.runner import Conditions, GameRunner, Opening
+from evallearn.selfplay.runner import GameRunner, Opening
 
 _GENERATED_AHEAD = 200  # for a game that ships none; a game with fewer than this has no more
 _JUDGEMENT = Limit(depth=1)  # a quick pair of games costs only a hundred such searches

@@ -153,7 +153,7 @@ def tournament(
     tallies = [Tally(job.match(pairing)) for pairing in range(len(job.pairings))]
     total = pairs * len(tallies)
     with ExitStack() as stack:
-        workers = stack.enter_context(open_workers(job, jobs, scheduler))
+        workers = stack.enter_context(open_workers(job, execution))
         folder, save = stack.enter_context(outputs.opened(job.settings(), entrants))
         series = stored_series(workers, 2 * total, 2, folder, stepwise=True)
         stack.enter_context(closing(series))

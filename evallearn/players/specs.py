@@ -2,9 +2,7 @@
 
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from evallearn.errors import InputError, unknown_name
@@ -18,10 +16,9 @@ from evallearn.players.endgames import TablePlayer
 from evallearn.players.functions import Evaluate, FunctionPlayer
 from evallearn.players.mcts import MctsPlayer
 from evallearn.players.objects import Chooser, ObjectPlayer
-from evallearn.players.player import AssistedPlayer, Player
+from evallearn.players.player import Player
 from evallearn.players.player_file import find_player_file
 from evallearn.players.uci.client import UciPlayer
-from evallearn.players.uci.process import split_command
 from evallearn.search.limit import Limit
 from evallearn.search.margins import MARGINS, margin_values
 from evallearn.search.rollouts import RolloutPolicy
@@ -133,12 +130,8 @@ _BUILDERS: dict[str, Callable[[Game, str, Options], Player]] = {
 }
 
 
-def _parts(text: str) -> list[str]:
-    return [text] if _exists(text) else text.split(",")
-
-
 def parse_player(game: Game, text: str) -> Player:
-    name, *pairs = _parts(text)
+    name, *pairs = [text] if _exists(text) else text.split(",")
     options = Options(pairs)
     limit = Limit.parse(**options.take_all(**dict.fromkeys(_LIMIT_KEYS, str)))
     label = options.take("name", str) or text
@@ -176,23 +169,3 @@ def as_player(game: Game, player: PlayerLike) -> Player:
     if callable(player):
         return FunctionPlayer(player)
     raise InputError(f"a {type(player).__name__} is not a player: it has no choose method")
-
-
-def player_files(game: Game, given: PlayerLike, player: Player) -> list[Path]:
-    """The files and folders that `player`, made from `given`, reads: no output may replace one."""
-    names: list[Any] = []
-    if isinstance(given, str | os.PathLike):
-        name, *pairs = _parts(os.fspath(given))
-        keys = Options(pairs).remaining
-        saved = find_player_file(game, name)
-        names = [None if name in (*MODEL_NAMES, *_BUILDERS) else name, name.partition(":")[2]]
-        names += [keys.get("model"), saved and saved.model]
-    while isinstance(player, AssistedPlayer):
-        names += [getattr(player, "book", None), getattr(player, "tables", None)]
-        player = player.player
-    if isinstance(player, UciPlayer):
-        words = [str(value) for value in player.options.values()]
-        with suppress(InputError):  # the engine may be on a cluster's workers alone
-            words += split_command(player.command, player.directory)
-        names += [Path(player.directory or "", word) for word in words if word]
-    return [Path(x) for x in names if isinstance(x, str | os.PathLike) and _exists(str(x))]

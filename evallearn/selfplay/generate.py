@@ -21,9 +21,9 @@ from evallearn.outputs.folder import output_folder
 from evallearn.players import PlayerLike, as_player
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.job import MAX_SELF_PLAY_PLIES, SelfPlayJob, self_play_conditions
 from evallearn.selfplay.openings import OpeningSource, describe_openings, draw_openings
-from evallearn.selfplay.runner import Conditions
 from evallearn.selfplay.series import open_workers, stored_series
 from evallearn.storage import PathLike
 
@@ -111,7 +111,7 @@ def self_play(
     forfeits: Counter[str] = Counter()
     began = time.perf_counter()
     with (
-        open_workers(job, jobs, scheduler) as workers,
+        open_workers(job, execution) as workers,
         output_folder(Path(out), "dataset", settings, execution) as folder,
         closing(stored_series(workers, games, job.task_size, folder.path)) as batches,
         progress_bar(progress, games, "game", "self-play") as bar,

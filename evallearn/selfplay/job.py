@@ -10,7 +10,8 @@ from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.search.limit import Limit
-from evallearn.selfplay.runner import Conditions, GameRunner, Opening
+from evallearn.selfplay.conditions import Conditions
+from evallearn.selfplay.runner import GameRunner, Opening
 
 DEFAULT_EXPLORATION = 0.05
 MAX_SELF_PLAY_PLIES = 600

@@ -113,11 +113,3 @@ def describe_openings(game: Game, source: OpeningSource | None) -> str:
         openings = [_as_opening(game, item) for item in source]
         return hashlib.sha256(repr(openings).encode()).hexdigest()[:16]
     return OpeningBook.parse(game, source).describe()
-
-
-def opening_files(game: Game, source: OpeningSource | None) -> list[Path]:
-    """The file that the openings are read from, if there is one."""
-    if source is None or (isinstance(source, Sequence) and not isinstance(source, str)):
-        return []
-    book = OpeningBook.parse(game, source)
-    return [] if book.is_set else [Path(book.name)]

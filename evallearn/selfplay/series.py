@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evallearn.datasets import GameBatch
 from evallearn.errors import DataWarning
+from evallearn.execution import Execution
 from evallearn.native.threads import job_count
 from evallearn.selfplay.workers import Job, RunnerPool, Workers
 
@@ -59,19 +60,23 @@ class ShardWriter:
 
 
 @contextmanager
-def open_workers(job: Job, jobs: int | None, scheduler: str | None = None) -> Iterator[Workers]:
-    """Threads, or the Dask cluster at `scheduler`, ready to play. Leaving stops their games.
+def open_workers(
+    job: Job, execution: Execution | int | None, scheduler: str | None = None
+) -> Iterator[Workers]:
+    """Threads, or the execution's Dask cluster, ready to play. Leaving stops their games.
 
     It refuses a player that cannot play, so enter it before touching any output.
     """
-    count = job_count(jobs, job.cores)
-    if scheduler is None:
+    if not isinstance(execution, Execution):
+        execution = Execution(jobs=execution, scheduler=scheduler)
+    count = job_count(execution.jobs, job.cores)
+    if execution.scheduler is None:
         with closing(RunnerPool(job)) as pool:
             yield Workers.local(pool, count)
     else:
         from evallearn.selfplay.cluster import cluster_workers
 
-        with cluster_workers(job, scheduler, count) as workers:
+        with cluster_workers(job, execution.scheduler, count) as workers:
             yield workers
 
 
@@ -160,9 +165,9 @@ def play_series(
     total: int,
     task_size: int,
     folder: Path | None,
-    jobs: int | None,
+    execution: Execution | int | None,
     scheduler: str | None = None,
 ) -> Generator[GameBatch, None, None]:
     """`stored_series` on workers of its own. Closing the generator stops the games in progress."""
-    with open_workers(job, jobs, scheduler) as workers:
+    with open_workers(job, execution, scheduler) as workers:
         yield from stored_series(workers, total, task_size, folder)

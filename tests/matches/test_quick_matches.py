@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from evallearn import DataWarning, Limit, Model, Sprt, get_game, match
+from evallearn.execution import Execution
 from evallearn.matches.expected_results import ExpectedResults
 from evallearn.matches.job import MatchJob
 from evallearn.matches.match import tallied_pairs
@@ -12,7 +13,7 @@ from evallearn.matches.sprt import BOUND
 from evallearn.matches.stats import Estimate, score_of
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer
-from evallearn.selfplay.runner import Conditions
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.series import open_workers
 
 
@@ -116,6 +117,6 @@ def test_games_that_reach_the_ply_cap_are_named():
     players = (SearchPlayer(Model.material(game)),) * 2
     openings = MatchOpenings.of(game, None, 3, 0)
     job = MatchJob(game, players, Limit(nodes=20), Conditions(max_plies=4), 0, openings)
-    with open_workers(job, 1) as workers:
+    with open_workers(job, Execution(jobs=1)) as workers:
         *_, tally = tallied_pairs(workers, job, 3, None)
     assert "Of 6 games, 6 reached the ply cap" in tally.result(None).sentence

@@ -12,7 +12,8 @@ from evallearn import InputError, Limit, get_game
 from evallearn.native.threads import StopFlag
 from evallearn.players import Choice, Player, as_player
 from evallearn.players.player import ForfeitError, Seat
-from evallearn.selfplay.runner import Conditions, GameRunner, Opening, StoppedError
+from evallearn.selfplay.conditions import Conditions
+from evallearn.selfplay.runner import GameRunner, Opening, StoppedError
 
 CHESS = get_game("chess")
 START, QUICK = Opening(CHESS.start), Limit(nodes=50)

@@ -19,6 +19,7 @@ from evallearn.features.vocabulary import add_set, declared_sets
 from evallearn.games import Game, game_names, get_game, register_game
 from evallearn.games.blame import blame
 from evallearn.games.registry import BUILT_IN_GAMES
+from evallearn.inputs import note_code
 from evallearn.native import Table
 from evallearn.storage import PathLike, read_text
 
@@ -46,6 +47,7 @@ def load_plugin(path: PathLike) -> ModuleType:
     file = Path(path).resolve()
     if not file.is_file():
         raise InputError(f"the plugin {path} is not a Python file that exists")
+    note_code(file)
     return run_source(str(file), read_text(file))
 
 

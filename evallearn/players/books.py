@@ -74,6 +74,9 @@ class BookPlayer(AssistedPlayer):
     plies: int = field(default=DEFAULT_BOOK_PLIES, kw_only=True)
     best: bool = field(default=False, kw_only=True)
 
+    def input_paths(self) -> list[Path]:
+        return [*super().input_paths(), Path(self.book)]
+
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         require_range("book_plies", self.plies, 1)
         book = open_book(game, self.book, self.plies)

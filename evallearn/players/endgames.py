@@ -1,6 +1,8 @@
 """Endgame tables: the exact values of positions with few pieces, and players that use them."""
 
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from evallearn.errors import InputError
@@ -91,6 +93,10 @@ class TablePlayer(AssistedPlayer):
     """
 
     tables: TableSource
+
+    def input_paths(self) -> list[Path]:
+        folders = filter(None, str(self.tables).split(os.pathsep))
+        return [*super().input_paths(), *map(Path, folders)]
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         table = endgame_table(game, self.tables)  # first, so a bad source leaves no engine running

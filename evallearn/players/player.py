@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from evallearn.datasets import NO_SCORE
@@ -92,6 +93,10 @@ class Player:
         """How many it keeps busy while it thinks."""
         return 1
 
+    def input_paths(self) -> list[Path]:
+        """The files and folders that it may read while it plays. No output may replace them."""
+        return []
+
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         """Get ready to play `game` in one thread, at about this limit. It may compile."""
         raise NotImplementedError
@@ -122,6 +127,9 @@ class AssistedPlayer(Player):
     @property
     def cores(self) -> int:
         return self.player.cores
+
+    def input_paths(self) -> list[Path]:
+        return self.player.input_paths()
 
     def describe(self) -> dict[str, Any]:
         return self.player.describe() | super().describe()

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from evallearn.errors import InputError, unknown_name
 from evallearn.games import Game
+from evallearn.inputs import note_input
 from evallearn.models import Model
 from evallearn.models.opening import MODEL_NAMES, open_model
 from evallearn.players.books import BookPlayer
@@ -40,6 +41,8 @@ class Options:
             key, equals, value = pair.partition("=")
             if not equals:
                 raise InputError(f"a player's option is written key=value, not {pair!r}")
+            if key.strip() in self.remaining:
+                raise InputError(f"the player sets {key.strip()} twice")
             self.remaining[key.strip()] = value.strip()
 
     def take(self, key: str, convert: Callable[[str], T]) -> T | None:
@@ -158,6 +161,13 @@ def as_player(game: Game, player: PlayerLike) -> Player:
     Raises:
         InputError: It is none of these, or it has an unknown name or option.
     """
+    made = _made_player(game, player)
+    for path in made.input_paths():
+        note_input(path, *(path.glob("*") if os.path.isdir(path) else ()))  # noqa: PTH112
+    return made
+
+
+def _made_player(game: Game, player: PlayerLike) -> Player:
     if isinstance(player, Player):
         return player
     if isinstance(player, Model):

@@ -55,6 +55,9 @@ class FilePlayer(Player):
         if self._source is None:
             object.__setattr__(self, "_source", read_text(Path(self.file)))
 
+    def input_paths(self) -> list[Path]:
+        return [Path(self.file)]
+
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         return _FileSeat(self, game, limit, stop, random)
 

@@ -2,8 +2,12 @@
 
 import math
 import os
+import re
+import shlex
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from evallearn.errors import InputError, require_range
@@ -49,6 +53,16 @@ class UciPlayer(Player):
         """Its option Threads. A value that the engine cannot take is refused when it is seated."""
         text = next((str(x) for name, x in self.options.items() if name.lower() == "threads"), "")
         return max(int(text), 1) if text.isdecimal() and len(text) < 10 else 1
+
+    def input_paths(self) -> list[Path]:
+        """Its program, and whatever its arguments and options name, as in `--net=FILE`."""
+        words = [self.command, *map(str, self.options.values())]
+        with suppress(ValueError):
+            words += shlex.split(self.command)
+        with suppress(InputError):  # the program may be on a cluster's workers alone
+            words += split_command(self.command, self.directory)
+        words += [part for word in words for part in re.split("[=,:;]", word)]
+        return [Path(self.directory or "", word) for word in words if word.strip("./")]
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:
         return UciSeat(self, stop)

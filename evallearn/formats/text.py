@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 from evallearn.errors import InputError
+from evallearn.inputs import note_input
 from evallearn.storage import atomic_path, decoded
 
 MAX_LINE = 1 << 20  # characters
@@ -48,6 +49,7 @@ def plain_suffix(path: Path) -> str:
 
 def fingerprint(path: Path) -> str:
     """A digest of a file's size and content. Beyond 16 MB, the content is sampled evenly."""
+    note_input(path)
     size = path.stat().st_size
     digest = hashlib.sha256(str(size).encode())
     with path.open("rb") as file:
@@ -89,6 +91,7 @@ class TextFile:
         if member is None and not path.is_file():
             cause = "is not a regular file" if path.exists() else "does not exist"
             raise InputError(f"{path} {cause}")
+        note_input(path)
         self.size, self._open = member or (path.stat().st_size, lambda: path.open("rb"))
         try:
             with self._open() as raw:
@@ -103,6 +106,7 @@ class TextFile:
     @contextmanager
     def streams(self) -> Iterator[tuple[IO[bytes], Any]]:
         """The file as it is stored, and the same decompressed."""
+        note_input(self.path)  # it may have been opened before the command that reads it
         unpack = _UNPACKERS.get(self.compression or "", nullcontext)
         with naming_damage(self.path), self._open() as raw, unpack(raw) as stream:
             yield raw, stream

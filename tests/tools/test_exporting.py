@@ -166,7 +166,7 @@ def test_refusals_write_nothing(cli, tmp_path):
         ([games, "--format", "c", "--out", out], "for a model"),
         ([games, "--format", "matrix", "--features", "material", "--out", out], "no position has"),
         ([games, "--out", out], "--format"),
-        ([games, "--out", games, "--force"], "the source itself"),
+        ([games, "--out", games, "--force"], "is an input of this command"),
         ([model, "--format", "epd", "--out", out], "a model goes out as"),
         ([model, "--format", "c", "--out", games], "--force"),
         ([model, "--format", "c", "--unit", 0, "--out", out], "unit"),

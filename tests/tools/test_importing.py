@@ -20,8 +20,8 @@ from evallearn.datasets import shards
 from evallearn.datasets.replay import replay
 from evallearn.formats import reading, text
 from evallearn.formats.sources import FileSource
+from evallearn.outputs import folder as output_folders
 from evallearn.selfplay import series
-from evallearn.tools.files import importing
 from tests.support import random_game
 
 FEN = "4k3/8/8/8/8/8/3Q4/4K3 w - - 0 {}"
@@ -93,7 +93,7 @@ def in_pieces(monkeypatch, pgn, tmp_path):
 
 @pytest.mark.filterwarnings("ignore:skipped")
 @pytest.mark.parametrize(
-    ("module", "step"), [(shards, "write_shard"), (importing, "write_manifest")]
+    ("module", "step"), [(shards, "write_shard"), (output_folders, "write_manifest")]
 )
 @pytest.mark.parametrize("writes", [0, 1, 3, 7])
 def test_resuming_gives_what_an_unbroken_import_does(

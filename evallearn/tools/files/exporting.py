@@ -1,7 +1,6 @@
 """`export`: games, positions, feature matrices and weights, for other programs."""
 
 import io
-import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -15,7 +14,6 @@ from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.datasets.shards import SHARD_PATTERN
 from evallearn.errors import InputError, argument, unknown_name
 from evallearn.features.matrix import extract_rows
-from evallearn.features.plugins import plugin_files
 from evallearn.features.registry import FeatureChoice, matrix_features
 from evallearn.formats.binary import packed_formats, write_packed
 from evallearn.formats.game_writing import write_games
@@ -27,6 +25,7 @@ from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
 from evallearn.formats.weights import WEIGHT_FORMATS
 from evallearn.games import Game
+from evallearn.inputs import protects_inputs
 from evallearn.models import Model
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
@@ -53,6 +52,7 @@ class ExportResult:
         return asdict(self) | {"path": str(self.path)}
 
 
+@protects_inputs
 def export(
     source: Model | TunedWeights | Source | PathLike,
     out: PathLike,
@@ -89,7 +89,7 @@ def export(
     refuse_overwrite(out, force)
     named = source.path if isinstance(source, Source) else source
     path = None if isinstance(named, Model | TunedWeights) else Path(named)
-    _protect_inputs([path, like], [out, tests])
+    _check_outputs(path, [out, tests])
     if (weights := find_weights(named, format, game)) is not None:
         like, tests = (None if each is None else Path(each) for each in (like, tests))
         count = export_weights(weights, WeightExport(out, format, unit, like, tests, force))
@@ -129,19 +129,14 @@ def _known_format(name: str) -> str:
     return name
 
 
-def _protect_inputs(inputs: list[PathLike | None], outputs: list[PathLike | None]) -> None:
-    """Refuse an output that is an input, or that a folder's reader would take for its own."""
+def _check_outputs(source: Path | None, outputs: list[PathLike | None]) -> None:
+    """Refuse two outputs of one name, and one that a source folder would take for its own file."""
     written = [Path(os.path.realpath(each)) for each in outputs if each is not None]
     if len(set(written)) < len(written):
         raise InputError(f"{written[0]} cannot be both outputs; give another name")
-    for plugin, out in itertools.product(plugin_files(), written):
-        if plugin.exists() and out.exists() and out.samefile(plugin):
-            raise InputError(f"{out} is a plugin that is in use; give another name")
-    for source, out in itertools.product([Path(x) for x in inputs if x is not None], written):
-        if source.exists() and out.exists() and out.samefile(source):
-            raise InputError(f"{out} is the source itself; give another name")
+    for out in written:
         is_stored_kind = out.match(SHARD_PATTERN) or (out.suffix == ".json" and out.exists())
-        if source.is_dir() and is_stored_kind and out.is_relative_to(source.resolve()):
+        if source and source.is_dir() and is_stored_kind and out.is_relative_to(source.resolve()):
             raise InputError(f"{out} would be part of the source, {source}; give another name")
 
 

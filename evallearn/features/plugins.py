@@ -51,11 +51,6 @@ def load_plugin(path: PathLike) -> ModuleType:
     return run_source(str(file), read_text(file))
 
 
-def plugin_files() -> list[Path]:
-    """The files of the plugins that have been run."""
-    return [Path(file) for file in _sources]
-
-
 def run_source(file: str, source: str) -> ModuleType:
     """Run a plugin's text as a module, unless that has been done."""
     name = _MODULE_PREFIX + hashlib.sha256(file.encode(errors="replace")).hexdigest()[:8]

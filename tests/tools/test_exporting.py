@@ -134,7 +134,7 @@ def test_force_replaces_no_plugin(cli, tmp_path):
     arguments = ["default", "--format", "c", "--plugin", plugin, "--force"]
     for outputs in (["--out", plugin], ["--out", tmp_path / "w.h", "--tests", plugin]):
         refused = cli("export", *arguments, *outputs)
-        assert (refused.status, "is a plugin" in refused.err, plugin.read_text()) == (2, True, text)
+        assert (refused.status, "is an input" in refused.err, plugin.read_text()) == (2, True, text)
 
 
 def test_compiled_fens_are_the_games_own():

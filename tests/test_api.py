@@ -1,50 +1,62 @@
 """The public API as its users, their editors and their readers see it."""
 
 import ast
-import importlib
+import functools
+import inspect
 import re
-import runpy
 import subprocess
 import sys
 import typing
-from types import SimpleNamespace
 
 import chess
 import pytest
+import yaml
 
 import evallearn
-from evallearn import games, native
+from evallearn import games, native, textbook
 from evallearn.games import grid
 from tests.conftest import ROOT
 
-script = SimpleNamespace(**runpy.run_path(str(ROOT / "scripts" / "make_reference")))
-PUBLIC = {k: v for module in script.MODULES for k, v in script.public_names(module).items()}
-DEFINED = {name: node for name, value in PUBLIC.items() if (node := script.definition(value))}
+PUBLIC = {
+    name: value
+    for module in (evallearn, textbook)
+    for name in module.__all__
+    if not inspect.ismodule(value := getattr(module, name))
+}
+SITE = yaml.safe_load((ROOT / "mkdocs.yml").read_text(encoding="utf-8"))
+OPTIONS = SITE["plugins"][-1]["mkdocstrings"]["handlers"]["python"]["options"]
+HIDDEN = set(OPTIONS["extensions"][0]["scripts/mkdocs_hooks.py:HideMembers"]["members"])
 
 
-def test_the_reference_is_current():
-    is_current = script.PAGE.read_text(encoding="utf-8") == script.reference()
-    assert is_current, "run scripts/make_reference"
+@functools.cache
+def definitions_in(module):
+    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    return {x.name: x for x in tree.body if isinstance(x, ast.FunctionDef | ast.ClassDef)}
+
+
+# The source of each function and class. A constant or a type alias has none.
+DEFINED = {
+    name: definitions_in(value.__module__)[value.__name__]
+    for name, value in PUBLIC.items()
+    if inspect.isfunction(value) or inspect.isclass(value)
+}
+
+
+def test_the_reference_lists_every_public_name_once():
+    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    entries = re.findall(r"^::: evallearn\.(?:textbook\.)?(\w+)$", page, re.MULTILINE)
+    constants = re.findall(r"`([A-Z]+)`", page)  # they have no docstring, so the text explains them
+    assert sorted(entries + constants) == sorted(PUBLIC)
 
 
 def test_every_public_name_has_a_docstring():
     assert [name for name, node in DEFINED.items() if not ast.get_docstring(node)] == []
 
 
-def test_the_package_offers_just_the_names_of_the_areas():
-    areas = [importlib.import_module(f"evallearn.api.{area}") for area in evallearn._AREAS]
-    listed = {name: getattr(area, name) for area in areas for name in area.__all__}
-    assert {name: getattr(evallearn, name) for name in evallearn.__all__} == listed
-    assert set(listed) < set(dir(evallearn))
+def test_the_package_lists_its_names_and_refuses_others():
+    assert {"self_play", "train", "match"} < set(evallearn.__all__) <= set(dir(evallearn))
     with pytest.raises(AttributeError, match="mtach"):
         evallearn.mtach  # noqa: B018
-
-
-def test_each_area_has_a_module_of_calls_and_one_of_commands_and_is_seen_by_type_checkers():
-    package, areas = ROOT / "evallearn", set(evallearn._AREAS)
-    calls, commands = ({x.stem for x in (package / y).glob("[a-z]*.py")} for y in ("api", "cli"))
-    assert calls == commands - {"app", "options", "output", "running"} == areas
-    assert set(re.findall(r"api\.(\w+) import \*", (package / "__init__.py").read_text())) == areas
 
 
 def test_a_name_works_at_the_first_try_and_imports_only_what_it_needs():
@@ -61,9 +73,18 @@ print(evallearn.textbook.minimax.__name__)
     ]
 
 
+def documented_members(node):
+    for each in node.body:
+        if isinstance(each, ast.FunctionDef | ast.AnnAssign):
+            name = each.name if isinstance(each, ast.FunctionDef) else ast.unparse(each.target)
+            is_private = name.startswith("_") and name != "__init__"
+            if not is_private and HIDDEN.isdisjoint({name, f"{node.name}.{name}"}):
+                yield each
+
+
 def annotations(node):
     if isinstance(node, ast.ClassDef):
-        return [each for member in script.members(node) for each in annotations(member)]
+        return [each for member in documented_members(node) for each in annotations(member)]
     if isinstance(node, ast.AnnAssign):
         return [node.annotation]
     parameters = [x.annotation for x in ast.walk(node.args) if isinstance(x, ast.arg)]

@@ -1,34 +1,24 @@
-"""What `discover` gains from a plain base or from a given one, and what its search costs."""
+"""What `discover` gains from a plain base or from a given one."""
 
 import argparse
 import functools
-import resource
 import tempfile
 import time
 from pathlib import Path
 
 from evallearn import (
-    Dataset,
-    Limit,
     discover,
     get_game,
     learn,
     load_plugin,
     match,
-    self_play,
     train,
 )
-from evallearn.models.opening import open_model, shipped_model_file
-from evallearn.tools.discovery.discover import new_proposer
-from evallearn.tools.discovery.residuals import Residuals, read_parts
-from evallearn.tools.workbench.time_cost import node_nanoseconds
-from evallearn.training.labelled_rows import RowMaker
-from evallearn.training.labels import Labelling
+from evallearn.models.opening import shipped_model_file
 
 PLAIN = {"othello": "cells"}
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("part", choices=["gain", "search"])
 parser.add_argument("game", nargs="?", default="chess")
 parser.add_argument("--base", help="by default, two minutes of learn with material and tables")
 parser.add_argument("--minutes", type=float, default=10)
@@ -66,23 +56,7 @@ def gain(game, folder):
         report("against the base, in more games", play(base))
 
 
-def search(game, folder):
-    """One search of a million rows, with each set counted once for each side."""
-    model, proposer = open_model(options.base or "default", game), new_proposer(game, 1)
-    games = self_play(game, 28_000, folder / "games", player=model, limit=Limit(nodes=20))
-    pace, began = node_nanoseconds(model), time.process_time()
-    maker = RowMaker(game, model.features, Labelling("td"), holdout=0.4)
-    parts = read_parts(maker, Dataset(games.path).batches(), proposer.sets, proposer.cells, 1)
-    searched, unseen = ([Residuals.of(each, model) for each in group] for group in parts)
-    proposal = proposer.propose(model, {}, pace, searched, unseen, 0)
-    print(
-        f"{sum(map(len, searched + unseen)):,} rows, {2 * len(proposer.sets.sets)} sets: "
-        f"{len(proposal.added)} terms in {time.process_time() - began:.1f} CPU s, "
-        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB at peak"
-    )
-
-
 if options.game == "othello":
     load_plugin(Path(__file__).parents[2] / "examples" / "othello.py")
 with tempfile.TemporaryDirectory() as temporary:
-    globals()[options.part](get_game(options.game), options.keep or Path(temporary))
+    gain(get_game(options.game), options.keep or Path(temporary))

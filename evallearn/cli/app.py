@@ -8,7 +8,6 @@ from evallearn import __version__
 from evallearn.cli.discovery import discover
 from evallearn.cli.engines import engine, spsa
 from evallearn.cli.files import export, import_, info
-from evallearn.cli.games import perft
 from evallearn.cli.inspecting import explain, features, report
 from evallearn.cli.labelling import label
 from evallearn.cli.learning import experiment, learn
@@ -16,7 +15,7 @@ from evallearn.cli.matches import match, stats, tournament
 from evallearn.cli.playing import analyse, play
 from evallearn.cli.running import new_app, run
 from evallearn.cli.selfplay import selfplay
-from evallearn.cli.solving import solve
+from evallearn.cli.solving import perft, solve
 from evallearn.cli.training import train
 from evallearn.cli.workbench import ablate, try_
 

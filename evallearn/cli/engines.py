@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evallearn.cli import options as o
-from evallearn.cli.matches import TimeMargin
 from evallearn.cli.output import emit, match_lines, table
 from evallearn.cli.running import new_app, run, tolerate_bad_bytes
 from evallearn.errors import unknown_name
@@ -21,7 +20,6 @@ def engine(
     model: Annotated[
         str, Option(help="A model file, a folder from spsa, default, material or zero.")
     ] = "default",
-    plugins: o.Plugins = None,
 ) -> None:
     """Speak UCI on standard input and output."""
     from evallearn.players.uci.server import UCI_COMMANDS, run_engine
@@ -60,32 +58,22 @@ def spsa(
         float | None, Option(help="For the whole run, its last match included.  [default: 10]")
     ] = None,
     pairs: Annotated[int | None, Option(help="Tune for so many pairs of games instead.")] = None,
-    depth: o.Depth = None,
-    nodes: o.Nodes = None,
-    movetime: o.Movetime = None,
-    clock: o.Clock = None,
+    *,
+    limit: o.MoveLimit,
     openings: o.Openings = None,
-    time_margin: TimeMargin = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    time_margin: o.TimeMargin = None,
+    execution: o.Execution,
     as_json: o.Json = False,
 ) -> None:
     """Tune the search's margins, or a UCI engine's options, by games.
 
     The default limit is 1,000 nodes a move.
     """
-    from evallearn.search.limit import Limit
     from evallearn.tools.spsa.tune import spsa
 
     result = spsa(
         game, out, player=player, parameters=parameters, minutes=minutes, pairs=pairs,
-        limit=Limit.parse(depth, nodes, movetime, clock), openings=openings,
-        time_margin=time_margin, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
-        resume=resume, progress=True,
+        limit=limit, openings=openings, time_margin=time_margin, **execution,
     )  # fmt: skip
     rows = [(name, result.start[name], value) for name, value in result.parameters.items()]
     forfeits = f" ({result.forfeits:,} games forfeited)" if result.forfeits else ""

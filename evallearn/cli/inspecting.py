@@ -15,7 +15,6 @@ def explain(
     position: o.PositionText = None,
     game: o.ModelGame = None,
     entries: Annotated[bool, Option("--entries", help="List each table's entries too.")] = False,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Show one position's score, term by term."""
@@ -42,7 +41,6 @@ def report(
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     force: o.Force = False,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Write one self-contained page about a run, a model, a dataset or tuned weights."""
@@ -53,7 +51,7 @@ def report(
     emit(as_json, {"path": str(out)}, [str(out)])
 
 
-def features(game: o.GameName, plugins: o.Plugins = None, as_json: o.Json = False) -> None:
+def features(game: o.GameName, as_json: o.Json = False) -> None:
     """List a game's features."""
     from evallearn.features import list_features
 

@@ -22,27 +22,18 @@ def label(
         str | None,
         Option(metavar="DIR|N", help="Exact values: a Syzygy folder, or 2 to 4 checkers pieces."),
     ] = None,
-    depth: o.Depth = None,
-    nodes: o.Nodes = None,
-    movetime: o.Movetime = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    *,
+    limit: o.ClocklessLimit,
+    execution: o.LocalExecution,
     as_json: o.Json = False,
 ) -> None:
     """Score a dataset's positions with a teacher, or with endgame tables.
 
     The default limit is depth 8. Learn from the result with `train --label score`.
     """
-    from evallearn.search.limit import Limit
     from evallearn.tools.labelling.label import label
 
-    result = label(
-        source, out, teacher=teacher, tables=tables, limit=Limit.parse(depth, nodes, movetime),
-        seed=seed, jobs=jobs, force=force, resume=resume, progress=True,
-    )  # fmt: skip
+    result = label(source, out, teacher=teacher, tables=tables, limit=limit, **execution)
     rows = [
         ("dataset", f"{result.path}: {result.games:,} games, {result.positions:,} positions"),
         ("labelled", f"{result.scored:,} by the teacher and {result.exact:,} by the tables"),

@@ -6,36 +6,19 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Option
 
 from evallearn.cli import options as o
-from evallearn.cli.output import FORFEITS_SHOWN, emit, given, match_lines, stats_rows, table
+from evallearn.cli.output import emit, forfeit_rows, given, match_lines, stats_rows, table
+from evallearn.cli.parsing import OptionGroup
 from evallearn.errors import InputError
 
 if TYPE_CHECKING:
     from evallearn.matches.sprt import Sprt
+    from evallearn.matches.stats import MatchStats
     from evallearn.matches.tournaments import TournamentResult
 
 Number = TypeVar("Number", int, float)
-Adjudicate = Annotated[bool, Option(help="End a game once both sides find it decided.")]
 SaveGames = Annotated[Path | None, Option(metavar="FILE", help="Write the games as PGN or PDN.")]
-Resign = Annotated[
-    str | None,
-    Option(metavar="SCORE,MOVES", help="End a game once both sides have long seen this lead."),
-]
-Draw = Annotated[
-    str | None,
-    Option(
-        metavar="SCORE,MOVES[,FROM]",
-        help="From move FROM, draw a game once both sides have long stayed within this score.",
-    ),
-]
-MaxPlies = Annotated[int | None, Option(help="Draw a game this long.  [default: 8192]")]
-TimeMargin = Annotated[
-    float | None, Option(metavar="MS", help="A move may overrun its clock or move time so far.")
-]
-RandomMoves = Annotated[
-    float, Option(metavar="SHARE", help="Both sides play this share of their moves at random.")
-]
-Alpha = Annotated[float | None, Option(help="The test's chance of a false H1.  [default: 0.05]")]
-Beta = Annotated[float | None, Option(help="The test's chance of a false H0.  [default: 0.05]")]
+Alpha = Annotated[float | None, Option(help="The chance of wrongly finding ELO1.  [default: 0.05]")]
+Beta = Annotated[float | None, Option(help="The chance of wrongly finding ELO0.  [default: 0.05]")]
 
 
 def parse_numbers(text: str, kind: type[Number], count: int, usage: str) -> list[Number]:
@@ -48,8 +31,30 @@ def parse_numbers(text: str, kind: type[Number], count: int, usage: str) -> list
     return numbers
 
 
-def _adjudication(resign: str | None, draw: str | None, max_plies: int | None) -> dict[str, Any]:
-    rules: dict[str, Any] = given(max_plies=max_plies)
+def _conditions(
+    openings: o.Openings = None,
+    adjudicate: Annotated[bool, Option(help="End a game once both sides find it decided.")] = False,
+    resign: Annotated[
+        str | None,
+        Option(metavar="SCORE,MOVES", help="End a game once both sides have long seen this lead."),
+    ] = None,
+    draw: Annotated[
+        str | None,
+        Option(
+            metavar="SCORE,MOVES[,FROM]",
+            help="From move FROM, draw a game once both sides have long stayed within this score.",
+        ),
+    ] = None,
+    max_plies: Annotated[int | None, Option(help="Draw a game this long.  [default: 8192]")] = None,
+    time_margin: o.TimeMargin = None,
+    random_moves: Annotated[
+        float, Option(metavar="SHARE", help="Both sides play this share of their moves at random.")
+    ] = 0.0,
+) -> dict[str, Any]:
+    rules = given(
+        openings=openings, adjudicate=adjudicate, max_plies=max_plies, time_margin=time_margin,
+        random_moves=random_moves,
+    )  # fmt: skip
     if resign is not None:
         usage = "--resign takes a score and a number of moves, as in 600,3"
         rules["resign"] = tuple(parse_numbers(resign, int, 2, usage))
@@ -61,17 +66,24 @@ def _adjudication(resign: str | None, draw: str | None, max_plies: int | None) -
 
 
 def parse_sprt(
-    bounds: str | None, elo_model: str, alpha: float | None = None, beta: float | None = None
+    sprt: o.SprtBounds = None,
+    elo_model: o.EloModel = "logistic",
+    alpha: Alpha = None,
+    beta: Beta = None,
 ) -> "Sprt | None":
     from evallearn.matches.sprt import Sprt
 
     rates = given(alpha=alpha, beta=beta)
-    if rates and bounds is None:
+    if rates and sprt is None:
         raise InputError(f"--{next(iter(rates))} needs --sprt")
     usage = "--sprt takes two numbers, as in 0,10"
-    elo0, elo1 = parse_numbers("0,1" if bounds is None else bounds, float, 2, usage)
-    sprt = Sprt(elo0, elo1, elo_model, **rates)  # a misspelt model is refused even without bounds
-    return None if bounds is None else sprt
+    elo0, elo1 = parse_numbers("0,1" if sprt is None else sprt, float, 2, usage)
+    test = Sprt(elo0, elo1, elo_model, **rates)  # a misspelt model is refused even without bounds
+    return None if sprt is None else test
+
+
+Conditions = Annotated[dict[str, Any], OptionGroup(_conditions, "Conditions of play")]
+SequentialTest = Annotated["Sprt | None", OptionGroup(parse_sprt, "Sequential test")]
 
 
 def match(
@@ -81,21 +93,10 @@ def match(
     pairs: Annotated[
         int | None, Option(help="Colour-swapped pairs of games.  [default: 100; 4000 with --sprt]")
     ] = None,
-    depth: o.Depth = None,
-    nodes: o.Nodes = None,
-    movetime: o.Movetime = None,
-    clock: o.Clock = None,
-    sprt: o.SprtBounds = None,
-    elo_model: o.EloModel = "logistic",
-    alpha: Alpha = None,
-    beta: Beta = None,
-    openings: o.Openings = None,
-    adjudicate: Adjudicate = False,
-    resign: Resign = None,
-    draw: Draw = None,
-    max_plies: MaxPlies = None,
-    time_margin: TimeMargin = None,
-    random_moves: RandomMoves = 0.0,
+    *,
+    limit: o.MoveLimit,
+    sprt: SequentialTest,
+    conditions: Conditions,
     quick: Annotated[
         bool, Option("--quick", help="Stop games once decided, and count their expected results.")
     ] = False,
@@ -103,12 +104,7 @@ def match(
         Path | None, Option(metavar="DIR", help="Keep the games as a dataset, to resume from.")
     ] = None,
     save_games: SaveGames = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    execution: o.Execution,
     as_json: o.Json = False,
 ) -> None:
     """Play A against B, and say which is stronger.
@@ -116,16 +112,21 @@ def match(
     The default limit is 2 ms a move, or 120 nodes with --quick.
     """
     from evallearn.matches.match import match
-    from evallearn.search.limit import Limit
 
     result = match(
-        game, a, b, pairs=pairs, limit=Limit.parse(depth, nodes, movetime, clock),
-        sprt=parse_sprt(sprt, elo_model, alpha, beta), openings=openings, adjudicate=adjudicate,
-        time_margin=time_margin, random_moves=random_moves, quick=quick, out=out,
-        save_games=save_games, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
-        resume=resume, progress=True, **_adjudication(resign, draw, max_plies),
+        game, a, b, pairs=pairs, limit=limit, sprt=sprt, quick=quick, out=out,
+        save_games=save_games, **conditions, **execution,
     )  # fmt: skip
     emit(as_json, result.to_json(), match_lines(result))
+
+
+def _detailed_rows(stats: "MatchStats") -> list[tuple[str, str]]:
+    return [
+        ("pairs", f"{stats.pairs:,}, scoring 0 to 2: {list(stats.pentanomial)}"),
+        *stats_rows(stats),
+        *([] if stats.nelo is None else [("normalized Elo", f"{stats.nelo:+z.0f}")]),
+        ("LOS", f"{stats.los:.1%} (the likelihood that the first is the stronger)"),
+    ]
 
 
 def stats(
@@ -139,30 +140,26 @@ def stats(
         list[str] | None,
         Option("--player", metavar="NAME", help="Player A in the file; given again, player B."),
     ] = None,
-    sprt: o.SprtBounds = None,
-    elo_model: o.EloModel = "logistic",
-    alpha: Alpha = None,
-    beta: Beta = None,
-    plugins: o.Plugins = None,
+    *,
+    sprt: SequentialTest,
     as_json: o.Json = False,
 ) -> None:
     """Work out Elo and a sequential test, from a file of games or from counts of pairs."""
     from evallearn.matches.read_match import read_match
     from evallearn.matches.stats import match_stats
 
-    test = parse_sprt(sprt, elo_model, alpha, beta)
     if file is not None and pentanomial is None:
-        saved = read_match(file, players or (), test, progress=True)
+        saved = read_match(file, players or (), sprt, progress=True)
         rows = [
             ("match", " against ".join(saved.players)),
             ("games", f"{saved.wins} won, {saved.draws} drawn, {saved.losses} lost"),
-            *stats_rows(saved.stats),
+            *_detailed_rows(saved.stats),
         ]
         emit(as_json, saved.to_json(), [*table(rows), saved.stats.sentence(*saved.players)])
     elif pentanomial is not None and file is None and not players:
         counts = parse_numbers(pentanomial, int, 5, "--pentanomial takes five whole numbers")
-        result = match_stats(counts, test)
-        emit(as_json, result.to_json(), [*table(stats_rows(result)), result.sentence()])
+        result = match_stats(counts, sprt)
+        emit(as_json, result.to_json(), [*table(_detailed_rows(result)), result.sentence()])
     else:
         raise InputError("give either a file of games, with any --player, or --pentanomial")
 
@@ -175,11 +172,7 @@ def _rating_lines(result: "TournamentResult") -> list[str]:
             f"{rating.elo_low:+z.0f} to {rating.elo_high:+z.0f}", f"{rating.score:.1%}",
             f"{rating.wins:,}", f"{rating.draws:,}", f"{rating.losses:,}",
         ))  # fmt: skip
-    forfeits = result.forfeits
-    lines = table(rows) + [f"forfeit: {cause}" for cause in forfeits[:FORFEITS_SHOWN]]
-    if len(forfeits) > FORFEITS_SHOWN:
-        lines.append(f"{len(forfeits)} forfeits in all")
-    return lines
+    return [*table(rows), *table(forfeit_rows(result.forfeits))]
 
 
 def tournament(
@@ -191,28 +184,15 @@ def tournament(
     pairs: Annotated[
         int | None, Option(help="Colour-swapped pairs for each pairing.  [default: 50]")
     ] = None,
-    depth: o.Depth = None,
-    nodes: o.Nodes = None,
-    movetime: o.Movetime = None,
-    clock: o.Clock = None,
-    openings: o.Openings = None,
-    adjudicate: Adjudicate = False,
-    resign: Resign = None,
-    draw: Draw = None,
-    max_plies: MaxPlies = None,
-    time_margin: TimeMargin = None,
-    random_moves: RandomMoves = 0.0,
+    *,
+    limit: o.MoveLimit,
+    conditions: Conditions,
     anchor: Annotated[
         str | None, Option(metavar="NAME", help="Rate this player 0.  [default: the mean is 0]")
     ] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="Keep the games as a dataset.")] = None,
     save_games: SaveGames = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    execution: o.Execution,
     as_json: o.Json = False,
 ) -> None:
     """Rate several players, by a round robin or a gauntlet.
@@ -220,13 +200,9 @@ def tournament(
     The default limit is 2 ms a move.
     """
     from evallearn.matches.tournaments import tournament
-    from evallearn.search.limit import Limit
 
     result = tournament(
-        game, players, gauntlet=gauntlet, limit=Limit.parse(depth, nodes, movetime, clock),
-        openings=openings, adjudicate=adjudicate, anchor=anchor, out=out, save_games=save_games,
-        seed=seed, jobs=jobs, scheduler=scheduler, force=force, resume=resume, progress=True,
-        time_margin=time_margin, random_moves=random_moves, **given(pairs=pairs),
-        **_adjudication(resign, draw, max_plies),
+        game, players, gauntlet=gauntlet, limit=limit, anchor=anchor, out=out,
+        save_games=save_games, **given(pairs=pairs), **conditions, **execution,
     )  # fmt: skip
     emit(as_json, result.to_json(), _rating_lines(result))

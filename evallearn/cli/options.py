@@ -1,9 +1,14 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+from evallearn.cli.parsing import OptionGroup
+
+if TYPE_CHECKING:
+    from evallearn.search.limit import Limit
 
 PLAYER_HELP = (
     "NAME[,key=value...]: a model file, a folder from spsa, default, material, zero, random, "
@@ -60,14 +65,15 @@ Openings = Annotated[
     Option(metavar="FILE", help="EPD, PGN, PDN or Polyglot[,plies=N]; or three-move, in checkers."),
 ]
 
-Depth = Annotated[int | None, Option(help="Limit: plies.")]
-Nodes = Annotated[int | None, Option(help="Limit: nodes a move.")]
-Movetime = Annotated[float | None, Option(metavar="MS", help="Limit: milliseconds a move.")]
+Depth = Annotated[int | None, Option(help="Plies to search.")]
+Nodes = Annotated[int | None, Option(help="Nodes a move.")]
+Movetime = Annotated[float | None, Option(metavar="MS", help="Milliseconds a move.")]
 Clock = Annotated[
     str | None,
-    Option(
-        metavar="SECONDS+INCREMENT", help="Limit: a game clock; or 40/10, for 10 s each 40 moves."
-    ),
+    Option(metavar="SECONDS+INCREMENT", help="A game clock; or 40/10, for 10 s each 40 moves."),
+]
+TimeMargin = Annotated[
+    float | None, Option(metavar="MS", help="A move may overrun its clock or move time so far.")
 ]
 
 Features = Annotated[
@@ -79,7 +85,7 @@ Label = Annotated[
     str, Option(help="td, outcome, score or rollout; or a blend, as in outcome:0.3,score:0.7.")
 ]
 Ridge = Annotated[
-    float | None, Option(help="The pull toward zero on all but material.  [default: by the data]")
+    float | None, Option(help="Regularisation of all weights but material.  [default: by the data]")
 ]
 Start = Annotated[str | None, Option("--from", metavar="MODEL", help="Begin from this model.")]
 
@@ -87,3 +93,30 @@ SprtBounds = Annotated[
     str | None, Option("--sprt", metavar="ELO0,ELO1", help="Test these two gains sequentially.")
 ]
 EloModel = Annotated[str, Option(help="The unit of the test's bounds: logistic or normalized.")]
+
+
+def _limit(
+    depth: Depth = None, nodes: Nodes = None, movetime: Movetime = None, clock: Clock = None
+) -> "Limit | None":
+    from evallearn.search.limit import Limit
+
+    return Limit.parse(depth, nodes, movetime, clock)
+
+
+def _execution(
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    force: Force = False,
+    resume: Resume = False,
+) -> dict[str, Any]:
+    """The fields of an `Execution`, which public functions take as keywords."""
+    cluster = {} if scheduler is None else {"scheduler": scheduler}
+    output = {"force": force, "resume": resume, "progress": True}
+    return {"seed": seed, "jobs": jobs, **cluster, **output}
+
+
+MoveLimit = Annotated["Limit | None", OptionGroup(_limit, "Limit of each move")]
+ClocklessLimit = Annotated["Limit | None", OptionGroup(_limit, "Limit of each move", ("clock",))]
+Execution = Annotated[dict[str, Any], OptionGroup(_execution)]
+LocalExecution = Annotated[dict[str, Any], OptionGroup(_execution, without=("scheduler",))]

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from evallearn.matches.results import MatchResult
     from evallearn.matches.stats import MatchStats
 
-FORFEITS_SHOWN = 10
+_FORFEITS_SHOWN = 10
 
 
 def emit(as_json: bool, document: Mapping[str, Any], lines: Iterable[str]) -> None:
@@ -33,20 +33,25 @@ def _elo(value: float) -> str:
 
 
 def stats_rows(stats: "MatchStats") -> list[tuple[str, str]]:
-    normalized = "" if stats.nelo is None else f", normalized {_elo(stats.nelo)}"
+    """The Elo with its interval, and what the sequential test found, if there is one."""
     interval = f"95%: {_elo(stats.elo_low)} to {_elo(stats.elo_high)}"
-    rows = [
-        ("pairs", f"{stats.pairs:,}, scoring 0 to 2: {list(stats.pentanomial)}"),
-        ("Elo", f"{_elo(stats.elo)} ({interval}){normalized}, LOS {stats.los:.1%}"),
-    ]
+    rows = [("Elo", f"{_elo(stats.elo)} ({interval})")]
     if stats.sprt is not None:
         low, high = f"{stats.sprt.elo0:g}", f"{stats.sprt.elo1:g}"
-        meaning = {"H1": f"nearer {high} than {low}", "H0": f"nearer {low} than {high}"}
-        found = meaning.get(stats.decision or "", "more games are needed")
+        unit = "normalized Elo" if stats.sprt.model == "normalized" else "Elo"
+        found = {
+            "H1": f"the gain is nearer {high} than {low} {unit}",
+            "H0": f"the gain is nearer {low} than {high} {unit}",
+        }.get(stats.decision or "", "more games are needed")
         lower, upper = stats.sprt.llr_bounds
         bounds = f"±{upper:.2f}" if lower == -upper else f"{lower:.2f} to {upper:+.2f}"
-        rows.append(("test", f"LLR {stats.llr:.2f} of {bounds}, {stats.decision}: {found}"))
+        rows.append(("test", f"{found} ({stats.decision}, LLR {stats.llr:.2f} of {bounds})"))
     return rows
+
+
+def forfeit_rows(causes: Sequence[str]) -> list[tuple[str, str]]:
+    rows = [("forfeit", cause) for cause in causes[:_FORFEITS_SHOWN]]
+    return rows if len(rows) == len(causes) else [*rows, ("forfeits", f"{len(causes)} in all")]
 
 
 def match_lines(result: "MatchResult") -> list[str]:
@@ -59,8 +64,6 @@ def match_lines(result: "MatchResult") -> list[str]:
         ("games", games + ("; most were stopped once decided" if result.quick else "")),
         *stats_rows(result.stats),
         ("ms a move", "{:.2f} and {:.2f}".format(*result.ms_per_move)),
-        *(("forfeit", cause) for cause in result.forfeits[:FORFEITS_SHOWN]),
+        *forfeit_rows(result.forfeits),
     ]
-    if len(result.forfeits) > FORFEITS_SHOWN:
-        rows.append(("forfeits", f"{len(result.forfeits)} in all"))
     return [*table(rows), result.sentence]

@@ -1,12 +1,14 @@
-"""What the commands add to typer: headings in `--help`, and a rule for repeated options.
+"""What the commands add to typer: groups of options, headings, and a rule for repeated options.
 
 Typer draws headings only through rich, whose import would double the time that `--help` takes.
 Contexts and formatters are typed `Any` because their classes move between versions of typer.
 """
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from inspect import Parameter, Signature, signature
+from typing import Any, NamedTuple, TypeVar
 
 from typer.core import TyperCommand, TyperGroup, TyperOption
 
@@ -26,6 +28,53 @@ def headings(flags_by_heading: Mapping[str, str]) -> Callable[[Function], Functi
         return command
 
     return decorate
+
+
+class OptionGroup(NamedTuple):
+    """Options that a command receives as one value: `Annotated[Limit, OptionGroup(build)]`.
+
+    The parameters of `build`, but for those in `without`, are the options. Its result is the value.
+    """
+
+    build: Callable[..., Any]
+    heading: str = ""
+    without: tuple[str, ...] = ()
+
+    def options(self) -> dict[str, Parameter]:
+        declared = signature(self.build).parameters
+        return {name: each for name, each in declared.items() if name not in self.without}
+
+
+def flattened(command: Callable[..., None], *common: Parameter) -> Callable[..., None]:
+    """Return the command as typer needs it, with each `OptionGroup` spelled out.
+
+    It also gains the `common` options, whose values it receives only if it declares them.
+    """
+    declared = signature(command).parameters
+    groups = {
+        name: mark
+        for name, each in declared.items()
+        for mark in getattr(each.annotation, "__metadata__", ())
+        if isinstance(mark, OptionGroup)
+    }
+    flat = {each.name: each for each in common}
+    for name, each in declared.items():
+        flat |= groups[name].options() if name in groups else {name: each}
+
+    @functools.wraps(command)
+    def call(**values: Any) -> None:
+        built = {k: x.build(**{y: values[y] for y in x.options()}) for k, x in groups.items()}
+        command(**{name: (values | built)[name] for name in declared})
+
+    titled = {
+        group.heading: " ".join(f"--{name.replace('_', '-')}" for name in group.options())
+        for group in groups.values()
+        if group.heading
+    }
+    keywords = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in flat.values()]
+    vars(call)["__signature__"] = Signature(keywords)
+    call.__annotations__ = {name: each.annotation for name, each in flat.items()}
+    return headings(titled | vars(command).get("headings", {}))(call)
 
 
 def _write_sections(formatter: Any, sections: Mapping[str, list[tuple[str, str]]]) -> None:

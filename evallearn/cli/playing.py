@@ -14,12 +14,9 @@ def analyse(
     game: o.GameName,
     position: o.PositionText = None,
     player: o.PlayerText = "default",
-    depth: o.Depth = None,
-    nodes: o.Nodes = None,
-    movetime: o.Movetime = None,
-    clock: o.Clock = None,
+    *,
+    limit: o.MoveLimit,
     seed: o.Seed = 0,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Search one position.
@@ -27,9 +24,7 @@ def analyse(
     The score is for the side to move. The default limit is one second.
     """
     from evallearn.players.analysis import analyse
-    from evallearn.search.limit import Limit
 
-    limit = Limit.parse(depth, nodes, movetime, clock)
     result = analyse(game, position, player=player, limit=limit, seed=seed)
     score = "none" if result.score is None else f"{result.score:+}"
     if result.mate is not None:
@@ -50,32 +45,22 @@ def play(
     player: o.PlayerText = "default",
     side: Annotated[str, Option(help="Yours: first, second, or a name such as black.")] = "first",
     position: o.PositionText = None,
-    depth: o.Depth = None,
-    nodes: o.Nodes = None,
-    movetime: o.Movetime = None,
+    *,
+    limit: o.ClocklessLimit,
     seed: Annotated[int | None, Option(help="Fix the dice and other random choices.")] = None,
     save_games: Annotated[
         Path | None, Option(metavar="FILE", help="Write the game as PGN, or as PDN in checkers.")
     ] = None,
     force: o.Force = False,
-    plugins: o.Plugins = None,
 ) -> None:
     """Play a game in the terminal, with hints and take-backs.
 
     The default limit is half a second a move.
     """
     from evallearn.players.terminal import play
-    from evallearn.search.limit import Limit
 
     tolerate_bad_bytes()
-    limit = Limit.parse(depth, nodes, movetime)
     play(
-        game,
-        player,
-        side=side,
-        position=position,
-        limit=limit,
-        seed=seed,
-        save_games=save_games,
+        game, player, side=side, position=position, limit=limit, seed=seed, save_games=save_games,
         force=force,
-    )
+    )  # fmt: skip

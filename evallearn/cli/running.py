@@ -5,11 +5,13 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from inspect import Parameter
 from typing import Any
 
 from typer import Typer
 
-from evallearn.cli.parsing import Command, Group
+from evallearn.cli.options import Plugins
+from evallearn.cli.parsing import Command, Group, flattened
 from evallearn.errors import ARGUMENT_SPELLING, InputError
 from evallearn.inputs import protects_inputs
 
@@ -38,14 +40,17 @@ def tolerate_bad_bytes() -> None:
 
 
 def new_app(commands_by_heading: Mapping[str, Iterable[Callable[..., None]]]) -> Typer:
+    """Build a program of these commands. Each of them takes `--plugin`."""
     app = Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False,
         rich_markup_mode=None, cls=Group, context_settings=_HELP,
     )  # fmt: skip
+    plugins = Parameter("plugins", Parameter.KEYWORD_ONLY, default=None, annotation=Plugins)
     for heading, commands in commands_by_heading.items():
         for command in commands:
             name = command.__name__.rstrip("_")  # `try_` is the command `try`
-            app.command(name, cls=Command, context_settings=_HELP, rich_help_panel=heading)(command)
+            add = app.command(name, cls=Command, context_settings=_HELP, rich_help_panel=heading)
+            add(flattened(command, plugins))
     return app
 
 

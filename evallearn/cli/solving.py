@@ -1,6 +1,7 @@
-"""The command that runs the textbook algorithms."""
+"""The commands that walk a game's tree: `solve` and `perft`."""
 
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 
 from evallearn.cli import options as o
 from evallearn.cli.output import emit, given, table
+from evallearn.cli.parsing import headings
 from evallearn.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,6 +30,11 @@ _IN_ASCII = str.maketrans(
 )
 
 
+@headings({
+    "An explicit tree": "--leaves --branching --min-first",
+    "Drawing": "--draw --svg --levels",
+    "Parallel search": "--depth-cutoff --divide-cutoff",
+})  # fmt: skip
 def solve(
     game: Annotated[str, Argument(metavar="GAME|tree", help="Any game, or an explicit tree.")],
     position: Annotated[str | None, Option(metavar="TEXT", help=_POSITION_HELP)] = None,
@@ -59,7 +66,6 @@ def solve(
     ] = None,
     jobs: o.Jobs = None,
     force: o.Force = False,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Search a position by the textbook algorithms; count, compare and draw them.
@@ -95,6 +101,22 @@ def solve(
         summary["path"] = str(svg)
         lines.append(f"Drew the search in {svg}")
     emit(as_json, summary, lines)
+
+
+def perft(
+    game: o.GameName,
+    depth: Annotated[int, Argument(help="Plies.")],
+    position: o.PositionText = None,
+    as_json: o.Json = False,
+) -> None:
+    """Count the move sequences of a given length."""
+    from evallearn.games.perft import perft
+
+    perft(game, 1, position)  # compiles, so that only the count is timed
+    began = time.perf_counter()
+    nodes = perft(game, depth, position)
+    seconds = time.perf_counter() - began
+    emit(as_json, {"nodes": nodes, "seconds": seconds}, [f"{nodes:,} leaves in {seconds:.3f} s"])
 
 
 def _read_tree(

@@ -39,6 +39,18 @@ def test_an_option_that_cannot_add_up_is_refused_the_second_time(capsys, command
             assert f"{again} is given more than once" in capsys.readouterr().err
 
 
+def test_a_group_of_options_reaches_the_command_and_has_a_heading(cli):
+    shown = cli("stats", "--help").out.partition("Sequential test:")[2].partition("General")[0]
+    assert re.findall(r"--[a-z-]+", shown) == ["--sprt", "--elo-model", "--alpha", "--beta"]
+    found = cli("stats", "--pentanomial", "1,5,20,9,3", "--sprt", "2,9", "--beta", 0.2, "--json")
+    assert [found.json["sprt"][x] for x in ("elo0", "elo1", "beta")] == [2, 9, 0.2]
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_takes_plugins(command):
+    assert ["--plugin"] in [each.opts for each in options(command)]
+
+
 def test_a_list_given_twice_adds_up(cli):
     flags = ["--algorithm", "minimax", "--algorithm=alphabeta,negamax"]
     solved = cli("solve", "tree", "--leaves", "1 2 3 4", *flags, "--json").json

@@ -1,6 +1,5 @@
 """Running compiled work on threads, so that Ctrl-C can stop it."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -32,9 +31,9 @@ def job_count(jobs: int | None, cores_each: int = 1) -> int:
     if jobs is not None:
         require_range("jobs", jobs, 1, MAX_JOBS)
         return jobs
-    if hasattr(os, "sched_getaffinity"):
-        return max(len(os.sched_getaffinity(0)) // cores_each, 1)
-    return max((os.cpu_count() or 1) // cores_each, 1)
+    from joblib import cpu_count  # it heeds a container's quota, and is slow to import
+
+    return max(int(cpu_count()) // cores_each, 1)
 
 
 def threads_refused(count: int) -> OSError:

@@ -27,6 +27,10 @@ from evallearn.storage import write_text
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
+class WorthlessOutputError(InputError):
+    """Bad input that spoils all that a command has written so far."""
+
+
 @dataclass(frozen=True)
 class Claimed:
     """A folder that this process holds.
@@ -68,8 +72,8 @@ def output_folder(
 
     `settings` holds all that affects the result, the game included. With `resume`, a folder that
     does not exist yet is simply begun. With `force`, old output stays until the block succeeds.
-    If bad input ends the block, a new folder that has stored nothing is removed; with
-    `all_or_nothing`, so is one that has.
+    If bad input ends the block, a new folder that has stored nothing is removed. So is one that
+    has, after a `WorthlessOutputError` or with `all_or_nothing`.
     """
     made = _missing_folders(path)
     _require_usable(path, kind, execution)  # before a lock is left in somebody's own folder
@@ -80,9 +84,9 @@ def output_folder(
             try:
                 yield Claimed(target, kind, read_manifest(target, kind))
             except BaseException as error:
-                is_bad_input = isinstance(error, InputError)
                 is_empty = not any(matching(target, KINDS[kind].files))
-                if is_new and is_bad_input and (is_empty or all_or_nothing):
+                spoiler = InputError if is_empty or all_or_nothing else WorthlessOutputError
+                if is_new and isinstance(error, spoiler):
                     _discard(target, kind)
                     is_abandoned = target == path
                 elif target != path:

@@ -1,7 +1,6 @@
 """Several threads on one position."""
 
 import gc
-import os
 import signal
 import threading
 import time
@@ -146,7 +145,7 @@ def test_ctrl_c_stops_every_thread(rare, start):  # noqa: F811
 )
 def test_a_match_leaves_room_for_the_threads(monkeypatch, text, jobs):
     local, counts = workers.Workers.local, []
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 8)
     monkeypatch.setattr(workers.Workers, "local", lambda x, n: counts.append(n) or local(x, 1))
     result = match("checkers", "random", text, pairs=1, limit=Limit(nodes=300))
     assert counts == [jobs] and len(result.games) == 2 and not result.forfeits

@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import chess
 import chess.engine
 import numpy as np
@@ -123,7 +126,15 @@ def test_a_useless_request_is_refused(games, tmp_path, settings, message):
         label(games, tmp_path, **settings)
 
 
+def test_a_teacher_that_scores_for_white_is_refused_and_nothing_is_kept(tmp_path):
+    self_play("chess", 20, tmp_path / "games", player="random", adjudicate=False)
+    teacher = f"uci:{sys.executable} {Path(__file__).with_name('white_view_teacher.py')}"
+    with pytest.raises(InputError, match=r"backward scores.*side to move"):
+        label(tmp_path / "games", tmp_path / "labelled", teacher=teacher, jobs=1)
+    assert not (tmp_path / "labelled").exists()
+
+
 def test_the_source_is_never_overwritten(games):
-    with pytest.raises(InputError, match="in place"):
+    with pytest.raises(InputError, match="is an input of this command"):
         label(games, games.path, teacher="material", force=True)
     assert games.summary().games == 12

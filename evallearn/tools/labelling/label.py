@@ -17,11 +17,12 @@ from evallearn.datasets.digest import game_hashes
 from evallearn.errors import DataWarning, InputError
 from evallearn.execution import Execution
 from evallearn.formats.sources import Source, open_source
+from evallearn.formats.views import FIRST, MOVER, MaterialCheck
 from evallearn.games import Game
 from evallearn.inputs import protects_inputs
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag, job_count, map_threads
-from evallearn.outputs.folder import output_folder
+from evallearn.outputs.folder import WorthlessOutputError, output_folder
 from evallearn.players import PlayerLike, as_player
 from evallearn.players.endgames import TableSource
 from evallearn.progress import progress_bar
@@ -81,8 +82,6 @@ def label(
     if teacher is None and tables is None:
         raise InputError("give a teacher, endgame tables, or both")
     data = open_source(source, game)
-    if Path(data.path).resolve().is_relative_to(folder.resolve()):
-        raise InputError(f"{data.path} cannot be labelled in place: choose another output folder")
     player = None if teacher is None else as_player(data.game, teacher)
     limit = (player and player.limit) or limit or DEFAULT_LIMIT
     if limit.clock is not None or limit == Limit():
@@ -93,7 +92,7 @@ def label(
         "teacher": player and player.describe(), "limit": player and limit.to_json(),
         "tables": None if tables is None else str(tables),
     }  # fmt: skip
-    stop, counts, failure = StopFlag(), Counter[str](), ""
+    stop, counts, failure, check = StopFlag(), Counter[str](), "", MaterialCheck(data.game)
     count = min(job_count(jobs, player.cores), 1 + positions // _TASK_POSITIONS) if player else 1
     idle, tasks = queue.SimpleQueue[Teacher](), _numbered_tasks(data.batches())
 
@@ -113,6 +112,8 @@ def label(
                 counts, failure = counts + found, cause or failure
                 if counts["unscored"] and not counts["scored"]:
                     raise InputError(f"the teacher gives no scores{failure and ': '}{failure}")
+                if player is not None:
+                    _require_movers_view(check, batch, player.name)
                 yield batch
 
     with ExitStack() as stack:
@@ -127,6 +128,15 @@ def label(
         warnings.warn(f"{message}{failure and '; '}{failure}", DataWarning, stacklevel=2)
     figures = {name: counts[name] for name in ("scored", "exact", "unscored")}
     return LabelResult(folder, games, positions, **figures, seconds=time.perf_counter() - began)
+
+
+def _require_movers_view(check: MaterialCheck, batch: GameBatch, teacher: str) -> None:
+    check.add(batch)
+    if evidence := dict(check.contradictions({"results": FIRST, "scores": MOVER})).get("scores"):
+        raise WorthlessOutputError(
+            f"{teacher} gives backward scores: {evidence}. A teacher must score for the side to "
+            "move, as UCI engines do"
+        )
 
 
 def _survey(batches: Iterable[GameBatch]) -> tuple[int, int, str]:

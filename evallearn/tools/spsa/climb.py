@@ -1,4 +1,4 @@
-"""Playing a tuning's steps until its budget is spent."""
+"""Playing a tuning's steps until its time or its pairs are spent."""
 
 import copy
 import math
@@ -26,22 +26,22 @@ _LAYOUT = "{desc} {percentage:3.0f}%|{bar:10}| {elapsed}{postfix}"
 
 
 @dataclass(frozen=True)
-class Budget:
+class TuningLength:
     """The tuning ends at whichever of the two it reaches. The verdict's share is beyond them."""
 
     pairs: float
     seconds: float
 
     @staticmethod
-    def of(minutes: float | None, pairs: int | None) -> "Budget":
+    def of(minutes: float | None, pairs: int | None) -> "TuningLength":
         if pairs is None:
             minutes = DEFAULT_MINUTES if minutes is None else minutes
             require_range("minutes", minutes, 0.001, 10**6)
-            return Budget(math.inf, 60 * minutes * (1 - _VERDICT_SHARE))
+            return TuningLength(math.inf, 60 * minutes * (1 - _VERDICT_SHARE))
         if minutes is not None:
             raise InputError(f"give either {argument('minutes')} or {argument('pairs')}, not both")
         require_range("pairs", pairs, 1, MAX_PAIRS)
-        return Budget(pairs, math.inf)
+        return TuningLength(pairs, math.inf)
 
     def share_used(self, ascent: Ascent) -> float:
         return max(ascent.pairs / self.pairs, ascent.seconds / self.seconds)
@@ -57,7 +57,7 @@ class Budget:
 class Climb:
     job: SpsaJob
     workers: Workers
-    budget: Budget
+    length: TuningLength
     threads: int
 
     def run(self, ascent: Ascent, save: Callable[[Ascent], None], progress: bool) -> None:
@@ -71,7 +71,7 @@ class Climb:
                 for _ in batches:
                     counted = copy.copy(ascent)  # Ctrl-C may catch the next half counted
                     bar.set_postfix_str(self._status(ascent), refresh=False)
-                    bar.update(min(self.budget.share_used(ascent), 1) - bar.n)
+                    bar.update(min(self.length.share_used(ascent), 1) - bar.n)
                     if time.monotonic() - saved_at >= _SAVE_SECONDS:
                         save(counted)
                         saved_at = time.monotonic()
@@ -82,8 +82,8 @@ class Climb:
         """Yields whenever more pairs have been counted."""
         parameters, seed = self.job.parameters, self.job.match.seed
         began = time.monotonic() - ascent.seconds
-        while self.budget.share_used(ascent) < 1:
-            numbers = range(2 * ascent.pairs, 2 * int(min(ascent.step_end, self.budget.pairs)))
+        while self.length.share_used(ascent) < 1:
+            numbers = range(2 * ascent.pairs, 2 * int(min(ascent.step_end, self.length.pairs)))
             games = cast(range, StepGames(numbers, tuple(ascent.values)))
             with closing(self.workers.play(games, 2)) as batches:
                 for batch in batches:
@@ -92,7 +92,7 @@ class Climb:
                         ascent.add(parameters, seed, 2 * (first - second), self.threads)
                     ascent.seconds = time.monotonic() - began
                     yield
-                    if self.budget.share_used(ascent) >= 1:
+                    if self.length.share_used(ascent) >= 1:
                         return
 
     def _status(self, ascent: Ascent) -> str:

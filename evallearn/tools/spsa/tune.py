@@ -26,7 +26,7 @@ from evallearn.selfplay.series import open_workers
 from evallearn.storage import PathLike
 from evallearn.tools.reports.spsa_page import ParameterPath, write_spsa_page
 from evallearn.tools.spsa.ascent import Ascent
-from evallearn.tools.spsa.climb import OPENINGS_READ, Budget, Climb
+from evallearn.tools.spsa.climb import OPENINGS_READ, Climb, TuningLength
 from evallearn.tools.spsa.job import SpsaJob
 from evallearn.tools.spsa.parameters import Parameter, choose_parameters, tunable, with_values
 
@@ -107,7 +107,7 @@ def spsa(
     Raises:
         InputError: An argument cannot be used, or `out` exists without `force` or `resume`.
     """
-    game, folder, budget = get_game(game), Path(out), Budget.of(minutes, pairs)
+    game, folder, length = get_game(game), Path(out), TuningLength.of(minutes, pairs)
     untuned = as_player(game, player)
     limit = untuned.limit or limit or DEFAULT_LIMIT
     chosen = choose_parameters(game, untuned, parameters, has_clock=limit.clock is not None)
@@ -127,14 +127,14 @@ def spsa(
 
         ascent = _restored(folder, claimed.manifest, chosen)
         with open_workers(job, jobs, scheduler) as workers:
-            Climb(job, workers, budget, job_count(jobs, job.cores)).run(ascent, save, progress)
+            Climb(job, workers, length, job_count(jobs, job.cores)).run(ascent, save, progress)
         values = ascent.estimate(chosen)
         tuned = replace(with_values(untuned, values), name="the tuned player")
         write_player_file(claimed.path, game, tunable(tuned))
         verdict = match(
             game, tuned, replace(untuned, name="the untuned one"), limit=limit, openings=openings,
             adjudicate=True, quick=not limit.is_timed, time_margin=time_margin, seed=~seed,
-            jobs=jobs, scheduler=scheduler, progress=progress, **budget.for_verdict(),
+            jobs=jobs, scheduler=scheduler, progress=progress, **length.for_verdict(),
         )  # fmt: skip
         save(ascent, parameters=values, verdict=verdict.to_json())
         paths = _paths(ascent, chosen)

@@ -1,10 +1,17 @@
 """`Execution`: the options that every long command shares."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 from evallearn.errors import InputError, argument
 from evallearn.native.threads import job_count
+
+
+class MatchKeywords(TypedDict):
+    seed: int
+    jobs: int | None
+    scheduler: str | None
+    progress: bool
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class Execution:
     def threads(self) -> int:
         return job_count(self.jobs)
 
-    def for_match(self) -> dict[str, Any]:
+    def for_match(self) -> MatchKeywords:
         """The keywords of a `match` that is a step of this command, and stores nothing."""
-        return {name: getattr(self, name) for name in ("seed", "jobs", "scheduler", "progress")}
+        return MatchKeywords(
+            seed=self.seed, jobs=self.jobs, scheduler=self.scheduler, progress=self.progress
+        )

@@ -31,3 +31,8 @@ def data_frame(rows: Iterable[Mapping[str, Any]]) -> Any:
 
 def html_text(text: str) -> str:
     return f"<pre>{escape(text)}</pre>"
+
+
+def one_line(text: str) -> str:
+    """Somebody's text with nothing in it that could end a line or steer a terminal."""
+    return text if text.isprintable() else "".join(x if x.isprintable() else " " for x in text)

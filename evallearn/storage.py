@@ -1,6 +1,7 @@
 """Writing files so that a crash loses nothing, and reading the project's own JSON formats."""
 
 import codecs
+import errno
 import itertools
 import json
 import os
@@ -15,6 +16,7 @@ from evallearn.inputs import note_input, note_replaced
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def _require_regular(path: Path) -> None:

@@ -1,6 +1,6 @@
 """The commands that bring files in, take them out and describe them."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +8,12 @@ from typer import Argument, Option
 
 from evallearn.cli import options as o
 from evallearn.cli.output import emit, table
+from evallearn.display import one_line
+
+_ORIGIN_SHOWN = (
+    "made_by", "datasets", "coefficients", "player", "a", "b", "limit", "method", "label", "rows",
+    "holdout_mse", "seconds",
+)  # fmt: skip
 
 
 def import_(
@@ -117,17 +123,43 @@ def info(
     from evallearn.tools.files.info import info
 
     found = info(path, game=game)
-    shown = {name: value for name, value in found.items() if value is not None}
-    rows = [(name, _info_text(name, value)) for name, value in shown.items() if name != "values"]
-    emit(as_json, found, [*table(rows), *_old_beside_new(found.get("values", {}))])
+    emit(as_json, found, [*table(_info_rows(found)), *_old_beside_new(found.get("values", {}))])
 
 
-def _info_text(name: str, value: Any) -> str:
-    if name in ("verdict", "against_default"):
-        return str(value["sentence"])
-    if name == "elo_by_generation":
-        return ", ".join(f"{each['generation']}: {round(each['elo']):+}" for each in value)
-    return value if isinstance(value, str) else json.dumps(value)
+def _info_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Digests and nested settings are left to the JSON."""
+    for name, value in found.items():
+        if name in ("digest", "fingerprint", "values") or value in (None, [], {}):
+            continue
+        label = name.replace("_", " ")
+        if name in ("verdict", "against_default"):
+            yield label, value["sentence"]
+        elif name == "elo_by_generation":
+            yield label, ", ".join(f"{x['generation']}: {x['elo']:+z.0f}" for x in value)
+        elif name == "piece_values":
+            yield label, ", ".join(f"{piece} {worth:.0f}" for piece, worth in value.items())
+        elif name == "warnings":
+            yield from (("warning", one_line(str(each))) for each in value)
+        elif name in ("provenance", "settings"):
+            yield from _origin_rows(value)
+        else:
+            yield label, _plain(value)
+
+
+def _origin_rows(origin: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name in _ORIGIN_SHOWN:
+        if (value := origin.get(name)) not in (None, []):
+            yield name.replace("_", " "), _plain(value)
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict):
+        return _plain(value.get("name") or [f"{name} {x}" for name, x in value.items()])
+    if isinstance(value, list):
+        return ", ".join(map(_plain, value))
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return f"{value:,}" if type(value) is int else one_line(str(value))
 
 
 def _old_beside_new(values: dict[str, dict[str, list[float] | None]]) -> list[str]:

@@ -60,7 +60,7 @@ def match_lines(result: "MatchResult") -> list[str]:
     if result.points_per_game != (result.wins - result.losses) / (2 * result.stats.pairs):
         games += f"; {result.points_per_game:+.3f} points a game"
     rows = [
-        ("match", f"{result.players[0]} against {result.players[1]}, {result.limit}"),
+        ("match", f"{result.players[0]} against {result.players[1]}, {result.limit_text}"),
         ("games", games + ("; most were stopped once decided" if result.quick else "")),
         *stats_rows(result.stats),
         ("ms a move", "{:.2f} and {:.2f}".format(*result.ms_per_move)),

@@ -186,7 +186,7 @@ def _fit_lines(
 
 
 def _error_lines(found: "Uncertainty", path: Path) -> list[str]:
-    from evallearn.formats.text import one_line
+    from evallearn.display import one_line
 
     rows = [
         (

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from evallearn.games import Game, get_game
 
 NO_SCORE = -(1 << 15)
+GAME_TAG = "game"  # of a labelled position: the name of the game that it came from
 
 
 def _chained(lists: Iterable[list[str]]) -> list[str]:

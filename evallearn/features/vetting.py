@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from evallearn.errors import DataWarning, InputError
 from evallearn.features.declaration import Declaration
+from evallearn.features.foreign_constants import python_chess_constants
 from evallearn.features.matrix import extract_rows
 from evallearn.features.plain_terms import PlainTerms
 from evallearn.features.rows import FeatureRows
@@ -51,6 +52,12 @@ def vet(feature: Declaration) -> Vetted:
     if feature.pattern is not None:
         return Vetted(feature.kernel, feature.pattern.digest, feature.pattern.placements)
     game = feature.game
+    for name in python_chess_constants(feature.function):
+        raise _fault(
+            feature,
+            f"uses python-chess's {name}, which numbers pieces and sides otherwise than this "
+            "board does. Import such names from evallearn.games.chess",
+        )
     try:
         examples = game.read_many(feature.examples)
     except InputError as error:

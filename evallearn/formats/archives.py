@@ -10,18 +10,26 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 
+from evallearn.display import one_line
 from evallearn.errors import InputError
-from evallearn.formats.text import DamagedFileError, TextFile, naming_damage, one_line
+from evallearn.formats.text import DamagedFileError, TextFile, naming_damage
+from evallearn.storage import NO_ROOM
 
 T = TypeVar("T")
 
 _TAR_MAGIC, _TAR_MAGIC_AT = b"ustar", 257
 _WORKBOOK_FILES = {"[Content_Types].xml", "mimetype"}
 _NOT_DATA = re.compile(
-    r"(?:^|/)(?:__MACOSX/|\.[^./]|(?:readme|licen[cs]e|copying)[^/]*$)|\.md$", re.IGNORECASE
+    r"(?:^|/)(?:__MACOSX/|\.[^./]|(?:readme|licen[cs]e|copying)(?:\.(?:txt|rst|html))?$)|\.md$",
+    re.IGNORECASE,
 )
+_LONGEST_HEADER = 1 << 16  # bytes of a tar member's name and attributes
+_EXTENDED_HEADERS = (
+    tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK, tarfile.XHDTYPE, tarfile.XGLTYPE,
+    tarfile.SOLARIS_XHDTYPE,
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -74,6 +82,32 @@ class _StrictHeader(tarfile.TarInfo):
             if type(error).__name__ == "EOFHeaderError":
                 raise
             raise tarfile.ReadError(str(error)) from None
+        except RecursionError:
+            raise tarfile.ReadError("a member has headers without end") from None
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile would read a name of any length into memory."""
+        if self.type in _EXTENDED_HEADERS and self.size > _LONGEST_HEADER:
+            raise tarfile.ReadError(
+                f"a member's name and attributes take {self.size:,} bytes, and the limit is "
+                f"{_LONGEST_HEADER:,}"
+            )
+        return super()._proc_member(archive)  # type: ignore[misc]
+
+
+def _copy_out(source: IO[bytes], copy: Path, member: Path, size: int) -> None:
+    full = InputError(
+        f"{member} takes {size:,} bytes, and {tempfile.gettempdir()} has no room for it; "
+        "set TMPDIR to a larger disk, or unpack the archive"
+    )
+    copy.unlink(missing_ok=True)
+    if size > shutil.disk_usage(copy.parent).free:
+        raise full
+    try:
+        with copy.open("wb") as target:
+            shutil.copyfileobj(source, target)
+    except OSError as error:
+        raise (full if error.errno in NO_ROOM else error) from None
 
 
 def _tar_parts(file: TextFile) -> Generator[Part, None, None]:
@@ -88,11 +122,9 @@ def _tar_parts(file: TextFile) -> Generator[Part, None, None]:
             if entry.isfile() and not _NOT_DATA.search(entry.name):
                 source = archive.extractfile(entry)
                 assert source is not None
-                with copy.open("wb") as target:
-                    shutil.copyfileobj(source, target)
-                member = TextFile(
-                    _member_path(file, entry.name), (entry.size, lambda: copy.open("rb"))
-                )
+                name = _member_path(file, entry.name)
+                _copy_out(source, copy, name, entry.size)
+                member = TextFile(name, (entry.size, lambda: copy.open("rb")))
                 end = raw.tell()
                 yield Part(member, start, end)
                 start = end

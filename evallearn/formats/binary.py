@@ -24,6 +24,8 @@ from evallearn.games.packed import LabelledBoards, PackedFormat, Unpacked
 from evallearn.native.threads import map_threads
 from evallearn.search.scores import MATE
 
+PLACEHOLDER_AFTER = 100  # Stockfish's tools write 0 for a score that is not to be trained on
+
 _TRIED = 1 << 16  # bytes that tell a file's format: more than the longest game
 _CONVINCING = 1024  # bytes read with no damage, after which no other format is tried
 _UNPACKED_AT_ONCE = 2 << 20  # bytes
@@ -44,7 +46,7 @@ def packed_formats(game: Game | None = None) -> dict[str, PackedFormat]:
 def detect_packed(file: TextFile) -> tuple[str, PackedFormat] | None:
     """The format that reads furthest into the file. Most have no magic, and `.bin` may be any."""
     start = file.first_bytes(_TRIED)
-    if b"\0" not in start:
+    if b"\0" not in start or file.is_parquet:
         return None
     formats, suffix = packed_formats().items(), plain_suffix(file.path)
     named = next(((name, each) for name, each in formats if suffix in each.suffixes), None)
@@ -72,6 +74,14 @@ def starts_as_packed(file: TextFile) -> bool:
         return False
     start = found[1].unpack(file.first_bytes(_TRIED))
     return start.used > 0 and not start.damage
+
+
+def _placeholders(scores: NDArray[np.int16], firsts: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """The zeros that follow a clear lead in the same game. `firsts` are where the games start."""
+    places = np.where(scores != 0, np.arange(len(scores)), 0)
+    places[firsts[:-1]] = firsts[:-1]
+    latest = scores[np.maximum.accumulate(places)].astype(np.int64)
+    return np.asarray((scores == 0) & (np.abs(latest) > PLACEHOLDER_AFTER))
 
 
 class PackedReader(Reader):
@@ -126,6 +136,8 @@ class PackedReader(Reader):
         beyond = (scores > MATE) | (scores < -MATE)
         distinct, places = np.unique(scores[beyond], return_inverse=True)
         scores[beyond] = np.array([from_centipawns(x) for x in distinct.tolist()], np.int16)[places]
+        if self._format.has_placeholders:
+            scores[_placeholders(scores, found.offsets + np.arange(total + 1))] = NO_SCORE
         batch = GameBatch(
             found.starts, found.offsets, found.moves, np.zeros(len(found.moves), np.bool_), scores,
             found.results, endings=[""] * total, tags=[""] * total,

@@ -10,11 +10,23 @@ from evallearn.formats.values import RESULT_TEXTS, read_number
 Columns = str | Mapping[str, str]
 
 USUAL_NAMES = {
-    "position": ("fen", "position", "epd", "fens"),
+    "position": ("fen", "position", "epd", "fens", "positionid", "gnubgid", "xgid"),
     "result": ("result", "outcome", "wdl", "gameresult", "results", "winner", "label"),
     "score": ("score", "evaluation", "eval", "cp", "centipawns", "scorecp", "evalcp", "cpscore"),
     "mate": ("mate", "matein", "scoremate", "evalmate"),  # in moves, where there is no score
     "ending": ("ending", "termination"),
+    "game": ("game", "gameid", "gameindex", "gamenumber", "gameno", "gameurl"),
+    "depth": ("depth",),
+    "line": ("multipv", "pv", "line"),  # of play: its rank, or its moves
+}
+LABEL_ROLES = ("result", "score", "mate", "ending")
+# In a game whose wins differ in size, as backgammon programs give them: for the side on roll.
+CHANCES = {
+    "win": ("win", "wins", "pwin", "winprob", "winprobability"),
+    "win gammon": ("wing", "wingammon", "wg"),
+    "win backgammon": ("winbg", "winbackgammon", "wbg"),
+    "lose gammon": ("loseg", "losegammon", "lossg", "lg"),
+    "lose backgammon": ("losebg", "losebackgammon", "lossbg", "lbg"),
 }
 
 _LABEL_NAME = re.compile(

@@ -73,6 +73,8 @@ class ScoreReader:
                 scores[ply] = negated_if(turned, score)
         found = {ply: self._find(ply, comment) for ply, comment in comments.items()}
         written = self._settle_commas(game, [each for each in found.values() if each])
+        if _mates_count_moves(game, written):
+            written = [each._replace(counts_plies=False) for each in written]
         unit = self._unit or _likeliest_unit([each.text for each in written if not each.depth])
         for each in written:
             side = (first_side + each.ply) % 2
@@ -130,6 +132,21 @@ class ScoreReader:
         sure = [x for x in comments if "[%ev" in x or _BARE.match(x)]
         if sure or len(alike) > 1:
             self.unread = game.line, (sure or alike)[0]
+
+
+def _mates_count_moves(game: GameText, written: list[_Written]) -> bool:
+    """Whether a game's M2 is two moves, as Arena writes it after the expected line.
+
+    In plies, the mover wins after an odd number and loses after an even one.
+    """
+    for each in written:
+        if each.counts_plies and each.view == MOVER and "M" in each.text:
+            is_odd, is_lost = int(each.text.strip("+-M")) % 2, "-" in each.text
+            if is_odd == is_lost and each.text.strip("+-M0"):
+                return True
+            if game.comments[each.ply + 1].lstrip().startswith("("):
+                return True
+    return False
 
 
 def _read_profile(game: GameText) -> dict[int, int]:

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from evallearn.datasets import NO_SCORE, GameRecord
+from evallearn.display import one_line
 from evallearn.formats.endings import TERMINATIONS
 from evallearn.formats.games import EXPECTED_TAG, EXPLORED
 from evallearn.formats.notation import require_notation
-from evallearn.formats.text import one_line, output_stream
+from evallearn.formats.text import output_stream
 from evallearn.formats.values import PAWN, RESULT_TEXTS, write_pawns
 from evallearn.games import Game, get_game
 from evallearn.search.limit import Limit

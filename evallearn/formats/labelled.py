@@ -4,6 +4,7 @@ Speed comes from two things: positions are checked in bulk, and a label is parse
 time that its text is seen.
 """
 
+import json
 import math
 import re
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from evallearn.datasets import NO_SCORE, GameBatch
+from evallearn.datasets.batch import GAME_TAG
 from evallearn.errors import InputError, argument
 from evallearn.formats.columns import advice_on_unread
 from evallearn.formats.notation import position_problems
@@ -71,6 +73,9 @@ class LabelledReader(Reader):
         )
         self._has = {"results": bool(results), "scores": bool(scores)}
         self._range = self._spelling.result_range or _result_range(results)
+        numbers = {read_number(text) for text in results}
+        self._counts_wins = self._range != (0, 1) or numbers == {0, 1}
+        self._counts_wins &= numbers <= {-1, 0, 1, 2}
         self._check_kinds(results, scores)
         self._unit = reading.score_unit or _score_unit(scores)
         score_view = reading.score_view or reading.view or self._spelling.score_view
@@ -179,14 +184,15 @@ class LabelledReader(Reader):
         word = text.lower()
         sides = [name.lower() for name in self.game.side_names]
         if word in sides:
-            return (float(word == sides[0]),) * 2
+            return (self.game.plain_result(float(word == sides[0])),) * 2
         result = _WORDS.get(word, math.nan if word in UNKNOWN else game_result(text))
+        is_plain = result is not None or self._counts_wins
         if result is None:
             (low, high), number = self._range, read_number(text)
             if number is None or not low <= number <= high:
                 raise InputError(f"{text[:40]!r} is not a result: 1-0, or {low} to {high}")
             result = (number - low) / (high - low)
-        view = self.views["results"]
+        view, result = self.views["results"], self.game.plain_result(result) if is_plain else result
         return (
             1 - result if is_turned(view, 0) else result,
             1 - result if is_turned(view, 1) else result,
@@ -247,15 +253,21 @@ class LabelledReader(Reader):
         endings = [""] * len(starts)
         if self._endings:
             endings = [self._endings.get(tail, "") for tail in rows.tails]
+        tag_of = {name: name and json.dumps({GAME_TAG: name}) for name in set(rows.games)}
+        tags = [tag_of[name] for name in rows.games] or [""] * len(starts)
         if bad:
-            starts = [start for index, start in enumerate(starts) if index not in bad]
-            endings = [ending for index, ending in enumerate(endings) if index not in bad]
+            starts, endings, tags = (
+                [each for index, each in enumerate(column) if index not in bad]
+                for column in (starts, endings, tags)
+            )
             values = np.delete(values, list(bad), axis=0)
         causes = sorted([*rows.problems, *((rows.lines[n], cause) for n, cause in bad.items())])
         problems = [Problem(str(self.file.path), line, cause) for line, cause in causes]
-        return Chunk(self._batch(starts, values, endings), rows.last_line, problems=problems)
+        return Chunk(self._batch(starts, values, endings, tags), rows.last_line, problems=problems)
 
-    def _batch(self, starts: list[str], values: Any, endings: list[str]) -> GameBatch:
+    def _batch(
+        self, starts: list[str], values: Any, endings: list[str], tags: list[str]
+    ) -> GameBatch:
         total = len(starts)
         second = np.zeros(total, np.bool_)
         if not np.array_equal(values[:, ::2], values[:, 1::2], equal_nan=True):
@@ -269,7 +281,7 @@ class LabelledReader(Reader):
             scores=np.where(second, values[:, 3], values[:, 2]).astype(np.int16),
             results=np.where(second, values[:, 1], values[:, 0]).astype(np.float32),
             endings=endings,
-            tags=[""] * total,
+            tags=tags,
         )
 
 

@@ -1,16 +1,17 @@
-"""Files with a position on each line: where the position is, and what is said about it."""
+"""Files with a position in each record: where the position is, and what is said about it."""
 
-import csv
 import functools
+import itertools
 import operator
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import compress
 
 from evallearn.errors import InputError
 from evallearn.formats.columns import (
-    USUAL_NAMES,
+    CHANCES,
+    LABEL_ROLES,
     column_key,
     column_names,
     missing_column,
@@ -19,20 +20,28 @@ from evallearn.formats.columns import (
 from evallearn.formats.endings import is_forfeit, read_ending
 from evallearn.formats.notation import find_notation
 from evallearn.formats.spellings import UNLABELLED, Label, Spelling
+from evallearn.formats.tables import (
+    NOTHING,
+    POSITION_LIKE,
+    Header,
+    find_columns,
+    find_header,
+    header_over_positions,
+    table_rows,
+)
 from evallearn.formats.text import TextFile
 from evallearn.formats.values import UNKNOWN, read_number
+from evallearn.formats.views import MOVER
 from evallearn.games import Game
 from evallearn.games.hooks import Notation
 
-POSITION_COLUMNS = USUAL_NAMES["position"]
-
 TABLE = Spelling("", "")
+_TABLE_OF_CHANCES = Spelling("", "", MOVER, result_range=(0, 1))
 
-_DELIMITERS = ",;\t|"
-_SAMPLED_ROWS = 200
-_HEADER_WITHIN = 100  # lines
-_NOTHING = re.compile(r'[\s,;|"]*+(?:$|#|//)')  # a blank line, an empty row or a comment
-_POSITION_LIKE = re.compile(r"/\w*+/\w*+/|:[BW]K?[0-9]")
+SAMPLED_ROWS = 200
+_ROWS_AT_ONCE = 8192
+
+NumberedCells = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -44,65 +53,23 @@ class Rows:
     tails: list[str] | list[Label]  # what follows each position; or in a table, its cells
     problems: list[tuple[int, str]]
     last_line: int
+    games: list[str] = field(default_factory=list)  # the name of each one's game, if given
 
 
-@dataclass(frozen=True)
-class Header:
-    line: int
-    delimiter: str
-    names: list[str]
-    columns: dict[str, int]  # by role
+class RowSource:
+    """A text file of positions, and what its layout says of their labels."""
 
+    spelling: Spelling | None = None  # None if it must be told from the lines
+    description = ""
+    unread: Sequence[str] = ()  # the columns that look like labels, and are not read
+    is_header_known = True
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-    except csv.Error:
-        return [line]
-
-
-def find_columns(names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """The column of each role that has one. Case, spaces and punctuation do not matter."""
-    exact = [name.strip().lower() for name in names]
-    keys = [column_key(name) for name in exact]
-    return {
-        role: (exact if present[0] in exact else keys).index(present[0])
-        for role, known in roles.items()
-        if (present := [name for name in known if name in keys])
-    }
-
-
-def find_header(head: str, roles: Mapping[str, Sequence[str]] = USUAL_NAMES) -> Header | None:
-    """The line above the data that names the most roles, the first role among them."""
-    found, needed = None, next(iter(roles))
-    for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):
-        if _POSITION_LIKE.search(line) and (found or needed == "position"):
-            break
-        for delimiter in _DELIMITERS:
-            names = _cells(line, delimiter)
-            columns = find_columns(names, roles)
-            if needed in columns and (found is None or len(columns) > len(found.columns)):
-                found = Header(number, delimiter, names, columns)
-    return found
-
-
-def _unknown_header(head: str, position: str, named: Mapping[str, str]) -> Header | None:
-    """A line of names over the first position, with as many cells as that has beside it."""
-    lines = head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN]
-    first = next((n for n, line in enumerate(lines) if _POSITION_LIKE.search(line)), 0)
-    for delimiter in _DELIMITERS:
-        cells = _cells(lines[first], delimiter)
-        found = [n for n, cell in enumerate(cells) if re.fullmatch(position, cell.strip())]
-        for number in range(first if found else 0, 0, -1):
-            names = _cells(lines[number - 1], delimiter)
-            if len(names) == len(cells) and sum(bool(name.strip()) for name in names) > 1:
-                columns = find_columns(names, column_names(named)) | {"position": found[0]}
-                return Header(number, delimiter, names, columns)
-    return None
+    def blocks(self, after_line: int = 0) -> Iterator[Rows]:
+        raise NotImplementedError
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def cell_label(result: str, score: str, mate: str, ending: str) -> Label:
+def _cell_label(result: str, score: str, mate: str, ending: str) -> Label:
     """What the cells of one row say. A mate counts where there is no other score, or that is 0."""
     score, mate, moves = score.strip(), mate.strip(), read_number(mate.strip().lstrip("#M"))
     if mate.lower() not in UNKNOWN and (
@@ -118,71 +85,117 @@ def _forfeit(cell: str) -> str:
     return ending if is_forfeit(ending) else ""
 
 
-class RowSource:
-    """A text file of positions, and what its layout says of their labels."""
+class Table(RowSource):
+    """Records with named fields. A subclass supplies `rows`."""
 
-    spelling: Spelling | None = None  # None if it must be told from the lines
-    description = ""
-    unread: Sequence[str] = ()  # the columns that look like labels, and are not read
-    is_header_known = True
+    def __init__(
+        self, game: Game, names: list[str], columns: dict[str, int], sample: list[list[str]]
+    ) -> None:
+        self._width, self._columns, self._most_points = len(names), columns, game.max_utility
+        self._chances = find_columns(names, CHANCES) if game.max_utility > 1 else {}
+        if "win" not in self._chances or columns.get("result") not in (None, self._chances["win"]):
+            self._chances = {}
+        used = columns | self._chances | ({"result": self._chances["win"]} if self._chances else {})
+        self.spelling = TABLE if used.keys() & {"result", "score", "mate"} else UNLABELLED
+        self.spelling = _TABLE_OF_CHANCES if self._chances else self.spelling
+        listed = ", ".join(dict.fromkeys(names[column].strip() for column in used.values()))
+        self.description = f"a table with the columns {listed}"
+        self.unread = unread_labels(names, used, sample)
 
-    def blocks(self, after_line: int = 0) -> Iterator[Rows]:
+    def rows(self, after_line: int) -> Iterator[NumberedCells | tuple[int, str]]:
+        """Each record's last line, and its cells or else what is wrong with it."""
         raise NotImplementedError
 
-    def use_columns(self, names: list[str], columns: dict[str, int], rows: list[list[str]]) -> None:
-        """Describe a table that has these names, whose first rows are these."""
-        has_labels = not {"result", "score", "mate"}.isdisjoint(columns)
-        self.spelling = TABLE if has_labels else UNLABELLED
-        used = ", ".join(names[column].strip() for column in columns.values())
-        self.description = f"a table with the columns {used}"
-        self.unread = unread_labels(names, columns, rows)
+    def blocks(self, after_line: int = 0) -> Iterator[Rows]:
+        """A block never ends between two rows of one position."""
+        at, width = self._columns["position"], self._width
+        sound: list[NumberedCells] = []
+        problems: list[tuple[int, str]] = []
+        last_line = after_line
+        for line, cells in self.rows(after_line):
+            if isinstance(cells, str):
+                problems.append((line, cells))
+            elif len(cells) > width and any(map(str.strip, cells[width:])):
+                problems.append((line, f"it has {len(cells)} cells, and the header {width}"))
+            else:
+                cells += [""] * (width + 1 - len(cells))  # the last stands for any absent column
+                if len(sound) >= _ROWS_AT_ONCE and cells[at] != sound[-1][1][at]:
+                    yield self._block(sound, problems, last_line)
+                    sound, problems = [], []
+                sound.append((line, cells))
+            last_line = line
+            if len(problems) >= _ROWS_AT_ONCE:
+                yield self._block(sound, problems, last_line)
+                sound, problems = [], []
+        yield self._block(sound, problems, last_line)
+
+    def _block(
+        self, rows: list[NumberedCells], problems: list[tuple[int, str]], last_line: int
+    ) -> Rows:
+        columns = self._columns
+        if columns.keys() & {"depth", "line"} and columns.keys().isdisjoint({"result", "game"}):
+            rows = list(self._best_lines(rows))
+        label_cells = operator.itemgetter(*(columns.get(role, self._width) for role in LABEL_ROLES))
+        labels = [_cell_label(*label_cells(cells)) for _, cells in rows]
+        if self._chances:
+            results = (self._expected_result(cells) for _, cells in rows)
+            labels = [x._replace(result=result) for x, result in zip(labels, results, strict=True)]
+
+        def column(role: str) -> list[str]:
+            return [cells[columns[role]].strip() for _, cells in rows] if role in columns else []
+
+        lines = [line for line, _ in rows]
+        return Rows(lines, column("position"), labels, problems, last_line, column("game"))
+
+    def _best_lines(self, rows: Iterable[NumberedCells]) -> Iterator[NumberedCells]:
+        """Of an analysis with a row for each line of play, the first line of the deepest search."""
+        at, depth, line = (self._columns.get(x, self._width) for x in ("position", "depth", "line"))
+
+        def merit(row: NumberedCells) -> tuple[float, float]:
+            return read_number(row[1][depth].strip()) or 0, -(read_number(row[1][line]) or 0)
+
+        return (max(same, key=merit) for _, same in itertools.groupby(rows, lambda x: x[1][at]))
+
+    def _expected_result(self, cells: list[str]) -> str:
+        """From the chances of a win, and of at least a gammon or a backgammon for each side."""
+        texts = {role: cells[column].strip() for role, column in self._chances.items()}
+        chances = {role: x for role, text in texts.items() if (x := read_number(text)) is not None}
+        if len(chances) < len(texts) or not all(0 <= x <= 1 for x in chances.values()):
+            return " ".join(texts.values()).strip()  # refused later, as no result
+        points = chances["win"] - 1
+        points += sum(x if role.startswith("win") else -x for role, x in chances.items())
+        return f"{0.5 + points / (2 * self._most_points):.7f}"
 
 
-def lines_after(file: TextFile, after_line: int) -> Iterator[tuple[int, str]]:
-    """The file's blocks of lines, without the first so many lines."""
-    for number, block in file.blocks():
-        if (unwanted := after_line + 1 - number) <= 0:
-            yield number, block
-        elif len(parts := block.split("\n", unwanted)) > unwanted:
-            yield after_line + 1, parts[-1]
+class _Delimited(Table):
+    def __init__(self, file: TextFile, game: Game, head: str, header: Header) -> None:
+        self._file, self._header = file, header
+        lines = itertools.islice(enumerate(head.split("\n"), 1), header.line, None)
+        sample = itertools.islice(table_rows(header, lines), SAMPLED_ROWS)
+        super().__init__(game, header.names, header.columns, [cells for _, cells in sample])
+
+    def rows(self, after_line: int) -> Iterator[NumberedCells]:
+        return table_rows(self._header, self._file.lines(max(after_line, self._header.line)))
 
 
-class RowFile(RowSource):
-    """A table with a header, or else lines that each begin with a position."""
+class _PositionLines(RowSource):
+    """Lines that each begin with a position."""
 
-    def __init__(self, file: TextFile, game: Game, head: str, named: Mapping[str, str]) -> None:
-        position = (find_notation(game) or Notation).position_pattern
-        self._file, self.header = file, find_header(head, column_names(named))
-        if self.header is None:
-            self.header = _unknown_header(head, position, named)
-            self.is_header_known = self.header is None
-        for name in named.values():
-            names = self.header.names if self.header else []
-            if column_key(name) not in map(column_key, names):
-                raise missing_column(file.path, name, names)
+    def __init__(self, file: TextFile, head: str, position: str) -> None:
+        self._file = file
         self._line = re.compile(rf'^[ \t]*+(?:"?({position})"?)?(.*)', re.MULTILINE)
-        self._first_line = self.header.line + 1 if self.header else self._after_titles(head)
-        if header := self.header:
-            lines = head.split("\n")[header.line : header.line + _SAMPLED_ROWS]
-            rows = [_cells(line, header.delimiter) for line in lines]
-            self.use_columns(header.names, header.columns, rows)
-
-    def _after_titles(self, head: str) -> int:
-        for number, line in enumerate(head.split("\n"), 1):
-            if _POSITION_LIKE.search(line) or self._line.findall(line)[0][0]:
-                return number
+        for number, line in enumerate(head.split("\n")):
+            if POSITION_LIKE.search(line) or self._line.findall(line)[0][0]:
+                self._titles = number
+                return
         raise InputError(
-            f"{self._file.path}: no position, game or header with a `fen` column is at its start"
+            f"{file.path}: no position, game or header with a `fen` column is at its start"
         )
 
     def blocks(self, after_line: int = 0) -> Iterator[Rows]:
-        for number, block in lines_after(self._file, max(after_line, self._first_line - 1)):
-            yield self.split(number, block)
+        return itertools.starmap(self._split, self._file.blocks(max(after_line, self._titles)))
 
-    def split(self, number: int, block: str) -> Rows:
-        """The records in a block whose first line has this number."""
-        if self.header:
-            return _split_table(self.header, number, block.split("\n"))
+    def _split(self, number: int, block: str) -> Rows:
         pairs = self._line.findall(block)
         lines = list(range(number, number + len(pairs)))
         positions, tails = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
@@ -191,28 +204,23 @@ class RowFile(RowSource):
         problems = [
             (line, f"{tail[:80]!r} does not begin with a position")
             for line, (position, tail) in zip(lines, pairs, strict=True)
-            if not position and not _NOTHING.match(tail)
+            if not position and not NOTHING.match(tail)
         ]
         numbers, tails = list(compress(lines, positions)), list(compress(tails, positions))
         return Rows(numbers, list(filter(None, positions)), tails, problems, lines[-1])
 
 
-def _split_table(header: Header, number: int, lines: list[str]) -> Rows:
-    width, delimiter = len(header.names), header.delimiter
-    at, *others = (header.columns.get(role, width) for role in USUAL_NAMES)
-    label_cells = operator.itemgetter(*others)
-    numbers, positions, labels, problems = [], [], [], []
-    for line_number, line in enumerate(lines, number):
-        cells = _cells(line, delimiter) if '"' in line else line.split(delimiter)
-        if len(cells) != width or cells[at] in ("", header.names[at]) or line[0] == "#":
-            if _NOTHING.match(line) or cells == header.names:
-                continue
-            if any(map(str.strip, cells[width:])):
-                problems.append((line_number, f"it has {len(cells)} cells, and the header {width}"))
-                continue
-            cells = (cells + [""] * width)[:width]
-        cells.append("")
-        numbers.append(line_number)
-        positions.append(cells[at].strip())
-        labels.append(cell_label(*label_cells(cells)))
-    return Rows(numbers, positions, labels, problems, number + len(lines) - 1)
+def open_lines(file: TextFile, game: Game, head: str, named: Mapping[str, str]) -> RowSource:
+    """A table with a header, or else lines that each begin with a position."""
+    position = (find_notation(game) or Notation).position_pattern
+    known = find_header(head, column_names(named))
+    header = known or header_over_positions(head, position, named)
+    names = header.names if header else []
+    for name in named.values():
+        if column_key(name) not in map(column_key, names):
+            raise missing_column(file.path, name, names)
+    if header is None:
+        return _PositionLines(file, head, position)
+    table = _Delimited(file, game, head, header)
+    table.is_header_known = known is not None
+    return table

@@ -14,6 +14,7 @@ from evallearn.errors import DataWarning
 from evallearn.formats.endings import is_forfeit
 from evallearn.formats.text import output_stream
 from evallearn.formats.values import RESULT_TEXTS, epd_score
+from evallearn.formats.weights import spreadsheet_text
 from evallearn.games import Game
 
 POSITION_FORMATS = ("epd", "bullet", "csv", "parquet")
@@ -50,7 +51,7 @@ def position_tables(
             replayed.quiet(part),
             games + games_before,
             np.arange(part.positions) - part.position_offsets[games],
-            pa.array(part.endings, pa.string()).take(games),
+            pa.array(map(spreadsheet_text, part.endings), pa.string()).take(games),
         ]
         table = pa.table(columns, schema=_SCHEMA)
         yield table.filter(table["quiet"]) if quiet_only else table

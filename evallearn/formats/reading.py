@@ -8,16 +8,19 @@ from pathlib import Path
 
 from evallearn.datasets import GameBatch, GameRecord
 from evallearn.datasets.replay import REPLAY_POSITIONS
-from evallearn.errors import argument
+from evallearn.display import one_line
+from evallearn.errors import InputError, argument
 from evallearn.formats.comments import ScoreReader, bare_number_view
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText, scan_games, token_pattern
 from evallearn.formats.notation import require_notation
-from evallearn.formats.text import TextFile, one_line
+from evallearn.formats.tables import NOTHING
+from evallearn.formats.text import TextFile
 from evallearn.formats.views import FIRST, MOVER, describe_view
 from evallearn.games import Game
 
 _GAMES_AT_ONCE = 512
+_TELLING_PLIES = 3
 _SAMPLED_GAMES = 32  # that decide whose bare numbers are
 
 
@@ -86,6 +89,21 @@ def _describe_unread(line: int, comment: str) -> str:
     )
 
 
+def has_game_on_each_line(head: str, game: Game) -> bool:
+    """Whether the first lines are bare moves, each line from the start of a game."""
+    notation = require_notation(game)
+    tokens = token_pattern(notation.move_pattern, notation.result_pattern)
+    for line in itertools.islice(itertools.filterfalse(NOTHING.match, head.split("\n")), 2):
+        moves = [each["move"] for each in itertools.islice(tokens.finditer(line), _TELLING_PLIES)]
+        try:
+            if len(moves) < _TELLING_PLIES or not all(moves):
+                return False
+            notation.read_moves(game.position(), moves)
+        except InputError:
+            return False
+    return True
+
+
 class GamesReader(Reader):
     """PGN or PDN."""
 
@@ -110,7 +128,10 @@ class GamesReader(Reader):
 
     def texts(self) -> Iterator[GameText]:
         tokens = token_pattern(self._notation.move_pattern, self._notation.result_pattern)
-        return scan_games(self.file.lines(), tokens)
+        lines = self.file.lines()
+        if has_game_on_each_line(self.file.head(), self.game):
+            lines = ((number, f"1. {line} *") for number, line in lines if not NOTHING.match(line))
+        return scan_games(lines, tokens)
 
     def chunks(self, bookmark: int = 0) -> Iterator[Chunk]:
         texts = itertools.islice(self.texts(), bookmark, None)

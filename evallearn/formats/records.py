@@ -6,24 +6,26 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evallearn.errors import InputError
-from evallearn.formats.columns import USUAL_NAMES, column_names, missing_column
+from evallearn.formats.binary import PLACEHOLDER_AFTER
+from evallearn.formats.columns import column_names, missing_column
 from evallearn.formats.position_lines import (
-    RowFile,
+    SAMPLED_ROWS,
+    NumberedCells,
     Rows,
     RowSource,
-    cell_label,
-    find_columns,
-    lines_after,
+    Table,
+    open_lines,
 )
 from evallearn.formats.spellings import Label, Spelling
+from evallearn.formats.tables import find_columns
 from evallearn.formats.text import TextFile
+from evallearn.formats.values import read_number
 from evallearn.formats.views import MOVER
 from evallearn.games import Game
 
 _PLAIN_START = re.compile(r"^\s*fen[ \t]+\S+/.*\n\s*(?:move|score|ply|result)\s", re.MULTILINE)
 _JSON_START = re.compile(r'^\s*\{\s*"', re.MULTILINE)
 _PLAIN_KEYS = ("fen", "move", "score", "ply", "result")
-_SAMPLED_LINES = 200  # whose keys are a JSON file's columns
 _TELLING = 4096  # characters
 
 
@@ -32,8 +34,8 @@ def open_rows(file: TextFile, game: Game, head: str, named: Mapping[str, str]) -
     if _PLAIN_START.search(head[:_TELLING]):
         return PlainFile(file)
     if _JSON_START.search(head[:_TELLING]):
-        return JsonLines(file, head, named)
-    return RowFile(file, game, head, named)
+        return JsonLines(file, game, head, named)
+    return open_lines(file, game, head, named)
 
 
 class PlainFile(RowSource):
@@ -48,14 +50,19 @@ class PlainFile(RowSource):
     def blocks(self, after_line: int = 0) -> Iterator[Rows]:
         fields: dict[str, str] = {}
         began = number = after_line
-        for first, block in lines_after(self._file, after_line):
+        placeholder_ply = None
+        for first, block in self._file.blocks(after_line):
             lines, positions, labels, problems = [], [], [], []
             for number, line in enumerate(block.split("\n"), first):
                 key, value, *_ = *line.split(None, 1), "", ""
                 if key == "e" and "fen" in fields:
                     lines.append(began)
                     positions.append(fields["fen"])
-                    labels.append(Label(fields.get("result", ""), fields.get("score", "")))
+                    score, ply = fields.get("score", ""), read_number(fields.get("ply", ""))
+                    is_placeholder = score == "0" and ply is not None and ply == placeholder_ply
+                    is_far = is_placeholder or abs(read_number(score) or 0) > PLACEHOLDER_AFTER
+                    placeholder_ply = ply + 1 if is_far and ply is not None else None
+                    labels.append(Label(fields.get("result", ""), "" if is_placeholder else score))
                     fields = {}
                 elif key == "e":
                     problems.append((number, "the record that ends here has no fen"))
@@ -87,15 +94,11 @@ def _flat_fields(line: str) -> dict[str, Any] | None:
     return fields
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None else str(value)
-
-
-class JsonLines(RowSource):
+class JsonLines(Table):
     """One object on each line, read as a table whose columns are the keys."""
 
-    def __init__(self, file: TextFile, head: str, named: Mapping[str, str]) -> None:
-        sample = list(filter(None, map(_flat_fields, head.split("\n")[:_SAMPLED_LINES])))
+    def __init__(self, file: TextFile, game: Game, head: str, named: Mapping[str, str]) -> None:
+        sample = list(filter(None, map(_flat_fields, head.split("\n")[:SAMPLED_ROWS])))
         names = list(dict.fromkeys(key for fields in sample for key in fields))
         if not names:
             raise InputError(f"{file.path} is not JSON lines: each line must be one whole object")
@@ -103,23 +106,17 @@ class JsonLines(RowSource):
         for role, name in {"position": "fen", **named}.items():
             if role not in columns:
                 raise missing_column(file.path, name, names)
-        self.use_columns(names, columns, [[_cell(x.get(key)) for key in names] for x in sample])
+        self._file, self._keys = file, [*names, "mate"]
+        super().__init__(game, self._keys, columns, [self._cells(fields) for fields in sample])
         self.description = self.description.replace("a table with the columns", "JSON lines with")
-        self._file = file
-        # A mate may first be met after the sample.
-        self._keys = [names[columns[x]] if x in columns else None for x in USUAL_NAMES]
-        if "mate" not in columns and "mate" not in names:
-            self._keys[list(USUAL_NAMES).index("mate")] = "mate"
+        columns.setdefault("mate", len(names))  # one may first be met after the sample
 
-    def blocks(self, after_line: int = 0) -> Iterator[Rows]:
-        for first, block in lines_after(self._file, after_line):
-            lines, positions, labels, problems = [], [], [], []
-            for number, line in enumerate(block.split("\n"), first):
-                if (fields := _flat_fields(line)) is not None:
-                    position, *said = (_cell(key and fields.get(key)) for key in self._keys)
-                    lines.append(number)
-                    positions.append(position.strip())
-                    labels.append(cell_label(*said))
-                elif line.strip():
-                    problems.append((number, f"{line[:80]!r} is not a sound JSON record"))
-            yield Rows(lines, positions, labels, problems, number)
+    def _cells(self, fields: dict[str, Any]) -> list[str]:
+        return ["" if (value := fields.get(key)) is None else str(value) for key in self._keys]
+
+    def rows(self, after_line: int) -> Iterator[NumberedCells | tuple[int, str]]:
+        for number, line in self._file.lines(after_line):
+            if (fields := _flat_fields(line)) is not None:
+                yield number, self._cells(fields)
+            elif line.strip():
+                yield number, f"{line[:80]!r} is not a sound JSON record"

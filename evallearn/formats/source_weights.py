@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from evallearn.display import one_line
 from evallearn.errors import InputError
 from evallearn.formats.declarations import Declaration, Element, Literal, find_declarations
-from evallearn.formats.text import one_line
 from evallearn.formats.tuned import table_of
 from evallearn.storage import read_text
 

@@ -10,15 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from evallearn.datasets import NO_SCORE, Dataset, GameBatch, GameRecord
+from evallearn.display import one_line
 from evallearn.errors import DataWarning, InputError, argument, unknown_name
 from evallearn.formats.archives import Part, archive_kind, open_parts
+from evallearn.formats.backgammon_matches import MATCH_START, MatchReader
 from evallearn.formats.binary import PackedReader, detect_packed, packed_formats
 from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
 from evallearn.formats.notation import find_notation, notations
-from evallearn.formats.reading import Chunk, GamesReader, Reader, Reading
-from evallearn.formats.text import TextFile, one_line, plain_suffix
+from evallearn.formats.reading import Chunk, GamesReader, Reader, Reading, has_game_on_each_line
+from evallearn.formats.text import TextFile, plain_suffix
 from evallearn.formats.values import PAWN
 from evallearn.formats.views import MaterialCheck, parse_view
 from evallearn.games import Game, get_game
@@ -61,6 +63,7 @@ def holds_games(file: TextFile, head: str, game: Game) -> bool:
         TAG_LINE.search(head)
         or head.lstrip().startswith("1.")
         or plain_suffix(file.path) == f".{notation.name}"
+        or has_game_on_each_line(head, game)
     )
 
 
@@ -75,14 +78,9 @@ def text_head(file: TextFile, game: Game | None) -> tuple[str, Game]:
     return head, _detect_game(file, head, game)
 
 
-def open_text(path: Path, game: Game | None) -> tuple[TextFile, str, Game]:
-    """A text file that is no archive, its first lines and its game."""
-    file = TextFile(path)
-    return file, *text_head(file, game)
-
-
 def open_packed(file: TextFile, game: Game | None) -> tuple[str, PackedFormat] | None:
     """The file's binary format, if it has one. Another game's file is refused."""
+    file.require_known_format()
     found = detect_packed(file)
     if found and game is not None and found[1].game.name != game.name:
         raise InputError(f"{file.path} holds {found[1].game.name}, not {game.name}")
@@ -130,6 +128,8 @@ class FileSource:
     def _open(self, file: TextFile, game: Game | None) -> Reader:
         if packed := open_packed(file, game):
             return PackedReader(file, *packed, self._reading_for(packed[1].game))
+        if MATCH_START.search(file.head()):
+            return MatchReader(file, game, self._reading)
         head, game = text_head(file, game)
         if holds_games(file, head, game):
             return GamesReader(file, game, self._reading_for(game))

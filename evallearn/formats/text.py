@@ -1,6 +1,7 @@
 """Files of any size, as people save them: compressed or not, and text in any usual encoding."""
 
 import bz2
+import functools
 import gzip
 import hashlib
 import io
@@ -26,6 +27,22 @@ _HEAD = 1 << 17  # characters
 _SAMPLES = 32  # blocks that a fingerprint covers
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
 _COMPRESSIONS |= {b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
+_PARQUET_ROWS = 8192  # at a time
+_UNPACK, _CONVERT = "which cannot be read: unpack it first", "which cannot be read: export it as"
+_UNREAD_FORMATS: dict[bytes | str, str] = {  # by their first bytes, or by their suffix
+    b"7z\xbc\xaf": f"a 7z archive, {_UNPACK}",
+    b"Rar!\x1a": f"a RAR archive, {_UNPACK}",
+    b"\x04\x22\x4d\x18": f"an LZ4 file, {_UNPACK}",
+    b"SQLite f": f"an SQLite database, {_CONVERT} CSV",
+    b"\xd0\xcf\x11\xe0": f"a workbook, {_CONVERT} CSV",
+    b"ARROW1": f"an Arrow or Feather file, {_CONVERT} Parquet or CSV",
+    b"\x89HDF": f"an HDF5 file, {_CONVERT} Parquet or CSV",
+    ".wtb": f"a WTHOR database (.wtb), {_CONVERT} PGN, or as a game on each line",
+    **dict.fromkeys((b"(;FF[", b"(;GM[", ".sgf"), f"an SGF file, {_CONVERT} PGN or .mat"),
+    ".xg": f"an eXtreme Gammon file, {_CONVERT} .mat",
+    **dict.fromkeys((".cbh", ".cbv", ".2cbh"), f"a ChessBase database, {_CONVERT} PGN"),
+    **dict.fromkeys((".si4", ".sg4", ".si5", ".sg5"), f"a Scid database, {_CONVERT} PGN"),
+}
 _STRING_END = re.compile(r"(?<!\0)\0$|^\0(?!\0)", re.MULTILINE)  # as careless C programs write it
 _SPACES = {"\ufeff": "", "\x1a": "", "\xa0": " ", "\u202f": " ", "\u2212": "-"}
 
@@ -75,6 +92,11 @@ def naming_damage(path: Path) -> Iterator[None]:
     except (
         OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError,
     ) as error:  # fmt: skip
+        if "requires too much memory" in str(error):
+            raise InputError(
+                f"{path} was packed in zstd's long mode, with a window above the limit of 128 MB; "
+                "unpack it first"
+            ) from None
         raise DamagedFileError(f"{path} is damaged or cut short: {error}") from None
 
 
@@ -101,7 +123,15 @@ class TextFile:
         found = (name for prefix, name in _COMPRESSIONS.items() if magic.startswith(prefix))
         self.compression = next(found, None)
         self.is_zip = magic.startswith(b"PK\x03\x04")
+        self.is_parquet = magic.startswith(b"PAR1")
         self.bytes_read = 0
+
+    def require_known_format(self) -> None:
+        """Refuse, by its name, a format that no reader takes."""
+        start, suffix = self.first_bytes(8), plain_suffix(self.path)
+        for sign, name in _UNREAD_FORMATS.items():
+            if suffix == sign if isinstance(sign, str) else start.startswith(sign):
+                raise InputError(f"{self.path} is {name}")
 
     @contextmanager
     def streams(self) -> Iterator[tuple[IO[bytes], Any]]:
@@ -126,10 +156,42 @@ class TextFile:
             raise InputError(
                 f"{self.path} is a zip archive or a workbook; unpack it, or save it as CSV"
             )
-        return decoded(self.byte_blocks(_BLOCK))
+        return decoded(self._parquet_as_csv() if self.is_parquet else self.byte_blocks(_BLOCK))
 
-    def blocks(self) -> Generator[tuple[int, str], None, None]:
+    def _parquet_as_csv(self) -> Iterator[bytes]:
+        """Its plain columns. Line `n + 1` is then row `n`."""
+        import pyarrow as pa
+        import pyarrow.csv
+        import pyarrow.parquet
+
+        with self.streams() as (_, stream):
+            try:
+                table, done = pyarrow.parquet.ParquetFile(stream), 0
+                unwritable = pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary
+                plain = [
+                    x.name for x in table.schema_arrow if not any(f(x.type) for f in unwritable)
+                ]
+                for batch in table.iter_batches(_PARQUET_ROWS, columns=plain):
+                    text = io.BytesIO()
+                    pyarrow.csv.write_csv(
+                        batch, text, pyarrow.csv.WriteOptions(include_header=not done)
+                    )
+                    done += len(batch)
+                    self.bytes_read = self.size * done // table.metadata.num_rows
+                    text.seek(0)
+                    yield from iter(functools.partial(text.read, _BLOCK), b"")
+            except pa.ArrowException as error:
+                raise DamagedFileError(f"{self.path} is damaged Parquet: {error}") from None
+
+    def blocks(self, after_line: int = 0) -> Generator[tuple[int, str], None, None]:
         """Runs of whole lines joined by "\\n", each with the number of its first line."""
+        for number, block in self._all_blocks():
+            if (unwanted := after_line + 1 - number) <= 0:
+                yield number, block
+            elif len(parts := block.split("\n", unwanted)) > unwanted:
+                yield after_line + 1, parts[-1]
+
+    def _all_blocks(self) -> Iterator[tuple[int, str]]:
         number, rest, newlines = 1, "", io.IncrementalNewlineDecoder(None, translate=True)
         for piece in itertools.chain(self._pieces(), [""]):
             text = newlines.decode(piece, final=not piece)
@@ -147,8 +209,8 @@ class TextFile:
         if rest:
             yield number, _without_string_ends(rest)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        for number, block in self.blocks():
+    def lines(self, after_line: int = 0) -> Iterator[tuple[int, str]]:
+        for number, block in self.blocks(after_line):
             yield from enumerate(block.split("\n"), number)
 
     def head(self) -> str:
@@ -169,8 +231,3 @@ def output_stream(path: Path) -> Iterator[Any]:
         pack = _PACKERS.get(path.suffix.lower())
         with pack(raw, "wb") if pack else raw as stream:
             yield stream
-
-
-def one_line(text: str) -> str:
-    """Somebody's text with nothing in it that could end a line or steer a terminal."""
-    return text if text.isprintable() else "".join(x if x.isprintable() else " " for x in text)

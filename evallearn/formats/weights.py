@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.display import one_line
 from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.features.form import Form
-from evallearn.formats.text import one_line, output_stream
+from evallearn.formats.text import output_stream
 from evallearn.formats.values import read_number
 from evallearn.storage import PathLike
 

@@ -99,6 +99,11 @@ class MoveList(Struct):
     def random_move(self, random: Random) -> int:
         return self.moves[random.below(self.count)]
 
+    def shuffle(self, random: Random) -> None:
+        for index in range(1, self.count):
+            other = random.below(index + 1)
+            self.moves[index], self.moves[other] = self.moves[other], self.moves[index]
+
     def random_roll(self, random: Random) -> int:
         """One of chance's moves, each as likely as its number of ways."""
         total = 0

@@ -44,6 +44,8 @@ class Game:
     first_scratch_field: ClassVar[str | None] = None  # `play` copies the fields before it
     cache_keys: ClassVar[Mapping[str, str]] = {}  # what a feature may depend on: the key's field
     search_margins: ClassVar[Mapping[str, int]] = {}  # overrides of `search.margins.Margins`
+    typical_score: ClassVar[int] = 0  # the size of score that they suit; see `models.calibration`
+    has_dead_draws: ClassVar[bool] = False  # whether a long level shuffle may be called a draw
     grid: ClassVar[Sequence[Sequence[str]]] = ()  # squares' names, top row first; "" is a gap
 
     # For `pattern`. `cell_state(board, side, cell)` is compiled, and indexes `cell_states`.
@@ -128,6 +130,10 @@ class Game:
     def write_many(self, boards: NDArray[np.uint8]) -> list[str]:
         """The text of each row of boards. A game may override this to be faster."""
         return [self.write(self.board_type.in_row(boards, row)) for row in range(len(boards))]
+
+    def plain_result(self, share: float) -> float:
+        """The result of winning this share of plain games, with no gammon or the like."""
+        return 0.5 + (share - 0.5) / self.max_utility
 
     def position_problems(self, texts: Sequence[str]) -> dict[int, str]:
         """For each text that `read` refuses, its index and the cause."""

@@ -12,6 +12,7 @@ from evallearn.games.game import Position
 from evallearn.native import Kernel, Struct
 
 H = TypeVar("H")
+PASS = "pass"
 
 
 def load_hook(declared: type | str | None, base: type[H]) -> type[H] | None:
@@ -46,6 +47,7 @@ class Notation:
     telltale: ClassVar[str] = ""  # found in this game's files, and not in other games'
     variants: ClassVar[Sequence[str]] = ()  # values of the Variant tag that mean these rules
     ends_with_result: ClassVar[bool] = True  # or else a written game always ends with *
+    takes_result_from_rules: ClassVar[bool] = False  # in a game that was played to its end
     fixed_tags: ClassVar[Mapping[str, str]] = {}
     opening_sets: ClassVar[Mapping[str, Callable[[Position], list[list[int]]]]] = {}
     packed_formats: ClassVar[Mapping[str, str]] = {}  # by name, each `PackedFormat` as module:Class
@@ -63,15 +65,22 @@ class Notation:
         return {}
 
     def read_moves(self, start: Position, words: Sequence[str]) -> list[int]:
-        """The codes of a line of moves, or `MoveError`."""
+        """The codes of a line of moves, or `MoveError`. A forced pass need not be written."""
         position, codes = start, []
         for ply, word in enumerate(words):
             try:
+                while word.lower() != PASS and _must_pass(position):
+                    position = position.play(PASS)
+                    codes.append(position.last_move)
                 position = position.play(word)
             except InputError:
                 raise MoveError(ply, f"is illegal in {position}") from None
             codes.append(position.last_move)
         return codes
+
+    def move_text(self, position: Position, move: int) -> str:
+        """A legal move as people write it."""
+        return position.move_text(move)
 
     def write_moves(self, start: Position, moves: Sequence[int]) -> list[str]:
         """The text of each of a line of legal moves, with its number where one is due."""
@@ -80,6 +89,11 @@ class Notation:
     def number_after_comment(self, start: Position, ply: int) -> str:
         """What goes before the move at index `ply`, when a comment parts it from the last."""
         return ""
+
+
+def _must_pass(position: Position) -> bool:
+    moves = position.legal_moves()
+    return len(moves) == 1 and position.move_text(moves[0]) == PASS
 
 
 def with_numbers(words: Sequence[str]) -> list[str]:

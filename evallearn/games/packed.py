@@ -41,6 +41,7 @@ class PackedFormat:
     magic: ClassVar[bytes] = b""  # that every file starts with
     has_moves: ClassVar[bool] = False
     is_for_mover: ClassVar[bool] = False  # or else it stores the first player's labels
+    has_placeholders: ClassVar[bool] = False  # a score of 0 may stand for none
     is_writable: ClassVar[bool] = False
 
     def __init__(self, game: Game) -> None:

@@ -36,8 +36,8 @@ from evallearn.outputs.folder import output_folder, write_manifest
 from evallearn.players import Player, RandomPlayer, SearchPlayer
 from evallearn.run_folder import RunFolder
 from evallearn.search.limit import Limit
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
-from evallearn.selfplay.runner import Conditions
 from evallearn.selfplay.series import play_series
 from evallearn.storage import read_text, write_text
 from evallearn.training.fit import model_error

@@ -12,7 +12,7 @@ from evallearn.matches.openings import MatchOpenings, OpeningMaker
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.players.player import most_cores
+from evallearn.players.player import limit_settings, most_cores
 from evallearn.search.limit import Limit
 from evallearn.search.scores import result_of_score
 from evallearn.selfplay.conditions import Conditions
@@ -87,7 +87,7 @@ class MatchJob:
             "made_by": "match",
             "a": self.players[0].describe(),
             "b": self.players[1].describe(),
-            "limit": self.limit.to_json(),
+            **limit_settings(self.players, self.limit),
             "seed": self.seed,
-            **self.conditions.settings(),
+            **self.conditions.settings(is_match=True),
         }

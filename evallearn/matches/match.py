@@ -110,7 +110,7 @@ def match(
     require_range("pairs", pairs, 1, MAX_PAIRS)
     conditions = Conditions(
         adjudicate=adjudicate or quick, quick=quick, resign=resign, draw=draw, max_plies=max_plies,
-        time_margin=time_margin, random_moves=random_moves,
+        time_margin=time_margin, exploration=random_moves,
     )  # fmt: skip
     players = as_player(game, a), as_player(game, b)
     outputs = Outputs(game, openings, out, save_games, execution)
@@ -146,7 +146,7 @@ def _ends_the_test(tally: Tally, sprt: Sprt, quick: bool) -> bool:
 
 
 def warn_of_repeats(job: MatchJob, result: MatchResult) -> None:
-    if job.conditions.random_moves:
+    if job.conditions.exploration:
         return
     played, listed = len(result.games), len(job.openings.listed)
     if 2 * result.stats.pairs < (1 - _REPEATS_WORTH_A_WARNING) * played:

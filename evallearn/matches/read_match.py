@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from evallearn.display import one_line
 from evallearn.errors import DataWarning, InputError, argument, unknown_name
 from evallearn.formats.movetext import GameText
 from evallearn.formats.reading import GamesReader, Reading
-from evallearn.formats.sources import holds_games, open_text
-from evallearn.formats.text import one_line
+from evallearn.formats.sources import holds_games, text_head
+from evallearn.formats.text import TextFile
 from evallearn.formats.values import game_result
 from evallearn.games import Game
 from evallearn.matches.job import DECIDED
@@ -72,7 +73,8 @@ def read_match(
     Raises:
         InputError: The file cannot be read, has no pair of games, or leaves the players in doubt.
     """
-    file, head, game = open_text(Path(path), None)
+    file = TextFile(Path(path))
+    head, game = text_head(file, None)
     if not holds_games(file, head, game):
         raise InputError(f"{path} holds no games")
     with progress_bar(progress, None, " games", "read") as bar:

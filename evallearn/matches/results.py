@@ -25,7 +25,7 @@ class MatchResult:
 
     Attributes:
         players: Their names.
-        limit: The limit of a player that has none of its own.
+        limits: The limits that they played at.
         wins: Games won. A quick game that stopped counts for the side that was ahead.
         draws: Games drawn, `capped_games` included.
         losses: Games lost.
@@ -42,7 +42,7 @@ class MatchResult:
     """
 
     players: tuple[str, str]
-    limit: Limit
+    limits: tuple[Limit, Limit]
     wins: int
     draws: int
     losses: int
@@ -61,6 +61,15 @@ class MatchResult:
     def elo(self) -> float:
         """A's advantage."""
         return self.stats.elo
+
+    @property
+    def limit(self) -> Limit | None:
+        """The limit of both players; None if they had different ones."""
+        return self.limits[0] if self.limits[0] == self.limits[1] else None
+
+    @property
+    def limit_text(self) -> str:
+        return str(self.limit or "{} against {}".format(*self.limits))
 
     @property
     def irregularities(self) -> str:
@@ -83,8 +92,12 @@ class MatchResult:
 
     def to_json(self) -> dict[str, Any]:
         """The figures that `match --json` prints."""
-        plain = {k: v for k, v in vars(self).items() if k not in ("limit", "stats", "games")}
-        described = {"limit": self.limit.to_json(), "sentence": self.sentence}
+        plain = {k: v for k, v in vars(self).items() if k not in ("stats", "games")}
+        described = {
+            "limit": self.limit and self.limit.to_json(),
+            "limits": [each.to_json() for each in self.limits],
+            "sentence": self.sentence,
+        }
         return plain | self.stats.to_json() | described
 
     def to_pandas(self) -> Any:
@@ -94,7 +107,10 @@ class MatchResult:
     def _repr_html_(self) -> str:
         stats = self.stats
         rows = [
-            ("games", f"{self.wins} won, {self.draws} drawn, {self.losses} lost; {self.limit}"),
+            (
+                "games",
+                f"{self.wins} won, {self.draws} drawn, {self.losses} lost; {self.limit_text}",
+            ),
             ("Elo", f"{stats.elo:+.0f} (95%: {stats.elo_low:+.0f} to {stats.elo_high:+.0f})"),
             ("pairs scoring 0 to 2", list(stats.pentanomial)),
         ]
@@ -139,7 +155,7 @@ class Tally:
         hashes = tuple(hash((x.start, x.result, *x.moves)) for x in records)
         self._distinct_games.update(hashes)
         # With random moves, a pair that comes again is a new sample all the same.
-        if hashes in self._distinct_pairs and not self._job.conditions.random_moves:
+        if hashes in self._distinct_pairs and not self._job.conditions.exploration:
             self._repeats_in_a_row += 1
             return
         self._distinct_pairs.add(hashes)
@@ -187,9 +203,10 @@ class Tally:
             return a, b
 
         counts = (self.pentanomial, self._regular_pentanomial)
+        a, b = self._job.players
         return MatchResult(
-            players=(self._job.players[0].name, self._job.players[1].name),
-            limit=self._job.limit,
+            players=(a.name, b.name),
+            limits=(a.limit or self._job.limit, b.limit or self._job.limit),
             wins=self._outcomes[1],
             draws=self._outcomes[0],
             losses=self._outcomes[-1],

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from evallearn.datasets import GameBatch
+from evallearn.display import one_line
 from evallearn.errors import DataWarning, InputError, argument
 from evallearn.formats.game_writing import game_text
 from evallearn.formats.games import read_game
 from evallearn.formats.reading import GamesReader, Reading
-from evallearn.formats.text import TextFile, fingerprint, one_line, output_stream, plain_suffix
+from evallearn.formats.text import TextFile, fingerprint, output_stream, plain_suffix
 from evallearn.games import Game
 from evallearn.inputs import not_as_input
 from evallearn.outputs.contents import kinds_in, read_manifest

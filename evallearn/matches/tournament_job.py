@@ -10,7 +10,7 @@ from evallearn.matches.job import MatchJob
 from evallearn.matches.openings import MatchOpenings
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.players.player import most_cores
+from evallearn.players.player import limit_settings, most_cores
 from evallearn.search.limit import Limit
 from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.runner import GameRunner
@@ -58,9 +58,9 @@ class TournamentJob:
             "players": {str(n): player.describe() for n, player in enumerate(self.players, 1)},
             "pairings": self.pairings,
             "pairs": self.pairs,
-            "limit": self.limit.to_json(),
+            **limit_settings(self.players, self.limit),
             "seed": self.seed,
-            **self.conditions.settings(),
+            **self.conditions.settings(is_match=True),
         }
 
 

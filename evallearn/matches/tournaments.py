@@ -133,7 +133,7 @@ def tournament(
     require_range("pairs", pairs, 1, MAX_PAIRS)
     conditions = Conditions(
         adjudicate=adjudicate, resign=resign, draw=draw, max_plies=max_plies,
-        time_margin=time_margin, random_moves=random_moves,
+        time_margin=time_margin, exploration=random_moves,
     )  # fmt: skip
     entrants = _entrants(game, players)
     # With no folder there is nothing to resume, and the tournament is simply played.

@@ -1,6 +1,7 @@
 """`explain`: one position's score, term by term."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -23,6 +24,9 @@ from evallearn.games.position import as_position
 from evallearn.models.model import Model
 from evallearn.models.opening import open_model
 from evallearn.storage import PathLike
+
+_LEAST_SHOWN = 0.05  # points
+_ENTRIES_SHOWN = 32  # of one feature
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Term:
     factor: float | None = None  # by which it multiplies the score, if it is one that scales
 
 
+def _largest_first(points: Mapping[str, Sequence[float]]) -> list[tuple[str, Sequence[float]]]:
+    shown = [(name, pair) for name, pair in points.items() if max(map(abs, pair)) >= _LEAST_SHOWN]
+    return sorted(shown, key=lambda item: -abs(item[1][0] - item[1][1]))
+
+
 @dataclass(frozen=True)
 class Explanation:
     """The totals add up to `score`, but for its rounding. Both are the first player's."""
@@ -74,19 +83,28 @@ class Explanation:
         return found
 
     def table(self, entries: bool = False) -> list[tuple[str, ...]]:
-        """A header, each feature (and with `entries`, its weights), and the sum."""
+        """A header, each feature (and with `entries`, its weights), and the sum.
+
+        The largest come first. Those that give nothing to either side are left out.
+        """
 
         def row(name: str, first: float, second: float) -> tuple[str, ...]:
-            return name, f"{first:.1f}", f"{second:.1f}", f"{round(first - second, 1) + 0.0:+.1f}"
+            return name, f"{first:.1f}", f"{second:.1f}", f"{first - second:+z.1f}"
 
         rows: list[tuple[str, ...]] = [("term", *self.position.game.side_names, "net")]
-        for term in self.terms:
-            factor = "" if term.factor is None else f" × {term.factor:.2f}"
-            rows.append(row(term.feature + factor, *term.sides))
+        terms = {term.feature: term for term in self.terms}
+        for name, sides in _largest_first({name: term.sides for name, term in terms.items()}):
+            term = terms[name]
+            rows.append(
+                row(name + ("" if term.factor is None else f" × {term.factor:.2f}"), *sides)
+            )
             points: defaultdict[str, list[float]] = defaultdict(lambda: [0.0, 0.0])
             for entry in term.entries if entries else ():
                 points[entry.name][entry.side] = entry.points
-            rows += [row(f"  {x}", *pair) for x, pair in points.items() if x != term.feature]
+            shown = [(x, pair) for x, pair in _largest_first(points) if x != name]
+            rows += [row(f"  {x}", *pair) for x, pair in shown[:_ENTRIES_SHOWN]]
+            if rest := [pair for _, pair in shown[_ENTRIES_SHOWN:]]:
+                rows.append(row(f"  {len(rest)} others", *np.sum(rest, axis=0)))
         return [*rows, row("total", *(sum(x.sides[side] for x in self.terms) for side in range(2)))]
 
     def to_json(self) -> dict[str, Any]:

@@ -6,16 +6,28 @@ from collections.abc import Iterable
 import numpy as np
 
 from evallearn.errors import InputError
-from evallearn.games import Position
+from evallearn.features.samples import position_in, sample_boards
+from evallearn.games import Game, Position
 from evallearn.models.model import Model
 
+_POSITIONS = 100
+_LEVEL = 100  # points of material
 
-def piece_values(model: Model, positions: Iterable[Position]) -> dict[str, float]:
+
+def _level_positions(game: Game) -> list[Position]:
+    boards = sample_boards(game)
+    level = np.flatnonzero(np.abs(Model.material(game).score_boards(boards)) <= _LEVEL)
+    return [position_in(game, boards, row) for row in level[:: len(level) // _POSITIONS + 1]]
+
+
+def piece_values(model: Model, positions: Iterable[Position] | None = None) -> dict[str, float]:
     """For each kind of piece, the mean score that its owner loses when it is lifted off.
 
     The `material` weights alone mislead, since tables and mobility carry part of a piece's worth.
+    By default the positions are level ones from random games.
     """
     game = model.game
+    positions = _level_positions(game) if positions is None else positions
     cases: defaultdict[str, list[tuple[int, str, str]]] = defaultdict(list)
     for position in positions:
         whole = str(position)

@@ -1,6 +1,5 @@
 """An output folder: held by one process, never overwritten unasked, and resumed only as it was."""
 
-import errno
 import json
 import os
 import shutil
@@ -22,9 +21,7 @@ from evallearn.outputs.replacement import (
     require_replaceable,
     swap_in,
 )
-from evallearn.storage import write_text
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+from evallearn.storage import NO_ROOM, write_text
 
 
 class WorthlessOutputError(InputError):
@@ -163,7 +160,7 @@ def _advice_when_full(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in _NO_ROOM:
+        if error.errno in NO_ROOM:
             resume = argument("resume", True)
             advice = f"{error.strerror}. What {path} holds is sound: make room, and pass {resume}"
             raise OSError(error.errno, advice, error.filename) from None
@@ -182,7 +179,7 @@ def _locked(path: Path) -> Iterator[None]:
     except Timeout:
         raise InputError(f"another process is writing to {path}") from None
     except OSError as error:
-        if error.errno in _NO_ROOM:
+        if error.errno in NO_ROOM:
             raise
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"cannot use {path} as an output folder: {cause}") from None
@@ -214,6 +211,8 @@ def _differences(stored: Any, given: Any, name: str) -> Iterator[str]:
 
 
 def _require_same(path: Path, stored: Any, given: Any) -> None:
+    if isinstance(stored, dict) and "limit" not in given:  # release 2 stored an unused one too
+        stored.pop("limit", None)
     differences = list(_differences(stored, given, ""))
     if differences:
         raise InputError(f"cannot resume {path} with other settings: {'; '.join(differences)}")

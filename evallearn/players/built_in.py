@@ -9,6 +9,7 @@ from typing import Any
 from evallearn.errors import InputError, require_range
 from evallearn.games import Board, Game
 from evallearn.models import Model
+from evallearn.models.calibration import calibrated
 from evallearn.models.opening import open_model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
@@ -87,17 +88,23 @@ class SearchPlayer(Player):
         return self.threads
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> CompiledSeat:
+        model, calibration = calibrated(open_model(self.model, game), self.exact)
+        seat = self._seat(model, limit, stop, random)
+        seat.agent.calibration = calibration.undone_in_reports
+        return seat
+
+    def _seat(self, model: Model, limit: Limit, stop: StopFlag, random: Random) -> CompiledSeat:
+        game = model.game
         if game.has_dice:
             if self.threads > 1:
                 raise InputError(f"the search of {game.name} has dice, and runs on one thread")
             if self.hash is not None or self.margins:
                 raise InputError(f"the search of {game.name} has dice, so no hash and no margins")
-            agent = new_dice_searcher(open_model(self.model, game), self.exact)
+            agent = new_dice_searcher(model, self.exact)
             return CompiledSeat(agent, stop, random)
         if self.hash is not None:
             require_range("hash", self.hash, 1, MAX_TABLE_MEGABYTES)
         table_bytes = table_bytes_for(limit) if self.hash is None else self.hash << 20
-        model = open_model(self.model, game)
         searcher = new_searcher(model, table_bytes, self.exact, self.margins)
         if self.threads == 1:
             return SearchSeat(searcher, stop, random)

@@ -3,6 +3,7 @@
 import ctypes
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, cast
@@ -12,7 +13,9 @@ import numpy as np
 from evallearn.errors import InputError
 from evallearn.features.form import MAX_SCORE, pack_weights
 from evallearn.features.matrix import FeatureCall
+from evallearn.features.samples import position_in
 from evallearn.games import Game, Position
+from evallearn.models.calibration import calibrate, calibration_boards
 from evallearn.models.evaluator import Evaluator
 from evallearn.models.opening import open_model
 from evallearn.native.clock import THREAD_CPU, WALL
@@ -34,8 +37,8 @@ class FunctionPlayer(Player):
     """The real search over a plain Python function. A bare function stands for one of these.
 
     Attributes:
-        evaluate: Gives a position's score for the first player, in points: about 100 to a pawn.
-            The position has no history. The rules score finished games, so it need not.
+        evaluate: Gives a position's score for the first player, at any scale. The position has
+            no history. The rules score finished games, so it need not.
         exact: As in `SearchPlayer`.
         hash: As in `SearchPlayer`.
         margins: As in `SearchPlayer`.
@@ -77,6 +80,21 @@ class _FunctionSeat(Seat):
         # To the search, the function is a model's only feature.
         only = FeatureCall(address=ctypes.cast(self._callback, ctypes.c_void_p).value)
         self._search.evaluator = Evaluator(calls=only.to_row(), uncached_count=1)
+        self._level = 0.0
+        self._calibrate(player.exact)
+
+    def _calibrate(self, exact: bool) -> None:
+        """Scores from 0 to 1 are taken for chances of winning, and centred as well."""
+        boards = calibration_boards(self._game)
+        positions = (position_in(self._game, boards, row) for row in range(len(boards)))
+        scores = np.zeros(len(boards))
+        for row, position in enumerate(positions):
+            with suppress(Exception):  # any fault is raised when play meets it
+                scores[row] = 0 if position.is_over() else self._score(position)
+        if (scores > 0).any() and scores.min() >= 0 and scores.max() <= 1:
+            self._level, scores = 0.5, np.where(scores == 0, 0, scores - 0.5)
+        found = calibrate(self._game, np.where(np.isfinite(scores), scores, 0), exact)
+        self._factor, self._search.calibration = found.factor, found.undone_in_reports
 
     def _total(self, board_address: int, *unused: int) -> int:
         self._search.next_poll = 0  # each call is slow, so look at the clock after each
@@ -90,11 +108,15 @@ class _FunctionSeat(Seat):
         self._stop.raised = 1
         return 0
 
-    def _points(self, position: Position) -> int:
+    def _score(self, position: Position) -> float:
         score: Any = self._evaluate(position)
         if not isinstance(score, Real | np.bool_) or math.isnan(score):
             raise InputError(f"an evaluator must return a number, not {score!r:.40}, in {position}")
-        return round(min(max(float(score), -MAX_SCORE), MAX_SCORE))
+        return float(score)
+
+    def _points(self, position: Position) -> int:
+        points = (self._score(position) - self._level) * self._factor
+        return round(min(max(points, -MAX_SCORE), MAX_SCORE))
 
     def new_game(self) -> None:
         self._seat.new_game()

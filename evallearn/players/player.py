@@ -77,7 +77,7 @@ class CompiledSeat(Seat):
         """The agent's choice as it stands."""
         agent = self.agent
         line = tuple(agent.line[index] for index in range(agent.line_length))
-        score = None if agent.score == NO_SCORE else agent.score
+        score = None if agent.score == NO_SCORE else agent.own_score()
         return Choice(agent.move, score, line or (agent.move,), agent.depth, agent.nodes)
 
 
@@ -109,6 +109,11 @@ class Player:
 def most_cores(players: Iterable[Player]) -> int:
     """The cores that a game among these needs: they think in turn."""
     return max(each.cores for each in players)
+
+
+def limit_settings(players: Iterable[Player], limit: Limit) -> dict[str, Any]:
+    """For a manifest: the limit, unless each of the players has its own."""
+    return {} if all(each.limit for each in players) else {"limit": limit.to_json()}
 
 
 @dataclass(frozen=True)

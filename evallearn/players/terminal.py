@@ -8,7 +8,7 @@ from pathlib import Path
 from evallearn.datasets import GameRecord
 from evallearn.errors import InputError, unknown_name
 from evallearn.formats.game_writing import write_games
-from evallearn.formats.notation import find_notation, require_notation
+from evallearn.formats.notation import read_move, require_notation, usual_text
 from evallearn.games import Game, Position, get_game
 from evallearn.games.position import as_position
 from evallearn.native.random import Random, combine
@@ -83,20 +83,6 @@ def _side_number(game: Game, side: str | int) -> int:
     return names.index(str(side).lower()) % 2
 
 
-def _read_move(position: Position, text: str) -> int:
-    """A move as the game writes it, or as PGN or PDN would."""
-    try:
-        return position.parse_move(text)
-    except InputError:
-        notation = find_notation(position.game)
-        if notation is None:
-            raise
-    try:
-        return notation.read_moves(position, [text])[0]
-    except InputError as problem:
-        raise InputError(f"{text!r} {problem}") from None
-
-
 def _opinion(choice: Choice) -> str:
     if choice.score is None:
         return ""
@@ -159,7 +145,7 @@ class _TerminalGame:
             else:
                 choice = self._think()
                 move, name = choice.move, self._names[position.side]
-                self._say(f"{name} plays {position.move_text(move)}{_opinion(choice)}.")
+                self._say(f"{name} plays {usual_text(position, move)}{_opinion(choice)}.")
             self.position = position.play(move)
         return utility
 
@@ -172,18 +158,18 @@ class _TerminalGame:
                 self._say(f"{_HELP} An empty line plays a forced move.")
             case "hint":
                 choice = self._think()
-                self._say(f"Try {position.move_text(choice.move)}{_opinion(choice)}.")
+                self._say(f"Try {usual_text(position, choice.move)}{_opinion(choice)}.")
             case "undo" | "back":
                 self._take_back()
             case "moves":
-                self._say("  ".join(map(position.move_text, legal)))
+                self._say("  ".join(usual_text(position, move) for move in legal))
             case "board":
                 self._draw()
             case "position" | "fen":
                 self._say(str(position))
             case _:
                 try:
-                    self.position = position.play(_read_move(position, text))
+                    self.position = position.play(read_move(position, text))
                 except InputError as problem:
                     self._say(f"{problem}. `moves` lists the legal ones.")
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from evallearn.features.form import MAX_SCORE
 from evallearn.games.board import Board, MoveList, Rules, move_code
 from evallearn.native import Array, Pointer, Struct, UInt32, kernel, sized
 from evallearn.native.clock import SECOND, now
@@ -12,7 +13,7 @@ from evallearn.native.primitives import call
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.search.limit import MAX_DEPTH, Limit
-from evallearn.search.scores import MAX_PLY
+from evallearn.search.scores import DECISIVE, MAX_PLY
 
 UNLIMITED = 1 << 62
 STACK_ROOM = 1024  # boards that an agent may use above the one it is asked about
@@ -44,6 +45,8 @@ class Agent(Struct):
     clock: int
     allowed: Pointer[UInt32]  # a search chooses among these moves, if there are any
     allowed_count: int
+    breaks_ties: int  # 1: at random. The order of generation may favour one side
+    calibration: float  # if not 0, its evaluator's scores have been multiplied by this
     # If it has other threads: what they share, and a kernel of the agent that adds to `must_stop`.
     team_address: int
     team_must_stop_address: int
@@ -61,6 +64,12 @@ class Agent(Struct):
 
     def choose(self, board: Board) -> None:
         call(self.choose_address, self, board)
+
+    def own_score(self) -> int:
+        """The answer's score, in the points of its evaluator."""
+        if self.calibration == 0 or abs(self.score) >= DECISIVE:
+            return self.score
+        return min(max(round(self.score / self.calibration), -MAX_SCORE), MAX_SCORE)
 
     def forget(self) -> None:
         if self.forget_address:

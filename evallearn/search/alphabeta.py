@@ -167,6 +167,8 @@ def _search_moves(node: Node) -> int:
         return final_score(searcher.rules, board, frame.ply)
     if frame.ply == 0:
         searcher.keep_allowed(moves)
+        if searcher.breaks_ties:
+            moves.shuffle(searcher.random)
 
     # The table's move goes first, and often cuts before the rest need ranking.
     ranked_from = int(

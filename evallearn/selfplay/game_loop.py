@@ -188,7 +188,7 @@ def _take_turn(state: GameState, moves: MoveList) -> int:
         began = state.now()
         agent.choose(board)
         elapsed = state.now() - began
-        return _accept(state, agent.move, agent.score, elapsed, agent.nodes, agent.depth)
+        return _accept(state, agent.move, agent.own_score(), elapsed, agent.nodes, agent.depth)
     return _GOING_ON
 
 

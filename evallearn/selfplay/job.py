@@ -9,6 +9,7 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
+from evallearn.players.player import limit_settings
 from evallearn.search.limit import Limit
 from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.runner import GameRunner, Opening
@@ -84,7 +85,7 @@ class SelfPlayJob:
             "game": self.game.name,
             "made_by": "selfplay",
             "player": self.player.describe(),
-            "limit": self.limit.to_json(),
+            **limit_settings([self.player], self.limit),
             "seed": self.seed,
             **self.conditions.settings(),
             **({"short_openings": True} if self.short_openings else {}),

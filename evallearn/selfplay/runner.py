@@ -20,7 +20,7 @@ from evallearn.players.player import ForfeitError, most_cores
 from evallearn.search.agent import STACK_ROOM, UNLIMITED, choose_move, set_limit
 from evallearn.search.limit import Limit
 from evallearn.search.scores import MATE, for_mover
-from evallearn.selfplay.conditions import Conditions as Conditions
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.game_loop import (
     NO_CLOCK,
     ON_TIME,
@@ -34,6 +34,7 @@ from evallearn.selfplay.game_loop import (
 )
 
 _MILLISECOND = SECOND // 1000
+_MOST_FORFEITS = 5  # in a row, in one thread
 
 
 class StoppedError(Exception):
@@ -67,6 +68,7 @@ class GameRunner:
         self, game: Game, players: tuple[Player, ...], limit: Limit, stop: StopFlag
     ) -> None:
         self._game, self._stop, self._random = game, stop, Random()
+        self._names, self._forfeits_in_a_row = [each.name for each in players], [0] * len(players)
         self._limits = [player.limit or limit for player in players]
         if Limit() in self._limits:
             raise InputError("give a limit: a depth, nodes, a move time or a clock")
@@ -91,6 +93,7 @@ class GameRunner:
             stop=stop,
             random=self._random,
             dice=Random(),
+            avoids_repetition=len(players) == 1,
             clock=clock if is_timed else NO_CLOCK,
             boards=self._boards,
             moves=self._moves,
@@ -105,7 +108,7 @@ class GameRunner:
         for seat, own_limit in zip(self._seats, self._limits, strict=True):
             if seat.agent is not None:
                 set_limit(seat.agent, own_limit)
-                seat.agent.clock = clock
+                seat.agent.clock, seat.agent.breaks_ties = clock, len(players) == 1
         advance.load()
         begin_game.load()
 
@@ -127,7 +130,7 @@ class GameRunner:
         position = self._set_up(opening)
         self._set_conditions(conditions, order)
         begin_game(state, seed)
-        index = 0  # of the seat that is being asked
+        index, culprit = 0, None  # of the seat that is being asked, and of one that forfeits
         try:
             for index in range(len(self._seats)):
                 self._seats[index].new_game()
@@ -139,14 +142,16 @@ class GameRunner:
             ending = STATUSES[status]
             if status == ON_TIME:
                 position = position.play_all(self._moves[position.ply : state.ply].tolist())
+                culprit = order[position.side]
                 if _is_bare(position, 1 - position.side):
                     state.result = 0.5
         except ForfeitError as cause:
             loser = position.side if len(self._seats) == 1 else order.index(index)
-            status, ending = None, f"forfeit: {cause}"
+            status, ending, culprit = None, f"forfeit: {cause}", index
             state.result = 0.5 + (0.5 if loser == 1 else -0.5) / self._game.max_utility
         if status == STOPPED or self._stop.raised:
             raise StoppedError
+        self._count_forfeits(culprit, ending)
         plies = state.ply
         record = GameRecord(
             start=opening.start,
@@ -157,6 +162,16 @@ class GameRunner:
             ending=ending,
         )
         return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in self._sides]
+
+    def _count_forfeits(self, culprit: int | None, ending: str) -> None:
+        counts = self._forfeits_in_a_row
+        counts[:] = [count + 1 if seat == culprit else 0 for seat, count in enumerate(counts)]
+        if culprit is not None and counts[culprit] >= _MOST_FORFEITS:
+            cause = "it overran its time" if ending == "time" else ending.removeprefix("forfeit: ")
+            raise InputError(
+                f"{self._names[culprit]} has forfeited {counts[culprit]} games in a row, so play "
+                f"has stopped. In the last: {cause}"
+            )
 
     def searches(self) -> list[tuple[int, int] | None]:
         """The depth and the microseconds of each move of the last game; None if none was chosen."""
@@ -183,7 +198,7 @@ class GameRunner:
                 score = seat.choose(position, self._limits[index]).score
             else:
                 choose_move(seat.agent, board)
-                score = seat.agent.score
+                score = seat.agent.own_score()
         if self._stop.raised:
             raise StoppedError
         if score not in (None, NO_SCORE):
@@ -206,10 +221,9 @@ class GameRunner:
         if conditions is not self._conditions:
             self._conditions = conditions
             state.random_plies, state.is_quick = conditions.random_plies, conditions.quick
-            state.exploration = max(conditions.exploration, conditions.random_moves)
-            state.avoids_repetition = conditions.exploration > 0
+            state.exploration = conditions.exploration
             state.max_plies = min(conditions.max_plies * (1 + self._game.has_dice), MAX_GAME_PLIES)
-            state.adjudication = conditions.adjudication()
+            state.adjudication = conditions.adjudication(self._game)
             state.time_margin = int((conditions.time_margin or 0) * _MILLISECOND)
         for side, index in zip(self._sides, order, strict=True):
             agent, limit = self._seats[index].agent, self._limits[index]

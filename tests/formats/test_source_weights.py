@@ -146,7 +146,9 @@ def test_a_model_comes_with_test_positions(tmp_path):
 
 def test_a_weight_that_rounds_to_nothing_is_warned_of(tmp_path, recwarn):
     model = replace(Model.zeros("checkers", "men,tempo"), weights=[[100, 100], [0.2, 0]])
-    with pytest.warns(DataWarning, match="tempo, of size 0.2, rounds to 0; unit=4 would keep it"):
+    with pytest.warns(
+        DataWarning, match="tempo, at most 0.2 in size, rounds to 0; unit=4 would keep it"
+    ):
         export(model, tmp_path / "w.h")
     export(model, tmp_path / "w.rs", unit=4)
     assert "TEMPO_OPENING: i32 = 1;" in (tmp_path / "w.rs").read_text()

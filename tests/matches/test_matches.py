@@ -119,7 +119,8 @@ def test_the_error_rates_set_where_the_test_stops(cli):
     assert (usual["decision"], loose["decision"], loose["sprt"]["alpha"]) == ("H1", "H1", 0.3)
     assert math.log(0.9 / 0.3) <= loose["llr"] < math.log(0.95 / 0.05) <= usual["llr"]
     counts = ["stats", "--pentanomial", "5,40,100,45,5", "--sprt", "0,20", "--beta"]
-    assert "of -2.25 to +2.89, undecided" in cli(*counts, 0.1).out
+    said = cli(*counts, 0.1).out
+    assert "(undecided, LLR" in said and "of -2.25 to +2.89" in said
     assert cli(*counts, 0.45, "--json").json["decision"] == "H0"
 
 

@@ -120,7 +120,7 @@ def test_stockfish_says_what_it_says_to_python_chess():
 
 def test_glaurung_plays_matches_and_self_play(tmp_path):
     engine = f"uci:{program('glaurung')},depth=3,Hash=4"
-    assert analyse("chess", MATE_IN_TWO, player=f"{engine},depth=6").mate == 3
+    assert analyse("chess", MATE_IN_TWO, player=engine.replace("depth=3", "depth=6")).mate == 3
     result = match("chess", engine, "random", pairs=1, jobs=1)
     assert (result.wins, result.forfeits) == (2, [])
     self_play("chess", 2, tmp_path, player=engine, max_plies=20, jobs=1)

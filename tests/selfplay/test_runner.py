@@ -208,7 +208,9 @@ def test_random_moves_are_only_their_share_even_where_a_position_repeats():
         return Choice(texts.get(wanted, min(texts.values())))
 
     assert any(play(Scripted(shuffle), exploration=1e-9, max_plies=20)[0].explored)
-    record, _ = play(Scripted(shuffle), random_moves=1e-9)
+    record, _ = play(Scripted(shuffle), Scripted(shuffle), exploration=1e-9)
     assert (len(record.moves), any(record.explored)) == (8, False)
-    games = [play("material", random_moves=0.1, max_plies=40, seed=n)[0] for n in range(40)]
+    games = [
+        play("material", "material", exploration=0.1, max_plies=40, seed=n)[0] for n in range(40)
+    ]
     assert 0.07 < sum(sum(x.explored) for x in games) / sum(len(x.moves) for x in games) < 0.13

@@ -58,7 +58,7 @@ def test_games_begin_from_the_openings_given(tmp_path):
     [
         (["--games", 0], "games must be"),
         (["--jobs", 0], "jobs must be"),
-        (["--exploration", "nan"], "exploration must be"),
+        (["--exploration", "nan"], "random moves must be"),
         (["--player", "nobody"], "nobody"),
         (["--player", "material,hash=0"], "hash must be"),
         (["--openings", "absent.epd"], "absent.epd"),
@@ -70,7 +70,8 @@ def test_bad_input_leaves_no_folder_and_wipes_none(cli, tmp_path, options, cause
     command = ["selfplay", "chess", "--games", 2, "--depth", 1]
     digest = cli(*command, "--out", tmp_path / "old", "--json").json["digest"]
     for out in ("new", "old"):
-        done = cli(*command, *options, "--out", tmp_path / out, "--force")
+        given = command[:2] + command[4:] if "--games" in options else command
+        done = cli(*given, *options, "--out", tmp_path / out, "--force")
         assert (done.status, cause in done.err) == (2, True), done.err
     assert not (tmp_path / "new").exists()
     assert Dataset(tmp_path / "old").summary().digest == digest

@@ -103,7 +103,7 @@ def test_the_folder_is_a_player_and_an_engine_but_never_a_bare_model(tuned):
         with pytest.raises(InputError):
             Model.load(path)
     assert json.loads((folder / "evaluation.json").read_text())["version"] == 1
-    with pytest.raises(InputError, match="would delete"):
+    with pytest.raises(InputError, match="is an input"):
         spsa("chess", folder, player=folder, pairs=1, force=True)
 
 
@@ -192,5 +192,6 @@ def test_by_default_the_margins_that_the_search_uses_are_tuned():
 )
 def test_bad_input_leaves_no_folder(cli, tmp_path, arguments, cause):
     words = [engine(tmp_path / "log") if x == "ENGINE" else x for x in arguments.split()]
-    done = cli("spsa", "--player", "material", *words, "--out", tmp_path / "tuned")
+    words += [] if "--player" in words else ["--player", "material"]
+    done = cli("spsa", *words, "--out", tmp_path / "tuned")
     assert (done.status, cause in done.err, (tmp_path / "tuned").exists()) == (2, True, False)

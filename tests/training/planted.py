@@ -8,6 +8,7 @@ from scipy import sparse
 from evallearn import Dataset, Model, get_game
 from evallearn.datasets import GameBatch
 from evallearn.datasets.shards import write_shard
+from evallearn.execution import Execution
 from evallearn.features.form import SCALE
 from evallearn.features.matrix import extract_rows
 from evallearn.outputs.folder import output_folder
@@ -15,7 +16,7 @@ from evallearn.training.solver.blocks import Block
 
 
 def store(folder, game, records):
-    with output_folder(folder, "dataset", {"game": game}, force=False, resume=False):
+    with output_folder(folder, "dataset", {"game": game}, Execution()):
         if records:
             write_shard(folder, 0, GameBatch.of(records))
     return Dataset(folder)

@@ -18,6 +18,7 @@ from evallearn.games.backgammon.identifiers import (
     position_id,
     read_match_id,
     read_position_id,
+    read_xgid,
 )
 from evallearn.games.backgammon.moves import encode_roll, generate, roll_dice
 from evallearn.games.backgammon.notation import SIDE_NAMES, draw_board, moves_meant, write_move
@@ -50,7 +51,7 @@ class Backgammon(Game):
     def read(self, text: str, board: BackgammonBoard) -> None:
         identifier, _, rest = " ".join(text.replace(":", " ").split()).partition(" ")
         try:
-            _set_up(board, *read_position_id(identifier), *_read_turn(rest))
+            _set_up(board, *(read_xgid(text) or (*read_position_id(identifier), *_read_turn(rest))))
         except InputError as problem:
             raise InputError(f"bad backgammon position {text[:120]!r}: {problem}") from None
 

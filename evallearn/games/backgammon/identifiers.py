@@ -1,4 +1,4 @@
-"""GNU Backgammon's position IDs and match IDs."""
+"""GNU Backgammon's position IDs and match IDs, and eXtreme Gammon's XGIDs."""
 
 import base64
 import re
@@ -10,6 +10,7 @@ from evallearn.games.backgammon.board import BAR, CHECKERS
 Counts = Sequence[int]  # one side's checkers on each of its points, from OFF to BAR
 
 _POSITION_BYTES, _MATCH_BYTES = 10, 9
+_XGID = re.compile(r"(?:XGID=)?([-A-Oa-o]{26}):\d+:-?[01]:(-?1):([1-6]{2}|00|[DBR])(?::\d+)*")
 _ON_ROLL_BIT, _FIRST_DIE_BIT, _SECOND_DIE_BIT = 6, 15, 18
 
 
@@ -45,3 +46,21 @@ def read_match_id(text: str) -> tuple[int, int, int]:
         raise InputError(f"the match ID has dice of {first_die} and {second_die}")
     # GNU Backgammon's player 1 sits at the bottom of the board, as White does here.
     return 1 - (bits >> _ON_ROLL_BIT & 1), first_die, second_die
+
+
+def read_xgid(text: str) -> tuple[Counts, Counts, int, int, int] | None:
+    """What `read_position_id` and `read_match_id` give together; None if it is no XGID.
+
+    The board runs from Black's bar to White's, with capitals for White's checkers.
+    """
+    found = _XGID.fullmatch(text.strip())
+    if found is None:
+        return None
+    sides = []
+    for letters, points in (("-ABCDEFGHIJKLMNO", found[1]), ("-abcdefghijklmno", found[1][::-1])):
+        counts = [max(letters.find(letter), 0) for letter in points]
+        if counts[0] or sum(counts) > CHECKERS:
+            raise InputError(f"a side has more than {CHECKERS} checkers, or some on the wrong bar")
+        sides.append([CHECKERS - sum(counts), *counts[1:]])
+    turn, dice = int(found[2] == "-1"), found[3] if found[3].isdigit() else "00"
+    return sides[turn], sides[1 - turn], turn, int(dice[0]), int(dice[1])

@@ -57,6 +57,8 @@ class Checkers(Game):
     full_phase = FULL_PHASE
     opening_plies = 7
     cache_keys: ClassVar[Mapping[str, str]] = {"men": "structure_key"}
+    has_dead_draws = True
+    typical_score = 770
     search_margins: ClassVar[Mapping[str, int]] = {
         "shared_table_depth": 2,
         "history_bonus": 400,

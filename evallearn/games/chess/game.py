@@ -44,6 +44,8 @@ class Chess(Game):
         "pawns": "structure_key",
         "pawns_and_kings": "pawn_king_key",
     }
+    has_dead_draws = True
+    typical_score = 780
     search_margins: ClassVar[Mapping[str, int]] = {
         "aspiration": 11,
         "aspiration_shortening": 3,

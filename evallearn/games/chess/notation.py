@@ -71,6 +71,9 @@ class Pgn(Notation):
             board.push(move)
         return codes
 
+    def move_text(self, position: Position, move: int) -> str:
+        return self.write_moves(position, [move])[0].split()[-1]
+
     def write_moves(self, start: Position, moves: Sequence[int]) -> list[str]:
         import chess
 

@@ -70,12 +70,17 @@ class GridGame(Game):
             "opening_plies": min(rows * columns // 4, 8),
             "grid": grid,
             "cell_names": [name for row in grid for name in row],
-            "notation_type": _notation_for(str(getattr(self, "name", ""))),
+            "notation_type": _notation_for(str(getattr(self, "name", "")), self._moves_pieces()),
         }
         own = {name for kind in type(self).__mro__ if kind is not Game for name in vars(kind)}
         vars(self).update({name: derived[name] for name in derived.keys() - own})
         self._vetting_stride = rows * columns // 6 | 1  # plain Python is slow on a large board
         self._completed: dict[str, Rule] = {}
+
+    def _moves_pieces(self) -> bool:
+        """Whether a move names two cells. The rules have not been checked yet."""
+        code = getattr(getattr(type(self), "play", None), "__code__", None)
+        return code is not None and code.co_argcount > 3
 
     @functools.cached_property
     def _as_written(self) -> GridRules:
@@ -199,10 +204,12 @@ def _checked_letters(pieces: Any) -> str:
     )
 
 
-def _notation_for(game: str) -> type[Notation]:
+def _notation_for(game: str, moves_pieces: bool) -> type[Notation]:
     class GridNotation(Notation):
         name = game.lower()
-        move_pattern = r"pass|[A-Za-z]\d{1,2}(?:-?[A-Za-z]\d{1,2})?"
+        move_pattern = r"(?i:pass)|[A-Za-z]\d{1,2}" + r"(?:-?[A-Za-z]\d{1,2})?" * moves_pieces
+        result_pattern = rf"{Notation.result_pattern}|\d+[-–]\d+"  # or a count of pieces
+        takes_result_from_rules = True
         position_pattern = r"[A-Za-z./]+ [A-Za-z]\b"
         telltale = rf'\[Variant "{re.escape(game)}"\]'
         variants = (game.lower(),)

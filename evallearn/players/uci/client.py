@@ -4,13 +4,14 @@ import math
 import os
 import re
 import shlex
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from evallearn.errors import InputError, require_range
+from evallearn.errors import InputError, argument, require_range
 from evallearn.games import Game, Position
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
@@ -94,7 +95,7 @@ class UciSeat(Seat):
         self.declared: dict[str, EngineOption] = {}
         self._positions = PositionWriter()
         self._engine: EngineProcess | None = None
-        self._failure = ""
+        self._failure, self._has_answered = "", False
         try:
             self._engine = self._start()
         except ForfeitError as cause:
@@ -139,14 +140,20 @@ class UciSeat(Seat):
     def _search(self, position: Position, limit: Limit) -> tuple[Choice, Sequence[str]]:
         if self._engine is None:
             raise ForfeitError(self._failure)
+        patience, began = _allowance(limit) + self._player.timeout, time.monotonic()
         try:
             self._engine.send(self._positions.command(position), write_go(limit))
-            *lines, last = self._engine.read_until(
-                "bestmove", _allowance(limit) + self._player.timeout
-            )
+            *lines, last = self._engine.read_until("bestmove", patience)
+            self._has_answered = True
             move = _legal_move(position, "".join(last.split()[1:2]))
         except ForfeitError as cause:
             self._abandon(cause)
+            if limit.nodes and not self._has_answered and time.monotonic() - began >= patience:
+                raise InputError(
+                    f"{self._player.name} did not answer its first `{write_go(limit)}`, so it "
+                    f"seems to ignore a limit of nodes; give it {argument('depth')} or "
+                    f"{argument('movetime')}"
+                ) from None
             raise
         report = read_report([line for line in lines if line.startswith("info")])
         return Choice(move, report.score, (move,), report.depth, report.nodes), report.line

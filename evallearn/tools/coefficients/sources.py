@@ -12,7 +12,7 @@ import numpy as np
 
 from evallearn.errors import InputError, argument
 from evallearn.formats.columns import column_key
-from evallearn.formats.position_lines import find_columns
+from evallearn.formats.tables import find_columns
 from evallearn.tools.coefficients.matrix import OFFSET, ROLES, Coefficients
 from evallearn.tools.coefficients.table import CoefficientTable
 from evallearn.tools.coefficients.unnamed_games import UnnamedGames

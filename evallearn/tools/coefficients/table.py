@@ -1,6 +1,6 @@
 """A CSV file of coefficients, read a block at a time."""
 
-import csv
+import itertools
 import math
 import re
 from collections.abc import Generator, Iterator, Mapping
@@ -12,7 +12,7 @@ import numpy as np
 from evallearn.errors import InputError, argument
 from evallearn.formats.archives import open_parts
 from evallearn.formats.columns import USUAL_NAMES, column_key, missing_column
-from evallearn.formats.position_lines import Header, find_header
+from evallearn.formats.tables import POSITION_LIKE, Header, find_header, table_rows
 from evallearn.formats.text import TextFile
 from evallearn.formats.values import game_result
 from evallearn.tools.coefficients.matrix import (
@@ -53,8 +53,14 @@ def _find_header(head: str, named: Mapping[str, str]) -> Header | None:
     return find_header(head, roles) or find_header(head, {"score": ()} | roles)
 
 
-def _is_position(name: str, named: Mapping[str, str]) -> bool:
-    return column_key(name) in (*USUAL_NAMES["position"], column_key(named.get("position", "fen")))
+def _position_columns(header: Header, head: str, named: Mapping[str, str]) -> set[int]:
+    """Those that are named as positions, or that hold one in the first row."""
+    names = {*USUAL_NAMES["position"], column_key(named.get("position", "fen"))}
+    lines = itertools.islice(enumerate(head.split("\n"), 1), header.line, None)
+    _, cells = next(table_rows(header, lines), (0, []))
+    found = {at for at, cell in enumerate(cells) if POSITION_LIKE.search(cell)}
+    found -= set(header.columns.values())
+    return found | {at for at, name in enumerate(header.names) if column_key(name) in names}
 
 
 def _files(path: Path) -> Generator[TextFile, None, None]:
@@ -68,11 +74,11 @@ def _head(path: Path) -> str:
         return next(files).head()
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
+def _lines(path: Path, after_line: int) -> Iterator[tuple[int, str]]:
     for number, file in enumerate(_files(path)):
         if number:
             raise InputError(f"{path} holds several files; unpack it, and name each table")
-        yield from file.lines()
+        yield from file.lines(after_line)
 
 
 def holds_coefficients(path: Path, named: Mapping[str, str] = {}) -> bool:
@@ -80,12 +86,12 @@ def holds_coefficients(path: Path, named: Mapping[str, str] = {}) -> bool:
     if not path.is_file() or path.suffix.lower() == ".npz":
         return path.is_file()
     try:
-        header = _find_header(_head(path), named)
+        header = _find_header(head := _head(path), named)
     except InputError:  # it may be a binary file of positions
         return False
     if header is None or len(header.names) < 2 or "position" in named:
         return False
-    return not any(_is_position(name, named) for name in header.names)
+    return not _position_columns(header, head, named)
 
 
 class CoefficientTable:
@@ -99,13 +105,10 @@ class CoefficientTable:
                 raise missing_column(path, name, header.names if header else [])
         if header is None:
             raise InputError(f"{path} has no header with a column named label")
-        self._header_line, self._delimiter = header.line, header.delimiter
+        self._layout = header
         self._header, self.roles = [name.strip() for name in header.names], header.columns
-        others = [
-            column
-            for column, name in enumerate(self._header)
-            if name and not _is_position(name, named) and column not in self.roles.values()
-        ]
+        taken = {*self.roles.values(), *_position_columns(header, head, named)}
+        others = [at for at, name in enumerate(self._header) if name and at not in taken]
         spare = [x for x in others if column_key(self._header[x]) in _RESULT_NAMES]
         if spare and "result" not in named:
             both = f"{self._header[self.roles['label']]} and {self._header[spare[0]]}"
@@ -122,13 +125,13 @@ class CoefficientTable:
     def _find_decimal_mark(self, doubtful: str) -> str:
         """The mark of the first number that can be read only one way."""
         columns = {*self._entries, *(at for role, at in self.roles.items() if role != "game")}
-        for _, (_, cells) in zip(range(BLOCK_ROWS), self._rows(), strict=False):
+        for _, cells in itertools.islice(self._rows(), BLOCK_ROWS):
             for text in (cell.strip() for at, cell in enumerate(cells) if at in columns):
                 if "," in text or "." in text:
                     marks = [mark for mark in ".," if _read_number(text, mark) is not None]
                     if len(marks) == 1:
                         return marks[0]
-        if "." in doubtful and self._delimiter != ";":
+        if "." in doubtful and self._layout.delimiter != ";":
             return "."
         raise InputError(
             f"{doubtful!r} may have a decimal mark or a thousands separator; "
@@ -162,16 +165,7 @@ class CoefficientTable:
         return value / self._full_phase if role == "phase" else value
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        lines = (line for number, line in _lines(self._path) if number > self._header_line)
-        reader = csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
-        try:
-            for cells in reader:
-                is_data = any(map(str.strip, cells)) and not cells[0].startswith("#")
-                if is_data and cells != self._header:
-                    yield self._header_line + reader.line_num, cells
-        except csv.Error as error:
-            line = self._header_line + reader.line_num
-            raise InputError(f"{self._path}, line {line}: {error}") from None
+        return table_rows(self._layout, _lines(self._path, self._layout.line))
 
     def _terms(self, cells: list[str]) -> list[tuple[int, float]]:
         """An empty cell is 0."""

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from evallearn.display import one_line
 from evallearn.errors import DataWarning, InputError, argument, require_range
 from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.formats.models import model_tables, write_model_weights
 from evallearn.formats.port_checks import PortChecks
 from evallearn.formats.source_weights import Place, SourceWeights
-from evallearn.formats.text import one_line
 from evallearn.formats.tuned import TunedWeights, holds_tuned_weights
 from evallearn.formats.weights import MAX_UNIT, WEIGHT_FORMATS, WeightTable, write_weights
 from evallearn.games import Game
@@ -78,7 +78,7 @@ def export_weights(weights: Model | TunedWeights, wanted: WeightExport) -> int:
     if checks and wanted.tests:
         write_text(wanted.tests, checks.csv())
     if isinstance(weights, Model) or not wanted.like:  # an engine's own unit is no choice of ours
-        _warn_of_lost_weights(tables, unit)
+        _warn_of_lost_tables(tables, unit)
     return count
 
 
@@ -122,26 +122,11 @@ def _write_like(weights: dict[str, Floats], like: Path, wanted: WeightExport) ->
     return sum(map(len, placed.values()))
 
 
-def _warn_of_lost_weights(tables: Sequence[WeightTable], unit: int) -> None:
-    """One below half of the search's own unit is nothing already."""
-    lost: list[tuple[bool, float, WeightTable, int]] = []
-    count, least = 0, math.inf
+def _warn_of_lost_tables(tables: Sequence[WeightTable], unit: int) -> None:
+    """Some entries of any large table round to 0, but a whole feature should not."""
     for table in tables:
-        size = np.abs(table.values)
-        small = np.where((size * unit <= 0.5) & (size * WEIGHT_UNIT > 0.5), size, 0)
-        if small.any():
-            count, least = count + int(np.count_nonzero(small)), min(least, small[small > 0].min())
-            is_whole_table = not (size * unit > 0.5).any()
-            lost.append((is_whole_table, small.max(), table, int(small.max(axis=1).argmax())))
-    if not lost:
-        return
-    _, largest, table, entry = max(lost, key=lambda each: each[:2])
-    name = (
-        f"{table.name} {table.label(list(map(int, np.unravel_index(entry, table.shape))))}".strip()
-    )
-    for_it, for_all = (2 ** (math.floor(math.log2(0.5 / x)) + 1) for x in (largest, least))
-    problem = f"the weight {one_line(name)}, of size {largest:.2g}, rounds to 0"
-    problem += f"; {argument('unit', for_it)} would keep it"
-    if count > 1:
-        problem += f". In all {count:,} do, and {argument('unit', for_all)} would keep them"
-    warnings.warn(problem, DataWarning, stacklevel=4)
+        largest = float(np.abs(table.values).max(initial=0))
+        if largest * unit <= 0.5 < largest * WEIGHT_UNIT:
+            enough = argument("unit", 2 ** (math.floor(math.log2(0.5 / largest)) + 1))
+            problem = f"all of {one_line(table.name)}, at most {largest:.2g} in size, rounds to 0"
+            warnings.warn(f"{problem}; {enough} would keep it", DataWarning, stacklevel=4)

@@ -10,6 +10,7 @@ from evallearn.games import Game
 from evallearn.learning.run import Run
 from evallearn.models import Model
 from evallearn.models.opening import is_model_name, open_model
+from evallearn.models.piece_values import piece_values
 from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike
 
@@ -29,6 +30,8 @@ def info(path: PathLike, *, game: str | Game | None = None) -> dict[str, Any]:
             "game": model.game.name,
             "features": [each.name for each in model.features],
             "weights": model.weight_count,
+            "piece_values": piece_values(model),
+            "warnings": list(model.provenance.get("warnings", ())),
             "fingerprint": model.fingerprint,
             "provenance": dict(model.provenance),
         }

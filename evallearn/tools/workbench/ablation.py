@@ -17,6 +17,7 @@ from evallearn.games import Game
 from evallearn.matches.match import MAX_PAIRS, QUICK_LIMIT
 from evallearn.matches.results import MatchResult
 from evallearn.models import Model
+from evallearn.models.calibration import scaled
 from evallearn.models.cost import feature_nanoseconds
 from evallearn.models.opening import open_model
 from evallearn.players import SearchPlayer
@@ -30,7 +31,6 @@ from evallearn.tools.workbench.evidence import (
     TIMING_SHARE,
     RowSource,
     rehearse,
-    scaled,
 )
 from evallearn.tools.workbench.net_gain import GainTest, NetGain
 from evallearn.training.fit import DEFAULT_RIDGE, fit_model

@@ -14,15 +14,16 @@ from evallearn.errors import InputError, require_range
 from evallearn.execution import Execution
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
+from evallearn.models.calibration import scaled
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
-from evallearn.selfplay.runner import Conditions
 from evallearn.selfplay.series import play_series
 from evallearn.storage import PathLike
 from evallearn.tools.reports.survey import latest_batches
-from evallearn.training.fit import model_error, with_weights
+from evallearn.training.fit import model_error
 from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import Labelling
 from evallearn.training.loading import make_blocks
@@ -168,10 +169,3 @@ def rehearse(model: Model) -> None:
     job = SelfPlayJob(model.game, SearchPlayer(model), Limit(depth=1), conditions, 0)
     maker = RowMaker(model.game, model.features, Labelling("td"))
     list(make_blocks(maker, play_series(job, 1, 1, None, 1), 1))
-
-
-def scaled(model: Model, factor: float) -> Model:
-    """The model with every score multiplied by `factor`."""
-    factors = [1.0 if each.scales else factor for each in model.features]
-    sizes = np.array([each.size for each in model.features], int)
-    return with_weights(model, model.weights * np.repeat(factors, sizes)[:, None])

@@ -21,8 +21,8 @@ from evallearn.outputs.folder import output_folder
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
+from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.openings import OpeningSource
-from evallearn.selfplay.runner import Conditions
 from evallearn.selfplay.series import open_workers, sound_shards
 from evallearn.tools.workbench.time_cost import PAIR_DEVIATION, TimeCost, measure_slowdown
 

@@ -1,13 +1,12 @@
 """`try_features`: does adding these features win games at equal time?"""
 
 import time
-import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from evallearn.datasets import Dataset
-from evallearn.errors import DataWarning, InputError, argument, require_range
+from evallearn.errors import InputError, argument, require_range
 from evallearn.execution import Execution
 from evallearn.features import Feature
 from evallearn.features.registry import FeatureChoice, select_features
@@ -126,7 +125,7 @@ def try_features(
     test = GainTest(limit or QUICK_LIMIT, _bounds(elo, sprt), most_pairs, openings, execution)
     source = RowSource(data, games, SELF_PLAY_SHARE * seconds, label, execution)
     chosen = select_features(game, features)
-    start = _without_namesakes(open_base_model(base, game), chosen)
+    start = open_base_model(base, game)
     new = _new_features(start, chosen)
     widened = start.with_features([*start.features, *new])
     rehearse(widened)
@@ -175,17 +174,6 @@ def _bounds(elo: float | None, sprt: Sprt | None) -> Sprt:
     elo = DEFAULT_ELO if elo is None else elo
     require_range("elo", elo, 0.01, 1000)
     return sprt or Sprt(0, elo)
-
-
-def _without_namesakes(base: Model, chosen: tuple[Feature, ...]) -> Model:
-    """A user's feature may have the name of a built-in one that came later."""
-    names = {each.name for each in chosen if not each.is_built_in}
-    namesakes = [each for each in base.features if each.is_built_in and each.name in names]
-    for each in namesakes:
-        message = f"the base plays without its built-in {each.name}, since yours has that name"
-        warnings.warn(message, DataWarning, stacklevel=3)
-    kept = [each for each in base.features if each not in namesakes]
-    return base.with_features(kept) if namesakes else base
 
 
 def _new_features(base: Model, chosen: tuple[Feature, ...]) -> tuple[Feature, ...]:

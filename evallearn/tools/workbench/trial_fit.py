@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evallearn.models import Model
+from evallearn.models.calibration import scaled
 from evallearn.models.model import as_stored
-from evallearn.tools.workbench.evidence import Evidence, scaled
+from evallearn.tools.workbench.evidence import Evidence
 from evallearn.training.fit import fit_model, model_parameters
 from evallearn.training.solver.blocks import Block
 from evallearn.training.solver.errors import StandardErrors

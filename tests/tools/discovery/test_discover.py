@@ -157,13 +157,14 @@ def test_a_folder_begun_again_has_the_same_names_and_no_old_page(planted, tmp_pa
 def test_force_costs_no_input_and_no_folder_for_a_run_that_cannot_begin(planted, tmp_path):
     out = shutil.copytree(planted[0] / "out", tmp_path / "out")
     empty = tmp_path / "empty"
+    load_plugin(planted[0] / "mine.py")
     write_manifest(empty, "dataset", {"game": "checkers"})
     with pytest.raises(InputError, match="holds no games"):
         discover("checkers", out, data=empty, force=True, **SHORT)
     with pytest.raises(InputError, match=r"tcp://HOST:PORT|needs Dask"):
         discover("checkers", out, scheduler="8786", force=True, **SHORT)
     declare(out, 'import evallearn; evallearn.pattern("checkers", "pair", "1 5")', "features.py")
-    with pytest.raises(InputError, match=r"would delete .*features\.py, an input"):
+    with pytest.raises(InputError, match=r"features\.py (is an input|has been edited)"):
         discover("checkers", out, base=Model.zeros("checkers", "pair"), force=True)
     assert (out / "model.json").read_text() == planted[1].path.read_text()
 

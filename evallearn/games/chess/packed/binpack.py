@@ -191,6 +191,7 @@ class Binpack(PackedFormat):
     suffixes = (".binpack",)
     magic = b"BINP"
     has_moves = True
+    has_placeholders = True
     is_for_mover = True
 
     def unpack(self, data: bytes) -> Unpacked:

@@ -24,7 +24,7 @@ from evallearn.formats.spellings import SPELLINGS, UNLABELLED, Label, Spelling, 
 from evallearn.formats.text import TextFile
 from evallearn.formats.values import PAWN, UNKNOWN, game_result, negated_if, read_number, read_score
 from evallearn.formats.views import FIRST, MOVER, MaterialCheck, describe_view, is_turned
-from evallearn.games import Board, Game
+from evallearn.games import Game
 
 _SAMPLE = 1000  # lines that decide the spelling and the units
 _DOUBTFUL = 15  # scores against material, before they are doubted
@@ -272,7 +272,8 @@ class LabelledReader(Reader):
         second = np.zeros(total, np.bool_)
         if not np.array_equal(values[:, ::2], values[:, 1::2], equal_nan=True):
             words = self.game.read_many(starts).view(np.int64)
-            second = words[:, Board.fields["side"].offset // 8] == 1
+            fields = self.game.board_type.fields  # before a roll, `side` is chance
+            second = words[:, fields.get("turn", fields["side"]).offset // 8] == 1
         return GameBatch(
             starts=starts,
             offsets=np.zeros(total + 1, np.int64),

@@ -107,7 +107,7 @@ class JsonLines(Table):
             if role not in columns:
                 raise missing_column(file.path, name, names)
         self._file, self._keys = file, [*names, "mate"]
-        super().__init__(game, self._keys, columns, [self._cells(fields) for fields in sample])
+        super().__init__(game, self._keys, columns, [self._cells(x)[:-1] for x in sample])
         self.description = self.description.replace("a table with the columns", "JSON lines with")
         columns.setdefault("mate", len(names))  # one may first be met after the sample
 

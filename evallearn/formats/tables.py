@@ -81,7 +81,8 @@ def table_rows(header: Header, lines: Iterator[tuple[int, str]]) -> Iterator[tup
     ahead: deque[tuple[int, str]] = deque()
     while numbered := ahead.popleft() if ahead else next(lines, None):
         number, line = numbered
-        if NOTHING.match(line):
+        is_row = line.startswith("//") and line.count(header.delimiter) + 1 == len(header.names)
+        if NOTHING.match(line) and not is_row:  # a backgammon position may begin with //
             continue
         quotes = line.count('"')
         cells = _cells(line, header.delimiter) if quotes else line.split(header.delimiter)

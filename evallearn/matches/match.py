@@ -6,7 +6,7 @@ from collections.abc import Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from evallearn.errors import DataWarning, require_range
+from evallearn.errors import DataWarning, argument, require_range
 from evallearn.execution import Execution
 from evallearn.games import Game, get_game
 from evallearn.games.board import MAX_GAME_PLIES
@@ -108,6 +108,7 @@ def match(
     game, execution = get_game(game), Execution(seed, jobs, scheduler, force, resume, progress)
     pairs = (DEFAULT_SPRT_PAIRS if sprt else DEFAULT_PAIRS) if pairs is None else pairs
     require_range("pairs", pairs, 1, MAX_PAIRS)
+    require_range(argument("random_moves"), random_moves, 0, 1)
     conditions = Conditions(
         adjudicate=adjudicate or quick, quick=quick, resign=resign, draw=draw, max_plies=max_plies,
         time_margin=time_margin, exploration=random_moves,

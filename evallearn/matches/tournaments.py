@@ -10,7 +10,7 @@ from typing import Any
 
 from evallearn.datasets.frames import PlayedGames
 from evallearn.display import data_frame
-from evallearn.errors import InputError, require_range, unknown_name
+from evallearn.errors import InputError, argument, require_range, unknown_name
 from evallearn.execution import Execution
 from evallearn.games import Game, get_game
 from evallearn.games.board import MAX_GAME_PLIES
@@ -131,6 +131,7 @@ def tournament(
     """
     game = get_game(game)
     require_range("pairs", pairs, 1, MAX_PAIRS)
+    require_range(argument("random_moves"), random_moves, 0, 1)
     conditions = Conditions(
         adjudicate=adjudicate, resign=resign, draw=draw, max_plies=max_plies,
         time_margin=time_margin, exploration=random_moves,

@@ -17,7 +17,7 @@ from evallearn.features.samples import sample_boards
 from evallearn.games import PLAYING, Board, Game
 from evallearn.models.model import Model
 
-_SAMPLE_STEP = 61  # odd, so that both sides are seen to move
+_SAMPLE_STEP = 131  # odd, so that both sides are seen to move
 _LEEWAY = 1.25  # a size within this ratio of the game's typical score is left alone
 _USABLE_SIZES, _PLAIN_SIZE = (5, 5000), 300  # where there are no margins to suit
 _POINT_FACTORS = (0.3, 10)  # scores that need a factor outside these are not points at all
@@ -35,14 +35,14 @@ class Calibration(NamedTuple):
 
 @functools.lru_cache(maxsize=8)
 def calibration_boards(game: Game) -> NDArray[np.uint8]:
-    """A few hundred positions from unfinished random games."""
+    """About a hundred positions from unfinished random games."""
     boards = sample_boards(game)[::_SAMPLE_STEP]
     endings = boards.view(np.int64)[:, Board.fields["ending"].offset // 8]
     return np.compress(endings == PLAYING, boards, axis=0)
 
 
 def calibrate(game: Game, scores: Floats, exact: bool) -> Calibration:
-    """From an evaluator's `scores` of the `calibration_boards`. An `exact` search has no margins."""
+    """From an evaluator's `scores` of the `calibration_boards`. `exact` means no margins."""
     sizes = np.abs(scores[scores != 0])
     if not len(sizes):
         return Calibration(1)

@@ -218,6 +218,8 @@ def _next_move(node: Node, index: int) -> int:
             moves.count = node.noisy_end
         if node.frame.ply == 0 and _ranks_by_last_scores(searcher):
             ordering.rank_by_last_scores(searcher, moves, node.noisy_end)
+        elif node.frame.ply == 0 and searcher.breaks_ties:
+            ordering.rank_as_listed(moves, node.noisy_end)  # the histories inherit any bias
         else:
             ordering.rank_quiet_moves(searcher, node.board, node.frame, node.noisy_end)
         node.noisy_end = _ALL_RANKED

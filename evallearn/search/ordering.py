@@ -99,6 +99,11 @@ def rank_quiet_moves(searcher: Searcher, board: Board, frame: Frame, start: int)
         moves.moves[index] = _ranked(move, KILLER if move_code(move) == frame.killer else priority)
 
 
+def rank_as_listed(moves: MoveList, start: int) -> None:
+    for index in range(start, moves.count):
+        moves.moves[index] = _ranked(moves.moves[index], QUIET)
+
+
 def rank_by_last_scores(searcher: Searcher, moves: MoveList, start: int) -> None:
     """At the root, rank each move from `start` on by the score that the last depth gave it."""
     for index in range(start, moves.count):

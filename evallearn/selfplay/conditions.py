@@ -45,7 +45,7 @@ class Conditions:
 
     def __post_init__(self) -> None:
         require_range("random_plies", self.random_plies, 0, MAX_GAME_PLIES)
-        require_range("the share of random moves", self.exploration, 0, 1)
+        require_range("exploration", self.exploration, 0, 1)
         require_range("max_plies", self.max_plies, 1, MAX_GAME_PLIES)
         require_range(argument("time_margin"), self.time_margin or 0, 0, _LONGEST_MARGIN)
         _check_rule("resign", self.resign, {"score": 1, "moves": 1})

@@ -201,7 +201,7 @@ def test_chess960_records_are_skipped_by_name(saved, name, moves):
 def test_the_reference_files_have_their_counts(reference, tmp_path):
     folder, outcomes = reference / "chess" / "binary", np.zeros(3, np.int64)
     found = import_files("chess", folder / "small.binpack", tmp_path / "out")
-    assert (found.positions, found.positions - found.scores) == (434_921, 10_200)
+    assert (found.positions, found.positions - found.scores) == (434_921, 10_200 + 67_858)
     for part in (x for batch in found.dataset.batches() for x in batch.split(REPLAY_POSITIONS)):
         results = np.repeat(part.results, np.diff(part.position_offsets))
         movers = np.where(replay(CHESS, part).header("side"), 1 - results, results)

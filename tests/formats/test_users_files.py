@@ -125,7 +125,7 @@ def test_an_xgid_is_a_position():
 def test_a_binpacks_placeholders_are_no_scores(reference):
     path = reference / "chess/binary/small.binpack"
     decisive = (x for x in open_source(path) if x.result != 0.5)
-    assert sum(x.scores.count(NO_SCORE) for x in decisive) == 47_090
+    assert sum(x.scores.count(NO_SCORE) for x in decisive) == 8000 + 47_090  # 8,000 say none
     queen = train(path, features="material").model.weights[4, 1]
     assert 1200 < queen < 1550
 

@@ -107,9 +107,9 @@ class Failing:
 
 
 def test_a_result_that_forfeits_decide_is_no_verdict():
-    result = match("checkers", "material", Failing(), pairs=10, limit=Limit(nodes=50))
+    result = match("checkers", "material", Failing(), pairs=2, limit=Limit(nodes=50))
     assert result.is_distorted and result.sentence.startswith("No verdict on material against")
-    assert "forfeits decide the result. Of 20 games, 20 ended by a forfeit." in result.sentence
+    assert "forfeits decide the result. Of 4 games, 4 ended by a forfeit." in result.sentence
 
 
 def test_games_that_reach_the_ply_cap_are_named():

@@ -24,7 +24,7 @@ def test_moves_are_taken_in_either_notation_and_mistakes_are_survived():
 def test_a_hint_finds_the_mate_and_the_winner_is_named():
     fen = "r3k3/8/8/8/8/8/6PP/7K b - - 0 1"
     position, said = sit("chess", ["hint", "Ra1#"], side="Black", position=fen)
-    assert "Try a8a1 (wins in 1 plies)" in said
+    assert "Try Ra1# (wins in 1 plies)" in said
     assert (position.utility(), said.splitlines()[-1]) == (-1, "Black wins.")
 
 

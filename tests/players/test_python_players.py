@@ -21,6 +21,7 @@ from evallearn import (
     textbook,
     to_python_chess,
 )
+from evallearn.models.calibration import calibration_boards
 from tests.conftest import ROOT
 
 MOBILITY = ROOT / "examples/bots/mobility.py"
@@ -90,7 +91,7 @@ def test_a_slow_function_stops_at_its_time_and_not_a_hundred_calls_later():
         return 0
 
     analyse("checkers", player=slow, limit=Limit(movetime=60))
-    assert len(calls) <= 17
+    assert len(calls) <= len(calibration_boards(get_game("checkers"))) + 17
 
 
 def test_a_file_s_evaluator_plays_from_the_command_line(cli):

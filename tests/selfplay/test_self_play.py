@@ -58,7 +58,7 @@ def test_games_begin_from_the_openings_given(tmp_path):
     [
         (["--games", 0], "games must be"),
         (["--jobs", 0], "jobs must be"),
-        (["--exploration", "nan"], "random moves must be"),
+        (["--exploration", "nan"], "exploration must be"),
         (["--player", "nobody"], "nobody"),
         (["--player", "material,hash=0"], "hash must be"),
         (["--openings", "absent.epd"], "absent.epd"),

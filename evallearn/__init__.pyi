@@ -14,6 +14,7 @@ from .features import Feature as Feature
 from .features import Terms as Terms
 from .features import feature as feature
 from .features import list_features as list_features
+from .features.pair_features import pair_feature as pair_feature
 from .features.patterns import pattern as pattern
 from .features.plugins import load_plugin as load_plugin
 from .features.vocabulary import condition as condition
@@ -111,3 +112,5 @@ from .training.trainer import weight_errors as weight_errors
 from .training.uncertainty import Uncertainty as Uncertainty
 
 __version__: str
+from .datasets.dataset import Positions as Positions
+from .training.loading import labelled_positions as labelled_positions

@@ -38,6 +38,7 @@ def learn(
     nodes: Annotated[
         int | None, Option(help="A move, at first; they grow.  [default: 80; 1 on a grid]")
     ] = None,
+    memory: o.Memory = None,
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
@@ -57,6 +58,7 @@ def learn(
         game, out, minutes=minutes, generations=generations, features=features, start=start,
         method=method, label=label, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
         resume=resume, progress=True, ridge=ridge, recipe=Recipe(**changed) if changed else None,
+        memory=memory,
     )  # fmt: skip
     lines = [
         f"{result.path}: {result.generations} generations, {result.games:,} games, "

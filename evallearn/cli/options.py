@@ -87,6 +87,9 @@ Label = Annotated[
 Ridge = Annotated[
     float | None, Option(help="Regularisation of all weights but material.  [default: by the data]")
 ]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="For the whole process, such as 4GB.  [default: 2GB]")
+]
 Start = Annotated[str | None, Option("--from", metavar="MODEL", help="Begin from this model.")]
 
 SprtBounds = Annotated[

@@ -52,10 +52,7 @@ def train(
             metavar="FILE.csv", help="Write standard errors and counts; name collinear features."
         ),
     ] = None,
-    memory: Annotated[
-        str | None,
-        Option(metavar="SIZE", help="Rows beyond this wait on disk.  [default: 2GB]"),
-    ] = None,
+    memory: o.Memory = None,
     game: Annotated[str | None, Option(help="The game of a file.  [default: detected]")] = None,
     all_positions: Annotated[
         bool, Option("--all-positions", help="Keep checks, captures, shuffles and duplicates too.")
@@ -76,7 +73,10 @@ def train(
     ] = None,
     rollouts: Annotated[int | None, Option(help="For each rollout label.  [default: 16]")] = None,
     rollout_model: Annotated[
-        str | None, Option(help="Guides the rollouts.", metavar="MODEL")
+        str | None,
+        Option(
+            help="Guides the rollouts; zero plays at random.  [default: material]", metavar="MODEL"
+        ),
     ] = None,
     rollout_cutoff: Annotated[
         int | None, Option(help="Then that model's score ends a rollout.", metavar="PLIES")
@@ -122,6 +122,8 @@ def train(
         td_lambda=td_lambda, rollouts=rollouts, rollout_model=rollout_model,
         rollout_cutoff=rollout_cutoff,
     )  # fmt: skip
+    for_games |= {"all_positions": True} if all_positions else {}
+    for_games |= {"no_centre": True} if no_centre else {}
     for_coefficients = given(labels=labels, full_phase=full_phase)
     named = parse_columns(columns)
     result: TrainResult[Any]
@@ -130,12 +132,10 @@ def train(
         result = tune(datasets, **shared, **for_coefficients)
     else:
         _refuse(for_coefficients, "games and positions")
-        result = train(
-            datasets, quiet_only=not all_positions, centre=not no_centre, **shared, **for_games
-        )
+        quiet_only, centre = (not for_games.pop(x, False) for x in ("all_positions", "no_centre"))
+        result = train(datasets, quiet_only=quiet_only, centre=centre, **shared, **for_games)
     result.model.save(out)
-    is_ridge_chosen = ridge is None and bool(start or prior)
-    lines = _fit_lines(result, out, show_scale=scale is not None, show_ridge=is_ridge_chosen)
+    lines = _fit_lines(result, out, show_scale=scale is not None)
     if code and result.ridge is not None:
         lines.append(f"To write them back, export {out} with --like {code[0]}")
     if errors is not None and result.uncertainty is not None:
@@ -159,9 +159,7 @@ def _refuse(options: dict[str, Any], kind: str) -> None:
         raise InputError(f"--{flag} does not apply to {kind}")
 
 
-def _fit_lines(
-    result: "TrainResult[Any]", out: Path, show_scale: bool, show_ridge: bool
-) -> list[str]:
+def _fit_lines(result: "TrainResult[Any]", out: Path, show_scale: bool) -> list[str]:
     from evallearn.training.health import dropped_text
 
     parts = [
@@ -177,8 +175,15 @@ def _fit_lines(
         rows.append(("dropped", dropped))
     if result.clamped_phases:
         rows.append(("clamped", f"{result.clamped_phases:,} phases above the full one"))
-    if show_ridge and result.ridge is not None:
-        rows.append(("ridge", f"{result.ridge:,.0f}, chosen from unseen games"))
+    rows += [("positions", guess) for guess in result.guesses]
+    if result.ridge is not None and result.ridges:
+        low, high = min(result.ridges.values()), max(result.ridges.values())
+        spread = (
+            f"{round(low, 1):,g}"
+            if low == high
+            else f"from {round(low, 1):,g} to {high:,.0f}, by table"
+        )
+        rows.append(("ridge", f"{spread}, chosen from unseen games"))
     if show_scale:
         rows.append(("scale", f"a score of {result.scale:g} in the data means odds of ten to one"))
     heading = f"{out}: {result.model.weight_count:,} weights, fitted in {result.fit_seconds:.2f} s"

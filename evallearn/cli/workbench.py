@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evallearn.cli import options as o
-from evallearn.cli.matches import parse_sprt
+from evallearn.cli.matches import Alpha, Beta, parse_sprt
 from evallearn.cli.output import emit, given, table
 from evallearn.cli.parsing import headings
 from evallearn.storage import refuse_overwrite
@@ -18,7 +18,7 @@ Data = Annotated[
     Path | None, Option(metavar="DATASET", help="Fit on these games.  [default: fresh self-play]")
 ]
 Games = Annotated[
-    int | None, Option(help="Games of self-play.  [default: as many as 15% of the time allows]")
+    int | None, Option(help="Games of self-play.  [default: as many as 10% of the time allows]")
 ]
 Minutes = Annotated[float | None, Option(help="The time for everything.  [default: 5]")]
 Movetime = Annotated[
@@ -30,7 +30,8 @@ Nodes = Annotated[int | None, Option(help="Nodes a move in the quick games.  [de
 @headings(
     {
         "The fit": "--data --games --refit --label --ridge",
-        "The match": "--sprt --elo-model --nodes --movetime --clock --pairs --openings",
+        "The match": "--nodes --movetime --clock --pairs --openings",
+        "The test": "--sprt --elo-model --alpha --beta",
     }
 )
 def try_(
@@ -47,13 +48,15 @@ def try_(
     ] = False,
     label: o.Label = "td",
     ridge: Annotated[
-        float | None, Option(help="The L2 penalty on changes of weight.  [default: 30]")
+        float | None, Option(help="The L2 penalty on changes of weight.  [default: chosen]")
     ] = None,
     elo: Annotated[
         float | None, Option(help="The least net gain that matters.  [default: 5]")
     ] = None,
     sprt: o.SprtBounds = None,
     elo_model: o.EloModel = "logistic",
+    alpha: Alpha = None,
+    beta: Beta = None,
     nodes: Nodes = None,
     movetime: Movetime = None,
     clock: o.Clock = None,
@@ -79,14 +82,14 @@ def try_(
 
     if out is not None:
         refuse_overwrite(out, force)
-    if sprt is None and elo_model != "logistic":
+    if sprt is None and (elo_model != "logistic" or given(alpha=alpha, beta=beta)):
         sprt, elo = f"0,{DEFAULT_ELO if elo is None else elo}", None
     result = try_features(
         game, ",".join(features), base=base, data=data, games=games, refit=refit, label=label,
         limit=Limit.parse(None, nodes, movetime, clock), pairs=pairs, seed=seed, jobs=jobs,
-        scheduler=scheduler, elo=elo, sprt=parse_sprt(sprt, elo_model), openings=openings,
-        keep=keep, force=force and not resume, resume=resume, progress=True,
-        **given(minutes=minutes, ridge=ridge),
+        scheduler=scheduler, elo=elo, sprt=parse_sprt(sprt, elo_model, alpha, beta),
+        openings=openings, keep=keep, force=force and not resume, resume=resume,
+        progress=True, minutes=minutes, ridge=ridge,
     )  # fmt: skip
     if out is not None:
         result.model.save(out)

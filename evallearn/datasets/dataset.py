@@ -4,13 +4,15 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evallearn.datasets.batch import GameBatch, GameRecord
 from evallearn.datasets.digest import Digest
 from evallearn.datasets.frames import games_frame
+from evallearn.datasets.replay import REPLAY_POSITIONS, replay
 from evallearn.errors import DataWarning, InputError
 from evallearn.games import Game, get_game
 from evallearn.inputs import note_input
@@ -30,6 +32,14 @@ class DatasetSummary:
     digest: str
     mean_result: float | None  # the first player's, over the games that have a result
     draw_share: float | None
+
+
+class Positions(NamedTuple):
+    """Positions as text, with the first player's labels from 0 to 1 and their games' numbers."""
+
+    texts: list[str]
+    labels: NDArray[np.float64]
+    games: NDArray[np.int64]
 
 
 def _warn(message: str) -> None:
@@ -137,6 +147,24 @@ class Dataset:
                 return batch[remaining]
             remaining -= len(batch)
         raise IndexError(f"{self.path} has no game {index}")
+
+    def positions(self, quiet_only: bool = True) -> Positions:
+        """The positions of the games that have a result, with that result.
+
+        `quiet_only` leaves out checks, winning captures and long shuffles, as training does.
+        """
+        texts: list[str] = []
+        results: list[NDArray[np.float64]] = [np.zeros(0)]
+        games, count = [np.zeros(0, np.int64)], 0
+        for part in (x for batch in self.batches() for x in batch.split(REPLAY_POSITIONS)):
+            replayed = replay(self.game, part)
+            owners = np.repeat(np.arange(len(part)), np.diff(part.position_offsets))
+            wanted = np.isfinite(part.results)[owners] & (replayed.quiet(part) | (not quiet_only))
+            texts += self.game.write_many(replayed.boards[wanted])
+            results.append(part.results[owners[wanted]].astype(np.float64))
+            games.append(count + owners[wanted])
+            count += len(part)
+        return Positions(texts, np.concatenate(results), np.concatenate(games))
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each game, and its moves as text. It needs pandas."""

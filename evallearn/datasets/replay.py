@@ -82,6 +82,34 @@ def _replay(
     return -1
 
 
+@kernel
+def _play_through(
+    rules: Rules, boards: Board, games: int, offsets: Pointer[int], codes: Pointer[UInt32]
+) -> None:
+    for game in range(games):
+        board = shifted(boards, (offsets[game] + game) * rules.board_size)
+        for index in range(offsets[game], offsets[game + 1]):
+            board = rules.play(board, codes[index])
+
+
+def _first_boards(game: Game, batch: GameBatch) -> NDArray[np.uint8]:
+    """Room for every position, with each game's first in place."""
+    if len(batch.moves) == 0:
+        return game.read_many(batch.starts)
+    distinct = {text: index for index, text in enumerate(dict.fromkeys(batch.starts))}
+    firsts = game.read_many(list(distinct))[[distinct[text] for text in batch.starts]]
+    boards = game.board_type.allocate(batch.positions)
+    boards[batch.position_offsets[:-1]] = firsts
+    return boards
+
+
+def boards_again(game: Game, batch: GameBatch) -> NDArray[np.uint8]:
+    """The boards of a batch that `replay` has accepted. It is faster, as it checks nothing."""
+    boards = _first_boards(game, batch)
+    _play_through(game.rules, boards, len(batch), batch.offsets, batch.moves)
+    return boards
+
+
 def _flag_by_clock(game: Game, boards: NDArray[np.uint8], flags: NDArray[np.uint8]) -> None:
     """A position that is read has no history, but its text may say how long it has shuffled."""
     clock = game.board_type.fields.get("halfmove_clock")
@@ -92,14 +120,7 @@ def _flag_by_clock(game: Game, boards: NDArray[np.uint8], flags: NDArray[np.uint
 
 def replay(game: Game, batch: GameBatch) -> Replay:
     """Every position of the batch. Split a large batch first, by REPLAY_POSITIONS."""
-    if len(batch.moves) == 0:
-        boards = game.read_many(batch.starts)
-    else:
-        distinct = {text: index for index, text in enumerate(dict.fromkeys(batch.starts))}
-        firsts = game.read_many(list(distinct))[[distinct[text] for text in batch.starts]]
-        boards = game.board_type.allocate(batch.positions)
-        boards[batch.position_offsets[:-1]] = firsts
-    flags = np.zeros(batch.positions, np.uint8)
+    boards, flags = _first_boards(game, batch), np.zeros(batch.positions, np.uint8)
     illegal = _replay(game.rules, boards, len(batch), batch.offsets, batch.moves, flags)
     if illegal >= 0:
         number = int(np.searchsorted(batch.offsets, illegal, side="right")) - 1

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from evallearn.features.grid_patterns import PatternTable
+from evallearn.features.pairs import PairTerms
 from evallearn.features.terms import MAX_AXES, Record, Terms
 from evallearn.games import Board, Game
+from evallearn.games.blame import place_of
 from evallearn.native import Kernel, Pointer, inline
 from evallearn.native.faults import OVERFLOW, note_reason
 from evallearn.native.primitives import address_of, local
@@ -35,6 +37,7 @@ class Declaration:
     examples: tuple[str, ...] = ()
     pattern: PatternTable | None = None  # if it is a grid game's, which has no code of its own
     scales: bool = False
+    pair: PairTerms | None = None  # if `function` only loops over the pairs of items
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -65,6 +68,11 @@ class Declaration:
         return " ".join(parts[::-1]) if parts else self.name
 
     @property
+    def place(self) -> str:
+        """The file and the line where it is declared."""
+        return place_of(self.function if self.pair is None else self.pair.function)
+
+    @property
     def is_built_in(self) -> bool:
         return is_built_in(self.function)
 
@@ -83,7 +91,7 @@ class Declaration:
             return self.pattern.bind()
         function = inline(self.function)
         add_terms = function if self.axes else _as_table(function)
-        one_side = _for_one_side(add_terms, self.shape or (1,), int(not self.is_built_in))
+        one_side = for_one_side(add_terms, self.shape or (1,), int(not self.is_built_in))
         wrapper = _for_given_side(one_side) if self.scales else _for_both_sides(one_side)
         return Kernel(wrapper, function, {Board: self.game.board_type})
 
@@ -103,9 +111,10 @@ def _as_table(function: Callable[..., float]) -> Callable[..., None]:
     return add_number
 
 
-def _for_one_side(
+def for_one_side(
     add_terms: Callable[..., None], shape: tuple[int, ...], checked: int
 ) -> Callable[..., int]:
+    """A function that runs `add_terms` for one side, and returns the packed sum or records it."""
     size, lengths = math.prod(shape), shape[:MAX_AXES]
     axis_count = len(shape) if lengths == shape else 0
 

@@ -11,17 +11,19 @@ from numbers import Integral
 from typing import Any
 
 from evallearn.errors import InputError, unknown_name
-from evallearn.features.declaration import Declaration
+from evallearn.features.declaration import Axis, Declaration
 from evallearn.features.grid import default_fields
+from evallearn.features.pair_tables import pair_table_fields
 from evallearn.features.vetting import Vetted, vet
 from evallearn.games import Game, get_game
-from evallearn.games.blame import UserCodeError, place_of
+from evallearn.games.blame import UserCodeError
 from evallearn.games.grid import GridGame
 from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.native import Kernel
 
 MAX_WEIGHTS = 1 << 23  # entries in one model
-RICH_SET = "rich"  # of built-in features that are stronger than the default, given many games
+LARGE_SET = "large"  # of default features that are held back until a fit has `LARGE_ROWS`
+LARGE_ROWS = 1_000_000
 
 _vetting_lock = threading.RLock()
 
@@ -52,6 +54,11 @@ class Feature(Declaration):
         """Its compiled code. A user's feature is vetted first."""
         return super().kernel if self.is_built_in else self.vet().kernel
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it is held back until there are data for it."""
+        return LARGE_SET in self.sets
+
     def __reduce__(self) -> Any:
         return built_in_feature if self.is_built_in else get_feature, (self.game, self.name)
 
@@ -64,7 +71,7 @@ FeatureChoice = str | Feature | Iterable[str | Feature]
 
 _features: defaultdict[str, dict[str, Feature]] = defaultdict(dict)
 _displaced: dict[tuple[str, str], Feature] = {}  # built-in ones whose names users have taken
-_furnished: weakref.WeakSet[Game] = weakref.WeakSet()  # grid games that have their default features
+_furnished: weakref.WeakSet[Game] = weakref.WeakSet()  # games that have their free features
 
 
 def feature(
@@ -90,7 +97,8 @@ def feature(
         *table: The axes of its table of weights.
         depends_on: One of the game's `cache_keys`, such as "pawns"; its score is then cached.
         uses_scratch: False promises that it reads nothing that the game's `prepare` fills.
-        sets: Names that select it along with others. "default" is used when none are chosen.
+        sets: Names that select it along with others. "default" is used when none are chosen;
+            of those, any in "large" are held back until a fit has a million rows.
         textbook: Its weights in the `material` player. They are fitted without a ridge.
         needs_forcing_rows: Keep positions in check, or with a forced capture, in training.
         examples: Positions in which it is not zero, if it is too rare for random games to show.
@@ -108,16 +116,14 @@ def feature(
     if not isinstance(game, str | Game):
         raise InputError('name the game in the decorator, as in @feature("chess")')
     rules = get_game(game)
-    if not all(isinstance(x, Integral | Iterable) and not isinstance(x, str) for x in table):
-        raise InputError("each axis of a feature's table is a length, or a list of names")
-    axes = tuple(tuple(map(str, x)) if isinstance(x, Iterable) else int(x) for x in table)
+    axes = as_axes(table)
 
     def register(function: Callable[..., Any]) -> Feature:
         if not inspect.isfunction(function) or not function.__name__.isidentifier():
             raise InputError("@feature goes on a function that is written with `def`")
         made = Feature(
-            function.__name__, rules, function, axes, depends_on, uses_scratch, _several(sets),
-            None if textbook is None else tuple(textbook), needs_forcing_rows, _several(examples),
+            function.__name__, rules, function, axes, depends_on, uses_scratch, several(sets),
+            None if textbook is None else tuple(textbook), needs_forcing_rows, several(examples),
             scales=bool(scales),
         )  # fmt: skip
         add_feature(made)
@@ -126,7 +132,13 @@ def feature(
     return register
 
 
-def _several(texts: Sequence[str]) -> tuple[str, ...]:
+def as_axes(table: Sequence[int | Sequence[str]]) -> tuple[Axis, ...]:
+    if not all(isinstance(x, Integral | Iterable) and not isinstance(x, str) for x in table):
+        raise InputError("each axis of a feature's table is a length, or a list of names")
+    return tuple(tuple(map(str, x)) if isinstance(x, Iterable) else int(x) for x in table)
+
+
+def several(texts: Sequence[str]) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
@@ -147,7 +159,7 @@ def declared_features() -> list[Feature]:
 
 def _check_declaration(made: Feature) -> None:
     code = made.function.__code__
-    place = f"{place_of(made.function)}: {made.name}"
+    place = f"{made.place}: {made.name}"
     if min(made.shape, default=1) < 1 or made.size > MAX_WEIGHTS:
         raise UserCodeError(f"{place}: a table has from 1 to {MAX_WEIGHTS:,} entries")
     if any(len(set(axis)) < len(axis) for axis in made.axes if not isinstance(axis, int)):
@@ -166,9 +178,9 @@ def _check_declaration(made: Feature) -> None:
             f"{place}: {unknown_name('cache', made.depends_on, made.game.cache_keys)}"
         )
     if not made.is_built_in:
-        # Other features, and the rich set, came after users had chosen their own names.
+        # Any other built-in feature gives way, since it may be newer than the user's.
         usual = [x for x in list_features(made.game) if x.is_built_in and "default" in x.sets]
-        if made.name in {"all"}.union(*({x.name, *x.sets} - {RICH_SET} for x in usual)):
+        if made.name in {"all"}.union(*({x.name, *x.sets} for x in usual if not x.is_large)):
             raise UserCodeError(f"{place}: a built-in feature or set has this name; choose another")
 
 
@@ -177,18 +189,27 @@ def list_features(game: str | Game) -> list[Feature]:
     game = get_game(game)
     if game.name in BUILT_IN_GAMES:
         importlib.import_module(f"evallearn.features.{game.name}")
-    if isinstance(game, GridGame):
-        _add_grid_features(game)
+    else:
+        _add_free_features(game)
     # A game that was declared again leaves behind features compiled for its old board.
     return [each for each in _features[game.name].values() if each.game is game]
 
 
-def _add_grid_features(game: GridGame) -> None:
+def _add_free_features(game: Game) -> None:
+    """Give a user's game the features that follow from its grid, or from its items."""
     with _vetting_lock:
         if game not in _furnished:
-            for values in default_fields(game):
+            for values in default_fields(game) if isinstance(game, GridGame) else ():
                 _features[game.name][values["name"]] = Feature(**values, sets=("default",))
+            add_pair_tables(game, type(game).__module__, to_move=True, sets=("default",))
             _furnished.add(game)
+
+
+def add_pair_tables(game: str | Game, module: str, to_move: bool, sets: Sequence[str] = ()) -> None:
+    """Declare the pair tables of a game that lists its items, as features of `module`."""
+    game = get_game(game)
+    for values in pair_table_fields(game, module, to_move):
+        _features[game.name][values["name"]] = Feature(**values, sets=tuple(sets))
 
 
 def get_feature(game: Game, name: str) -> Feature:
@@ -203,17 +224,19 @@ def built_in_feature(game: Game, name: str) -> Feature:
     return _displaced.get((game.name, name)) or get_feature(game, name)
 
 
-def rich_features(game: Game) -> list[Feature]:
-    """The built-in features of the rich set. Most games have none."""
-    known = [built_in_feature(game, each.name) for each in list_features(game)]
-    return [each for each in known if each.is_built_in and RICH_SET in each.sets]
+def first_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
+    """The features named, but for the large tables that come only with the set "default"."""
+    items = choice_items(chosen)
+    others = [item for item in items if item != "default"]
+    named = select_features(game, others) if others else ()
+    return tuple(x for x in select_features(game, items) if x in named or not x.is_large)
 
 
 def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
-    """The features named, for a matrix: a set's features that scale the score are left out."""
+    """The features named, for a matrix. A set's features that scale the score are left out."""
     items = choice_items(chosen)
     named = {item if isinstance(item, str) else item.name for item in items}
-    selected = select_features(game, items)
+    selected = first_features(game, items)
     kept = tuple(each for each in selected if not each.scales)
     for each in selected:
         if each.scales and (each.name in named or not kept):

@@ -25,7 +25,6 @@ from evallearn.games.blame import (
     UserCodeError,
     compile_or_blame,
     error_in_play,
-    place_of,
     run_plainly,
 )
 from evallearn.native import Kernel
@@ -88,7 +87,7 @@ def vet(feature: Declaration) -> Vetted:
 
 
 def _fault(feature: Declaration, problem: str) -> UserCodeError:
-    return UserCodeError(f"{place_of(feature.function)}: {feature.name} {problem}")
+    return UserCodeError(f"{feature.place}: {feature.name} {problem}")
 
 
 def _spread(indices: NDArray[np.int64]) -> list[int]:

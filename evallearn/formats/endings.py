@@ -4,6 +4,12 @@ import functools
 import re
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
+from evallearn.datasets import GameBatch
+
+EXCERPT = "excerpt"  # the ending of a game that is known only up to some position
 TERMINATIONS = {"rules": "normal", "adjudicated": "adjudication", "time": "time forfeit"}
 
 _ENDINGS = {termination: ending for ending, termination in TERMINATIONS.items()}
@@ -48,3 +54,16 @@ def read_ending(termination: str, remarks: Iterable[str] = (), players: Iterable
             if pattern.search(text):
                 return ending
     return _ENDINGS.get(termination.lower(), termination)
+
+
+def forfeited(batch: GameBatch) -> NDArray[np.bool_]:
+    """Whether each game was decided off the board: by the clock, a crash, or the like."""
+    endings = set(filter(is_forfeit, set(batch.endings)))
+    if not endings:
+        return np.zeros(len(batch), bool)
+    return np.array([ending in endings for ending in batch.endings])
+
+
+def earned_results(batch: GameBatch) -> NDArray[np.float32]:
+    """Each game's result; NaN for a forfeit, which says nothing of the positions before it."""
+    return np.where(forfeited(batch), np.float32("nan"), batch.results)

@@ -1,5 +1,6 @@
 """Opening whatever holds games or labelled positions: a dataset folder, or somebody's file."""
 
+import hashlib
 import re
 import warnings
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
 from evallearn.formats.notation import find_notation, notations
 from evallearn.formats.reading import Chunk, GamesReader, Reader, Reading, has_game_on_each_line
-from evallearn.formats.text import TextFile, plain_suffix
+from evallearn.formats.text import TextFile, fingerprint, plain_suffix
 from evallearn.formats.values import PAWN
 from evallearn.formats.views import MaterialCheck, parse_view
 from evallearn.games import Game, get_game
@@ -221,6 +222,12 @@ class FileSource:
 
 
 Source = Dataset | FileSource
+
+
+def source_digest(source: Source) -> str:
+    """A fingerprint of its content, wherever it is."""
+    files = source.shards if isinstance(source, Dataset) else [source.path]
+    return hashlib.sha256("".join(map(fingerprint, files)).encode()).hexdigest()[:16]
 
 
 def open_source(

@@ -2,6 +2,7 @@
 
 from evallearn.games.board import CHANCE, DRAWN_BY_RULE, FINISHED, PLAYING, Board, MoveList
 from evallearn.games.game import Game, Position
+from evallearn.games.items import FoundItems, Items
 from evallearn.games.registry import game_names, get_game
 from evallearn.games.vetting import register_game
 
@@ -11,7 +12,9 @@ __all__ = [
     "FINISHED",
     "PLAYING",
     "Board",
+    "FoundItems",
     "Game",
+    "Items",
     "MoveList",
     "Position",
     "game_names",

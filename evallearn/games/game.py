@@ -20,6 +20,7 @@ from evallearn.games.board import (
     move_code,
     move_priority,
 )
+from evallearn.games.items import Items
 from evallearn.games.wrappers import WRAPPERS, Rule
 from evallearn.native import Kernel
 
@@ -47,6 +48,7 @@ class Game:
     typical_score: ClassVar[int] = 0  # the size of score that they suit; see `models.calibration`
     has_dead_draws: ClassVar[bool] = False  # whether a long level shuffle may be called a draw
     grid: ClassVar[Sequence[Sequence[str]]] = ()  # squares' names, top row first; "" is a gap
+    items: ClassVar[Items | None] = None  # what positions are made of, for pair tables
 
     # For `pattern`. `cell_state(board, side, cell)` is compiled, and indexes `cell_states`.
     cell_names: ClassVar[Sequence[str]] = ()  # by number

@@ -1,8 +1,10 @@
 """One generation after another: self-play, then a fit over the latest rows."""
 
+import functools
+import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,27 +13,22 @@ from typing import Any
 from evallearn.datasets import GameBatch
 from evallearn.errors import InputError
 from evallearn.execution import Execution
-from evallearn.learning.growth import GROWTH_FIT_STEPS, grown_features
+from evallearn.features.registry import LARGE_ROWS, select_features
 from evallearn.learning.recipe import (
+    EXACT_TERMS,
     FIT_STEPS,
     HEAD_START,
-    MOST_WINDOW_BYTES,
     Plan,
     Recipe,
     departures,
     plan,
-)
-from evallearn.learning.ridges import (
-    Ridges,
-    first_ridges,
-    fit_with,
-    size_on_trial,
-    try_other_ridges,
+    window_rows,
 )
 from evallearn.learning.run import Run
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.native.random import combine
+from evallearn.outputs.contents import read_manifest
 from evallearn.outputs.folder import output_folder, write_manifest
 from evallearn.players import Player, RandomPlayer, SearchPlayer
 from evallearn.run_folder import RunFolder
@@ -40,13 +37,23 @@ from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.selfplay.series import play_series
 from evallearn.storage import read_text, write_text
-from evallearn.training.fit import model_error
-from evallearn.training.labelled_rows import RowMaker
+from evallearn.training.fit import fit_model, model_error, model_parameters
+from evallearn.training.labelled_rows import LabelledGames, RowMaker
 from evallearn.training.labels import Labelling
-from evallearn.training.loading import make_blocks
-from evallearn.training.solver.blocks import Block
+from evallearn.training.loading import label_games
+from evallearn.training.memory import Memory
+from evallearn.training.ridges import adjusted_ridges, first_ridges
+from evallearn.training.solver.blocks import (
+    BlockStore,
+    Selection,
+    row_count,
+    sample_of,
+    term_count,
+)
 from evallearn.training.solver.fit import FitSettings
 
+_UNSEEN_TERMS = 3e7  # of a generation's new rows, by which the ridges and the errors are judged
+_RIDGES_EVERY = 5  # generations, while they are short
 _REHEARSAL_PLIES = 10
 
 
@@ -57,7 +64,7 @@ class LearnSettings:
     label: str = "td"
     seed: int = 0
     start: str | None = None  # the fingerprint of the model that the run began from
-    grows: bool = False  # whether the rich set takes over, once there are rows enough
+    grows: bool = False  # whether the default set's large tables join, once there are rows enough
 
     def __post_init__(self) -> None:
         Labelling(self.label)
@@ -78,32 +85,65 @@ def stored_recipe(run: Run) -> Recipe:
         raise InputError(f"the recipe of {run.path} is damaged: {error}") from None
 
 
+@dataclass(frozen=True)
+class _Played:
+    games: GameBatch
+    seconds: float
+
+
 class Learner:
-    def __init__(self, model: Model, settings: LearnSettings, execution: Execution) -> None:
-        self.model = model
+    """Plays and fits one generation after another.
+
+    The window holds games and labels, and makes their features as the fit reads them. Later
+    generations are played during the fit before them, by the model from before that fit.
+    """
+
+    def __init__(
+        self, model: Model, settings: LearnSettings, execution: Execution,
+        memory: str | float | None = None,
+    ) -> None:  # fmt: skip
+        self.model = self._previous = model
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self.fit_cpu_seconds = 0.0  # of the latest generation
         self._settings, self._execution = settings, execution
-        self._jobs, self._scheduler = execution.threads, execution.scheduler
-        self._fit = FitSettings(settings.method, jobs=self._jobs, max_steps=FIT_STEPS)
-        self._ridges = first_ridges(model, settings.recipe.ridge)
+        self._memory = Memory.of(memory, execution.threads)
+        self._fit = FitSettings(
+            settings.method, 0, self._memory.threads, self._memory.solver, FIT_STEPS,
+            exact_terms=EXACT_TERMS,
+        )  # fmt: skip
         self._head_start = HEAD_START if model.weights.any() else 0
-        self._window: deque[Block] = deque()
+        self._window = BlockStore(self._memory.games)
+        self._next: Future[_Played] | None = None
+        self._stopping = threading.Event()
         names = [each.name for each in model.features]
         self._described = {"game": model.game.name, "features": names, **settings.describe()}
 
     @property
     def seconds_spent(self) -> float:
-        return float(sum(each["play_seconds"] + each["fit_seconds"] for each in self.history))
+        return float(
+            sum(x.get("seconds", x["play_seconds"] + x["fit_seconds"]) for x in self.history)
+        )
+
+    @property
+    def is_playing(self) -> bool:
+        """Whether the next generation's games have been begun."""
+        return self._next is not None
 
     @contextmanager
     def claim_folder(self, path: Path) -> Iterator[RunFolder]:
         """Hold the run's folder, ready to carry on after any generations that it has."""
         self._rehearse()
-        with output_folder(path, "run", self._described, self._execution) as claimed:
+        with (
+            output_folder(path, "run", self._described, self._execution) as claimed,
+            closing(self._window),
+            ThreadPoolExecutor(1) as self._background,
+        ):
             self._folder = RunFolder(claimed.path)
-            self._restore(Run(claimed.path))
-            yield self._folder
+            try:
+                self._restore(Run(claimed.path))
+                yield self._folder
+            finally:
+                self._stopping.set()
 
     def write_manifest(self, **results: Any) -> None:
         path = self._folder.path
@@ -114,85 +154,100 @@ class Learner:
         self._fit.load_solver()
         conditions = Conditions(max_plies=_REHEARSAL_PLIES)
         job = SelfPlayJob(self.model.game, SearchPlayer(self.model), Limit(depth=1), conditions, 0)
-        self._extract(0, list(play_series(job, 1, 1, None, 1, self._scheduler)))
+        played = play_series(job, 1, 1, None, replace(self._execution, jobs=1))
+        for part in self._label(0, list(played)):
+            self._maker(0).describe(part)
 
     def _restore(self, run: Run) -> None:
         self.history += run.history
-        if self.history:
-            self.model = run.model(len(self.history) - 1)
-            self._set_ridges(self.history[-1].get("ridges", {}))
-            self._fill_window()
-
-    def _set_ridges(self, known: Ridges) -> None:
-        self._ridges = first_ridges(self.model, self._settings.recipe.ridge) | known
-
-    def _fill_window(self) -> None:
-        """Extract the latest rows from the stored games, with the present model's features."""
-        run, rows = Run(self._folder.path), [each["rows"] for each in self.history]
-        self._window.clear()
-        for number in reversed(range(len(rows))):
-            is_full = self._window_bytes() > MOST_WINDOW_BYTES
-            if is_full or sum(rows[number + 1 :]) >= self._window_rows(sum(rows)):
-                break
-            self._window.extendleft(self._extract(number, run.games(number).batches())[::-1])
+        rows = [each["rows"] for each in self.history]
+        for number in range(len(rows)):
+            if sum(rows[number + 1 :]) < window_rows(self._settings.recipe, sum(rows)):
+                self._add_rows(self._label(number, run.games(number).batches()))
+            if number >= len(rows) - 2:
+                self._previous, self.model = self.model, run.model(number)
         self._trim_window(sum(rows))
+        self._describe_window()
 
-    def _grow(self) -> None:
-        """Take up the rich set, if the window now has rows enough for it."""
-        features = grown_features(self.model, sum(map(len, self._window)))
-        if features is not None:
-            self.model = self.model.with_features(features)
-            self._set_ridges(self._ridges)
-            self._fill_window()
-            settings = replace(self._fit, max_steps=GROWTH_FIT_STEPS)
-            self.model = as_stored(fit_with(self._ridges, self.model, self._window, settings))
+    def step(self, is_out_of_time: Callable[[], bool], is_last: bool = True) -> None:
+        """Run the next generation, and store it. Self-play asks after each game whether to stop.
 
-    def step(self, is_out_of_time: Callable[[], bool]) -> None:
-        """Run the next generation, and store it. Self-play asks after each game whether to stop."""
+        Unless it `is_last`, the games of the one after it may be begun.
+        """
         number, began, cpu_began = len(self.history), time.monotonic(), time.process_time()
-        if self._settings.grows:
-            self._grow()
-        games = self._play(number, is_out_of_time)
-        played, cpu_played = time.monotonic(), time.process_time()
-        blocks = self._extract(number, [games])
-        entry: dict[str, Any] = {
-            "games": len(games),
-            "positions": games.positions,
-            "rows": sum(map(len, blocks)),
+        player = self._previous if number and self._plan(number).overlaps else self.model
+        played = self._next.result() if self._next else self._play(number, player, is_out_of_time)
+        self._next, self._previous = None, self.model
+        if self._plan(number + 1).overlaps and not is_last and not is_out_of_time():
+            task = functools.partial(self._play, number + 1, self.model, is_out_of_time)
+            self._next = self._background.submit(task)
+        fit_began, cpu_fit_began = time.monotonic(), time.process_time()
+        entry = {
+            "games": len(played.games),
+            "positions": played.games.positions,
             "nodes": self._plan(number).limit.nodes,
-            "draw_share": float((games.results == 0.5).mean()),
-            "holdout_mse": model_error(self.model, blocks, self._jobs),  # it has not seen them yet
+            "draw_share": float((played.games.results == 0.5).mean()),
+            **self._fit_with(self._label(number, [played.games])),
         }
-        size = size_on_trial(self._ridges, self.history)
-        if self._settings.recipe.ridge is None and size and self._window and blocks:
-            self._ridges = try_other_ridges(
-                self._ridges, size, self.model, self._window, blocks, self._fit
-            )
-        self._window += blocks
-        entry["is_crowded"] = self._window_bytes() > MOST_WINDOW_BYTES
-        self._trim_window(entry["rows"] + sum(each["rows"] for each in self.history))
-        if self._window:
-            self.model = as_stored(fit_with(self._ridges, self.model, self._window, self._fit))
-        entry["train_mse"] = model_error(self.model, blocks, self._jobs)
         saved = self._folder.generation_model_file(number)
         self.model.save(saved)
         write_text(self._folder.model_file, read_text(saved))
-        self.fit_cpu_seconds = time.process_time() - cpu_played
+        self.fit_cpu_seconds = time.process_time() - cpu_fit_began
         seconds = {
-            "play_seconds": played - began,
-            "fit_seconds": time.monotonic() - played,
+            "play_seconds": played.seconds,
+            "fit_seconds": time.monotonic() - fit_began,
+            "seconds": time.monotonic() - began,
             "cpu_seconds": time.process_time() - cpu_began,
         }
-        self.history.append(entry | {"ridges": self._ridges} | seconds)
+        self.history.append(entry | seconds)
         self.write_manifest()
 
-    def _plan(self, number: int) -> Plan:
-        crowded = sum(each.get("is_crowded", False) for each in self.history[:number])
-        return plan(self._settings.recipe, self.model.game, number + self._head_start, crowded)
+    def _fit_with(self, parts: Iterable[LabelledGames]) -> dict[str, Any]:
+        """Add a generation's rows to the window, and fit. Returns the figures of the fit."""
+        window, jobs = self._window, self._fit.jobs
+        old_blocks, old_rows = len(window), row_count(window)
+        self._add_rows(parts)
+        rows = row_count(window) - old_rows
+        unseen = list(sample_of(Selection(window, range(old_blocks, len(window))), _UNSEEN_TERMS))
+        holdout_mse, fitted = model_error(self.model, unseen, jobs), model_parameters(self.model)
+        ridges = first_ridges(fitted, self.history[-1].get("ridges", {}) if self.history else {})
+        is_streamed = term_count(window) > EXACT_TERMS
+        if self._settings.recipe.ridge is not None:
+            ridges = dict.fromkeys(ridges, self._settings.recipe.ridge)
+        elif old_rows and unseen and (is_streamed or len(self.history) % _RIDGES_EVERY == 0):
+            ridges = adjusted_ridges(fitted, ridges, old_rows, unseen, self._fit)
+        self._trim_window(rows + sum(each["rows"] for each in self.history))
+        if self._add_large_tables() or is_streamed:
+            self._describe_window()
+            unseen = [window[-1]] if unseen else []  # with the features that the fit will have
+        if len(window):
+            self.model = as_stored(fit_model(self.model, window, replace(self._fit, ridge=ridges)))
+        train_mse = model_error(self.model, unseen, jobs)
+        return {"rows": rows, "holdout_mse": holdout_mse, "train_mse": train_mse, "ridges": ridges}
 
-    def _play(self, number: int, is_out_of_time: Callable[[], bool]) -> GameBatch:
-        game, knows_nothing = self.model.game, not self.model.weights.any()
-        player: Player = RandomPlayer() if knows_nothing else SearchPlayer(self.model)
+    def _add_large_tables(self) -> bool:
+        """Returns whether any have joined the model now."""
+        if not self._settings.grows or row_count(self._window) < LARGE_ROWS:
+            return False
+        known = {each.name for each in self.model.features}
+        new = [
+            x for x in select_features(self.model.game, None) if x.is_large and x.name not in known
+        ]
+        self.model = self.model.with_features([*self.model.features, *new])
+        return bool(new)
+
+    def _describe_window(self) -> None:
+        """Features are kept in memory only while the exact solver reads them again and again."""
+        self._window.describe_with(self._maker(0).describe, 0)
+        if term_count(self._window) <= EXACT_TERMS:
+            self._window.describe_with(self._maker(0).describe, self._memory.rows)
+
+    def _plan(self, number: int) -> Plan:
+        return plan(self._settings.recipe, self.model.game, number + self._head_start)
+
+    def _play(self, number: int, model: Model, is_out_of_time: Callable[[], bool]) -> _Played:
+        began, game, knows_nothing = time.monotonic(), model.game, not model.weights.any()
+        player: Player = RandomPlayer() if knows_nothing else SearchPlayer(model)
         planned, seed = self._plan(number), combine(self._settings.seed, number)
         conditions = self_play_conditions(game, 0 if knows_nothing else planned.exploration)
         job = SelfPlayJob(
@@ -200,37 +255,41 @@ class Learner:
         )
         folder, batches = self._folder.generation(number), []
         with (
-            output_folder(folder, "dataset", job.settings(), Execution(resume=True)),
+            output_folder(folder, "dataset", _settings_of(job, folder), Execution(resume=True)),
             closing(
-                play_series(job, planned.games, job.task_size, folder, self._jobs, self._scheduler)
+                play_series(job, planned.games, job.task_size, folder, self._execution)
             ) as series,
         ):
             for batch in series:
                 batches.append(batch)
-                if is_out_of_time():
+                if self._stopping.is_set() or is_out_of_time():
                     break
-        return GameBatch.concatenate(batches)
+        return _Played(GameBatch.concatenate(batches), time.monotonic() - began)
 
-    def _extract(self, number: int, batches: Iterable[GameBatch]) -> list[Block]:
-        td_lambda = self._plan(number).td_lambda
-        labelling = Labelling(self._settings.label, td_lambda, seed=self._settings.seed)
-        maker = RowMaker(self.model.game, self.model.features, labelling)
+    def _maker(self, number: int) -> RowMaker:
+        settings = self._settings
+        labelling = Labelling(settings.label, self._plan(number).td_lambda, seed=settings.seed)
+        return RowMaker(self.model.game, self.model.features, labelling)
+
+    def _label(self, number: int, batches: Iterable[GameBatch]) -> Iterator[LabelledGames]:
         games = GameBatch.concatenate(list(batches))  # the same blocks, however it was sharded
-        return [block for block, _ in make_blocks(maker, [games], self._jobs) if len(block)]
+        return (rows for rows, _ in label_games(self._maker(number), [games], self._fit.jobs))
 
-    def _window_rows(self, rows_so_far: int) -> int:
-        """How many of the latest rows each fit sees. Older ones came from a weaker player."""
-        return int(self._settings.recipe.window * rows_so_far)
-
-    def _window_bytes(self) -> int:
-        return sum(block.rows.nbytes for block in self._window)
+    def _add_rows(self, parts: Iterable[LabelledGames]) -> None:
+        for part in parts:
+            self._window.append(part)
 
     def _trim_window(self, rows_so_far: int) -> None:
-        rows = sum(map(len, self._window))
-        size = self._window_bytes()
-        while len(self._window) > 1 and (
-            rows - len(self._window[0]) >= self._window_rows(rows_so_far)
-            or size > MOST_WINDOW_BYTES
-        ):
-            oldest = self._window.popleft()
-            rows, size = rows - len(oldest), size - oldest.rows.nbytes
+        spare = row_count(self._window) - window_rows(self._settings.recipe, rows_so_far)
+        for size in self._window.sizes[:-1]:
+            if size > spare:
+                break
+            self._window.drop_oldest()
+            spare -= size
+
+
+def _settings_of(job: SelfPlayJob, folder: Path) -> dict[str, Any]:
+    """Games that an earlier release began, to another plan, are kept as they are."""
+    if (folder / "dataset.json").exists():
+        return dict(read_manifest(folder, "dataset")["settings"])
+    return job.settings()

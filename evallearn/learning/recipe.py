@@ -5,6 +5,7 @@ generations first, since knowledge travels back from the ends of games only a fe
 and then slowly larger ones. docs/learning.md gives the reasons for the values.
 """
 
+import math
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -15,18 +16,22 @@ from evallearn.search.limit import Limit
 
 FIT_STEPS = 6  # each fit starts from the last, so it need not finish
 HEAD_START = 45  # generations skipped by a run that begins from a trained model
-MOST_WINDOW_BYTES = 4 << 30
+EXACT_TERMS = 7e7  # a window with more is streamed
 
 # A grid game's pattern tables need games more than depth, so it begins one ply ahead.
 _FIRST_NODES, _GRID_FIRST_NODES = 80, 1
 _EXPLORATION, _GRID_EXPLORATION = 0.01, 0.1
 
-_GAMES_GROWTH, _MOST_GAMES = 1.07, 20_000
+# While the model changes fast, generations are small. Later a fit is a pass over millions of rows.
+_EARLY_GENERATIONS = 55
+_EARLY_GROWTH, _LATE_GROWTH, _MOST_GAMES = 1.07, 1.15, 100_000
 _NODES_GROWTH, _MOST_NODES = 1.02, 5_000
 _FIRST_LAMBDA, _LAMBDA_DECAY = 0.97, 0.85
 # Once the search has grown so much, its scores count for more, and what follows them for less.
 _TRUSTED_GROWTH, _TRUST_POWER = 2.5, 0.75
 _LEVELLED_OFF = 300  # generations
+_OVERLAPPED_FROM = 30  # generations
+_SETTLED_ROWS = 2_000_000  # after which older games are nearly as good as new ones
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,12 +43,14 @@ class Recipe:
             search has grown 2.5 times. At 1, only results count.
         exploration: The share of moves that are random: by default 0.01, or 0.1 in a grid game.
             In a game with dice, none are.
-        window: The share of all the rows so far that each fit sees: the latest.
-        games: In the first generation. Each has 7% more, up to 20,000.
-        nodes: For a move in the first generation: by default 80, or 1 in a grid game. Each has 2%
-            more, up to 5,000. A search always finishes its first ply.
+        window: The share of the rows so far that each fit sees: the latest. It grows after two
+            million rows.
+        games: In the first generation. Each has 7% more, and later 15% more, up to 100,000.
+        nodes: For a move in the first generation: by default 80, or 1 in a grid game. They triple
+            over 55 generations, and grow again once the games cannot. A search always finishes its
+            first ply.
         ridge: The pull toward zero on all but material. By default it is chosen as the run goes,
-            for each size of table, from games that the fit has not seen.
+            for each table, from games that the fit has not seen.
 
     Raises:
         InputError: A value is out of range.
@@ -105,25 +112,32 @@ class Plan:
     td_lambda: float
     exploration: float
     short_openings: bool
+    overlaps: bool  # whether its games are played during the last generation's fit
 
 
-def plan(recipe: Recipe, game: Game, generation: int, crowded: int = 0) -> Plan:
-    """Generation 0 is the first. `crowded` counts the earlier ones that overfilled the window.
-
-    More games would not fit in it, so after each of those the search grows in their place.
-    """
+def plan(recipe: Recipe, game: Game, generation: int) -> Plan:
+    """Generation 0 is the first. Large tables gain more from games than from deeper searches."""
     step = min(generation, _LEVELLED_OFF)
-    crowded = min(crowded, step)
+    early = min(step, _EARLY_GENERATIONS)
+    games = recipe.games * _EARLY_GROWTH**early * _LATE_GROWTH ** (step - early)
+    steps_at_most = max(math.log(games / _MOST_GAMES, _LATE_GROWTH), 0)
     excess = max(_FIRST_LAMBDA - recipe.td_lambda, 0)
     is_grid = isinstance(game, GridGame)
     first_nodes = recipe.nodes or (_GRID_FIRST_NODES if is_grid else _FIRST_NODES)
-    nodes = min(round(first_nodes * _NODES_GROWTH**step * _GAMES_GROWTH**crowded), _MOST_NODES)
+    nodes = first_nodes * _NODES_GROWTH**early * _EARLY_GROWTH**steps_at_most
+    nodes = min(round(nodes), _MOST_NODES)
     trust = 1 if is_grid else max(nodes / first_nodes / _TRUSTED_GROWTH, 1) ** _TRUST_POWER
     usual_exploration = _GRID_EXPLORATION if is_grid else _EXPLORATION
     return Plan(
-        games=min(round(recipe.games * _GAMES_GROWTH ** (step - crowded)), _MOST_GAMES),
+        games=min(round(games), _MOST_GAMES),
         limit=Limit(nodes=nodes),
         td_lambda=(recipe.td_lambda + excess * _LAMBDA_DECAY**step) ** trust,
         exploration=usual_exploration if recipe.exploration is None else recipe.exploration,
         short_openings=is_grid,
+        overlaps=generation >= _OVERLAPPED_FROM,
     )
+
+
+def window_rows(recipe: Recipe, rows: int) -> int:
+    """How many of the latest rows a fit sees. Older ones came from a weaker player."""
+    return round(rows - (1 - recipe.window) * min(rows, math.sqrt(rows * _SETTLED_ROWS)))

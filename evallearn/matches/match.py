@@ -1,8 +1,10 @@
 """`match`: colour-swapped pairs of games between two players."""
 
+import functools
+import math
 import time
 import warnings
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -47,6 +49,19 @@ def tallied_pairs(
 def is_due_a_look(pairs: int) -> bool:
     """Whether to work out a quick match's figures: ever more rarely, as they take ever longer."""
     return pairs % (1 << max(pairs.bit_length() - _LOOKS_BITS, 0)) == 0
+
+
+def cause_to_stop(
+    tally: Tally, deadline: float, sprt: Sprt | None, llr: Callable[[], float]
+) -> str | None:
+    """Why a match should end after this pair: "test", "openings" or "minutes"; or None."""
+    if sprt is not None:
+        is_due = not tally.is_quick or is_due_a_look(tally.played)
+        if is_due and decision(llr(), sprt) != "undecided":
+            return "test"
+    if tally.only_repeats and (sprt is not None or math.isfinite(deadline)):
+        return "openings"
+    return "minutes" if time.monotonic() >= deadline else None
 
 
 @protects_inputs
@@ -120,8 +135,8 @@ def match(
         MatchOpenings.of(game, openings, pairs, seed), outputs.keeps_games,
     )  # fmt: skip
     with ExitStack() as stack:
-        workers = stack.enter_context(open_workers(job, jobs, scheduler))
-        began = time.monotonic()  # after any compiling
+        workers = stack.enter_context(open_workers(job, execution))
+        deadline = time.monotonic() + (math.inf if seconds is None else seconds)  # after compiling
         plan = {"pairs": pairs, "sprt": sprt and sprt.to_json()}
         folder, save = stack.enter_context(outputs.opened(job.settings() | plan, players))
         tallies = stack.enter_context(closing(tallied_pairs(workers, job, pairs, folder)))
@@ -131,19 +146,11 @@ def match(
             save(tally.last_pair)
             bar.set_postfix_str(str(tally.pentanomial), refresh=False)
             bar.update()
-            if seconds is not None and time.monotonic() - began >= seconds:
-                break
-            if sprt is not None and _ends_the_test(tally, sprt, quick):
+            if cause_to_stop(tally, deadline, sprt, functools.partial(tally.llr, sprt)):
                 break
     result = tally.result(sprt)
     warn_of_repeats(job, result)
     return result
-
-
-def _ends_the_test(tally: Tally, sprt: Sprt, quick: bool) -> bool:
-    if quick and not is_due_a_look(tally.played):
-        return False
-    return tally.only_repeats or decision(tally.llr(sprt), sprt) != "undecided"
 
 
 def warn_of_repeats(job: MatchJob, result: MatchResult) -> None:

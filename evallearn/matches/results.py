@@ -141,6 +141,10 @@ class Tally:
         return len(self._pairs)
 
     @property
+    def is_quick(self) -> bool:
+        return self._job.conditions.quick
+
+    @property
     def last_pair(self) -> GameBatch:
         return self._pairs[-1]
 
@@ -189,9 +193,10 @@ class Tally:
     def estimate(self) -> Estimate:
         return self._expected.estimate()
 
-    def llr(self, sprt: Sprt) -> float:
-        is_quick = self._job.conditions.quick
-        return self.estimate().llr(sprt) if is_quick else sprt.llr(self.pentanomial)
+    def llr(self, sprt: Sprt | None) -> float:
+        if sprt is None:
+            return 0
+        return self.estimate().llr(sprt) if self.is_quick else sprt.llr(self.pentanomial)
 
     def stats(self, sprt: Sprt | None = None) -> MatchStats:
         counted = match_stats(self.pentanomial, sprt)

@@ -21,6 +21,7 @@ from evallearn.features.terms import Record
 from evallearn.games import Board, Game
 from evallearn.models.fusion import scoring_calls
 from evallearn.models.headroom import lay_out, unpacked
+from evallearn.models.pair_sum import PairSum, new_pair_sum
 from evallearn.native import Pointer, Struct, inline, kernel
 from evallearn.native.primitives import call, elements_from, local, prefetch, shifted, word_at
 
@@ -52,6 +53,8 @@ class Evaluator(FeatureCalls):
     uncached_count: int
     groups: Pointer[_CachedGroup]
     group_count: int
+    pair_sums: Pointer[PairSum]
+    pair_sum_count: int
     scaling_calls: Pointer[FeatureCall]
     scaling_count: int
 
@@ -73,7 +76,7 @@ class Evaluator(FeatureCalls):
     def score(self, board: Board) -> int:
         """The static score for the first player."""
         self.prepare(board)
-        return self.prepared_score(board)
+        return self.prepared_score(board, 0)
 
     @inline
     def prepare(self, board: Board) -> None:
@@ -83,8 +86,11 @@ class Evaluator(FeatureCalls):
         if self.prepare_address:
             call(self.prepare_address, board)
 
-    def prepared_score(self, board: Board) -> int:
+    def prepared_score(self, board: Board, plies: int) -> int:
+        """`plies` is how many of the boards before it on its stack are its ancestors."""
         total = self._sum(board, 0, self.uncached_count)
+        for index in range(self.pair_sum_count):
+            total += call(self.pair_sums[index].address, board, self.pair_sums[index], plies)
         for index in range(self.group_count):
             group = self.groups[index]
             key, entry = word_at(board, group.key_offset), group.entry(board)
@@ -103,7 +109,8 @@ def bind_evaluator(
     layout = lay_out(features, packed_weights)
     if layout is None:
         return _bind_large(game, features, packed_weights)
-    calls = scoring_calls(features, layout.offsets, fused)
+    calls = scoring_calls(layout.offsets, fused)
+    pair_sums = [new_pair_sum(game, table) for table in layout.pair_weights] if fused else []
     caches = [each.cache for each in calls]
     groups = [
         _CachedGroup(
@@ -122,10 +129,12 @@ def bind_evaluator(
         uncached_count=caches.count(None),
         groups=np.array([group.to_row() for group in groups], np.uint8),
         group_count=len(groups),
-        scaling_calls=scaling_calls_of(features, layout.offsets),
+        pair_sums=np.array([each.to_row() for each in pair_sums], np.uint8),
+        pair_sum_count=len(pair_sums),
+        scaling_calls=scaling_calls_of(features, list(layout.offsets.values())),
         scaling_count=sum(each.scales for each in features),
     )
-    evaluator.keep_alive(groups)
+    evaluator.keep_alive([groups, pair_sums])
     return evaluator
 
 

@@ -18,7 +18,7 @@ from evallearn.features.form import Floats
 from evallearn.features.plugins import NO_FILE, source_name
 from evallearn.features.registry import Feature, built_in_feature, get_feature, list_features
 from evallearn.games import Game, game_names, get_game
-from evallearn.games.blame import UserCodeError, place_of
+from evallearn.games.blame import UserCodeError
 from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.run_folder import RunFolder
 from evallearn.storage import read_document, write_text
@@ -138,7 +138,7 @@ def _find_feature(game: Game, entry: dict[str, Any]) -> Feature:
         raise InputError(f"{name} {was} the score when the model was trained, and now {now} it")
     if "values" in entry and entry["values"] != feature.vet().digest:
         raise InputError(
-            f"the values of {name} ({place_of(feature.function)}) have changed since the model was "
+            f"the values of {name} ({feature.place}) have changed since the model was "
             "trained; restore the feature, or train again"
         )
     return feature

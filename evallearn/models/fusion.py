@@ -6,7 +6,7 @@ fused apart from users', since only their code can be kept from one run to the n
 
 import functools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from evallearn.features.registry import Feature
@@ -22,14 +22,15 @@ class ScoringCall(NamedTuple):
     offset: int
 
 
-def scoring_calls(
-    features: Sequence[Feature], offsets: Sequence[int], fused: bool
-) -> list[ScoringCall]:
-    """Calls that add up to the unscaled score: the uncached first, then each cache's together."""
+def scoring_calls(offsets: Mapping[Feature, int], fused: bool) -> list[ScoringCall]:
+    """Calls that add up to the unscaled score: the uncached first, then each cache's together.
+
+    `fused` leaves out the pair features, which a `PairSum` then adds.
+    """
     calls = []
     groups: defaultdict[bool, list[tuple[Feature, int]]] = defaultdict(list)
-    for each, offset in zip(features, offsets, strict=False):
-        if each.scales:
+    for each, offset in offsets.items():
+        if each.scales or (fused and each.pair is not None):
             continue
         if fused and each.depends_on is None and each.pattern is None:
             groups[each.is_built_in].append((each, offset))

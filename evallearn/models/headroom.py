@@ -4,6 +4,7 @@ A feature adds at most its largest weight times the sum of its values' sizes. Th
 a built-in feature or a grid's pattern. A user's gets a limit, which it checks in every position.
 """
 
+import functools
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.features.registry import Feature
+from evallearn.models.pair_weights import pair_weights
 
 BUILT_IN_MAGNITUDE = 1024  # no built-in feature's values come to more, net of the other side's
 _CAPACITY = 0.999 * (1 << 31) / WEIGHT_UNIT  # points in half of a packed total
@@ -25,7 +27,11 @@ class Layout:
     """Packed weights as features are handed them: a user's follow its limit; a pattern's, 0."""
 
     weights: NDArray[np.int64]
-    offsets: list[int]
+    offsets: dict[Feature, int]
+
+    @functools.cached_property
+    def pair_weights(self) -> list[NDArray[np.int64]]:
+        return pair_weights(self.weights, self.offsets)
 
 
 _layouts: dict[int, Layout | None] = {}  # by the id of a model's packed weights, while they live
@@ -60,5 +66,5 @@ def _new_layout(features: Sequence[Feature], packed: NDArray[np.int64]) -> Layou
     limits = [int(allowed[each] * room / needed) if each in allowed else 0 for each in users]
     starts = [offsets[features.index(each)] for each in users]
     shifts = np.cumsum([not each.is_built_in for each in features]).tolist()
-    moved = [offset + shift for offset, shift in zip(offsets, shifts, strict=False)]
+    moved = {x: at + shift for x, at, shift in zip(features, offsets, shifts, strict=False)}
     return Layout(np.insert(packed, np.array(starts, int), np.array(limits, int)), moved)

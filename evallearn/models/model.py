@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.display import html_table
-from evallearn.errors import DataWarning, InputError, unknown_name
+from evallearn.errors import InputError, unknown_name
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.form import (
     LINKS,
@@ -25,10 +24,8 @@ from evallearn.features.form import (
 )
 from evallearn.features.registry import (
     MAX_WEIGHTS,
-    RICH_SET,
     Feature,
     FeatureChoice,
-    choice_items,
     list_features,
     select_features,
 )
@@ -170,22 +167,12 @@ class Model:
 
     def with_features(self, features: FeatureChoice) -> "Model":
         """A model of other features. Those that this one has keep their weights; the rest get 0."""
-        items = choice_items(features)
-        chosen = select_features(self.game, items)
-        if "default" in items:
-            self._warn_of_lost_features(chosen)
+        chosen = select_features(self.game, features)
         parts = [
             self.weights_of(each.name) if each in self.features else np.zeros((each.size, 2))
             for each in chosen
         ]
         return replace(self, features=chosen, weights=np.concatenate(parts))
-
-    def _warn_of_lost_features(self, chosen: tuple[Feature, ...]) -> None:
-        """The model `default` and the set `default` need not have the same features."""
-        lost = [each.name for each in self.features if RICH_SET in each.sets and each not in chosen]
-        if lost:
-            message = f"the set default lacks this model's {', '.join(lost)}; the set rich has them"
-            warnings.warn(message, DataWarning, stacklevel=3)
 
     @functools.cached_property
     def _packed_weights(self) -> NDArray[np.int64]:
@@ -198,14 +185,17 @@ class Model:
         weights = self._packed_weights.astype("<i8").tobytes()
         return hashlib.sha256(names.encode() + weights).hexdigest()[:16]
 
-    def bind(self) -> Evaluator:
-        """The model for compiled code, in one thread of this process."""
-        return bind_evaluator(self.game, self.features, self._packed_weights, fused=True)
+    def bind(self, fused: bool = True) -> Evaluator:
+        """The model for compiled code, in one thread of this process.
+
+        A `fused` one takes longer to compile, and is faster in a search.
+        """
+        return bind_evaluator(self.game, self.features, self._packed_weights, fused)
 
     def score_boards(self, boards: NDArray[np.uint8]) -> NDArray[np.int64]:
         """The score of each row of `Game.read_many`, exactly as the search computes it."""
         scores = np.zeros(len(boards), np.int64)
-        evaluator = bind_evaluator(self.game, self.features, self._packed_weights, fused=False)
+        evaluator = self.bind(fused=False)
         score_boards(evaluator, boards, self.game.board_type.itemsize, len(boards), scores)
         return scores
 

@@ -14,7 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MAX_JOBS = 4096
-_TASKS_PER_THREAD = 3  # under way at a time
+_TASKS_PER_THREAD = 3  # under way beyond the one that is awaited
 
 
 class StopFlag(Struct):
@@ -43,7 +43,11 @@ def threads_refused(count: int) -> OSError:
 
 
 def map_threads(
-    function: Callable[[T], R], items: Iterable[T], jobs: int, stop: StopFlag | None = None
+    function: Callable[[T], R],
+    items: Iterable[T],
+    jobs: int,
+    stop: StopFlag | None = None,
+    ahead: int = _TASKS_PER_THREAD,
 ) -> Generator[R, None, None]:
     """Apply `function` on worker threads, taking items only as needed, and yield in order.
 
@@ -63,7 +67,7 @@ def map_threads(
                 under_way.append(pool.submit(work, item))
             except RuntimeError:
                 raise threads_refused(jobs) from None
-            if len(under_way) >= _TASKS_PER_THREAD * jobs:
+            if len(under_way) > ahead * jobs:
                 yield under_way.popleft().result()
         while under_way:
             yield under_way.popleft().result()

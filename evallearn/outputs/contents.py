@@ -15,7 +15,8 @@ from evallearn.storage import PARTIAL_SUFFIX, read_document
 
 LOCK = ".lock"
 LEFTOVERS = f".*.{'[0-9a-f]' * 8}{PARTIAL_SUFFIX}"
-TRIAL_CONTENTS = ("model.json", "control.json", "games", "report.html")
+TRIAL_FILES = ("model.json", "control.json", "report.html")
+QUICK_GAMES, DEEPER_GAMES, ALONE = "games", "deeper", "alone"  # the folders of a trial
 SPSA_PAGE = "report.html"
 DISCOVERY_CONTENTS = ("features.py", "model.json", "report.html", "rounds")
 
@@ -36,7 +37,12 @@ def _dataset_in(folder: str, *more: str) -> tuple[str, ...]:
 
 _SHARDS = tuple(f"games-{'[0-9]' * 10}.{suffix}" for suffix in ("parquet", "damaged"))
 _GENERATIONS, _MODEL, _REPORT = RUN_CONTENTS
-_GAMES, _ROUNDS = TRIAL_CONTENTS[2], DISCOVERY_CONTENTS[3]
+_ROUNDS = DISCOVERY_CONTENTS[3]
+_TRIAL_GAMES = [
+    f"{owner}{games}"
+    for owner in ("", f"{ALONE}/{'[0-9]' * 4}/")
+    for games in (QUICK_GAMES, f"{DEEPER_GAMES}-[12]")
+]
 KINDS = {
     "dataset": Kind(DATASET_VERSION, _SHARDS, ("games-*.parquet",)),
     "run": Kind(
@@ -45,7 +51,13 @@ KINDS = {
         (f"{_GENERATIONS}/*/*",),
     ),
     "trial": Kind(
-        1, (*(x for x in TRIAL_CONTENTS if x != _GAMES), *_dataset_in(_GAMES)), (f"{_GAMES}/*",)
+        1,
+        (
+            *TRIAL_FILES,
+            f"{ALONE}/{'[0-9]' * 4}/{_MODEL}",
+            *(name for games in _TRIAL_GAMES for name in _dataset_in(games)),
+        ),
+        tuple(f"{games}/*" for games in _TRIAL_GAMES),
     ),
     "spsa": Kind(1, (PLAYER_FILE, MODEL_FILE, SPSA_PAGE)),
     "discovery": Kind(

@@ -23,6 +23,9 @@ from evallearn.outputs.replacement import (
 )
 from evallearn.storage import NO_ROOM, write_text
 
+# They are compared only where both manifests have them: an older one may differ in that.
+_OPTIONAL_SETTINGS = {"limit", "ridge", "data_digest"}
+
 
 class WorthlessOutputError(InputError):
     """Bad input that spoils all that a command has written so far."""
@@ -211,8 +214,9 @@ def _differences(stored: Any, given: Any, name: str) -> Iterator[str]:
 
 
 def _require_same(path: Path, stored: Any, given: Any) -> None:
-    if isinstance(stored, dict) and "limit" not in given:  # release 2 stored an unused one too
-        stored.pop("limit", None)
+    if isinstance(stored, dict):
+        unsaid = _OPTIONAL_SETTINGS - (stored.keys() & given.keys())
+        stored, given = ({k: x[k] for k in x if k not in unsaid} for x in (stored, given))
     differences = list(_differences(stored, given, ""))
     if differences:
         raise InputError(f"cannot resume {path} with other settings: {'; '.join(differences)}")

@@ -17,7 +17,8 @@ from evallearn.players.player import Choice, CompiledSeat, Player, Seat
 from evallearn.search.deepening import new_searcher, set_margins, table_bytes_for
 from evallearn.search.expectiminimax import new_dice_searcher
 from evallearn.search.limit import Limit
-from evallearn.search.rollouts import RolloutPolicy, new_random_agent, new_rollout_agent
+from evallearn.search.rollout_agents import new_random_agent, new_rollout_agent
+from evallearn.search.rollouts import RolloutPolicy
 from evallearn.search.state import Searcher
 from evallearn.search.table import MAX_TABLE_MEGABYTES, NEAR_BYTES
 from evallearn.search.team import MAX_THREADS, Team

@@ -1,32 +1,37 @@
 """Monte Carlo rollouts: playing a position out, as a player and as a label."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.datasets.batch import NO_SCORE
 from evallearn.errors import InputError, require_range
+from evallearn.features.form import MAX_SCORE
 from evallearn.games import CHANCE, Game
 from evallearn.games.board import (
     MAX_GAME_PLIES,
-    MAX_MOVES,
     PLAYING,
     Board,
     MoveList,
     Rules,
-    move_code,
 )
 from evallearn.models import Model
 from evallearn.models.evaluator import Evaluator
-from evallearn.native import Array, Pointer, Struct, kernel, sized
+from evallearn.models.opening import MODEL_NAMES, open_model
+from evallearn.native import Pointer, Struct, kernel
 from evallearn.native.primitives import address_of, call, copy_bytes, local, shifted
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
-from evallearn.search.agent import STACK_ROOM, UNLIMITED, Agent
-from evallearn.search.limit import MAX_DEPTH
-from evallearn.search.scores import for_mover, result_of_score, score_of_result
+from evallearn.search.agent import STACK_ROOM
+from evallearn.search.ordering import pick_best
+from evallearn.search.scores import (
+    INFINITE,
+    final_score,
+    for_mover,
+    result_of_score,
+)
 
 ROLLOUTS_PER_DEPTH = 8  # for each move, when the limit is a depth
 
@@ -35,44 +40,73 @@ ROLLOUTS_PER_DEPTH = 8  # for each move, when the limit is a depth
 _USUAL_HEIGHT, _GREATEST_HEIGHT = 16, STACK_ROOM // 2
 
 
+_USUAL_CUTOFF = 16  # plies
+_USUAL_GREEDY = 0.9  # for a model other than the material
+_EXCHANGE_PLIES, _BLIND_EXCHANGE_PLIES = 8, 2  # the latter where no move is marked as noisy
+
+
 @dataclass(frozen=True)
 class RolloutPolicy:
-    """How rollouts are played. By default: uniformly at random, to the end of the game.
+    """How rollouts are played.
 
-    model: guides the moves, and scores a rollout that is cut off.
-    greedy: with a model, the share of moves that are its favourite one ply deep; others are random.
-    cutoff: plies after which the model's score ends the rollout.
+    By default each move is a random one among those that win the most material once the exchanges
+    are over, and the material ends a rollout after 16 plies. In a game with no material, or with
+    the model "zero", the moves are uniformly random to the end of the game.
+
+    Attributes:
+        model: Guides the moves, and scores a rollout that is cut off.
+        greedy: The share of moves that are the model's favourite; others are random. By default 1
+            for the material, and else 0.9.
+        cutoff: Plies after which the model's score ends the rollout.
     """
 
     model: Model | None = None
-    greedy: float = 0.9
+    greedy: float | None = None
     cutoff: int | None = None
 
     def __post_init__(self) -> None:
-        require_range("greedy", self.greedy, 0, 1)
-        if self.cutoff is not None:
-            require_range("cutoff", self.cutoff, 0, MAX_GAME_PLIES)
-            if self.model is None:
-                raise InputError("a rollout cutoff needs a model to score the position reached")
+        require_range("greedy", self.greedy or 0, 0, 1)
+        require_range("cutoff", self.cutoff or 0, 0, MAX_GAME_PLIES)
 
     def describe(self) -> dict[str, Any]:
-        if self.model is None:
-            return {}
-        return {"model": self.model.fingerprint, "greedy": self.greedy, "cutoff": self.cutoff}
+        model = "default" if self.model is None else self.model.fingerprint
+        return {"model": model, "greedy": self.greedy, "cutoff": self.cutoff}
+
+    @staticmethod
+    def described(fields: Mapping[str, Any], game: Game) -> "RolloutPolicy":
+        """What `describe` gave. With no model, it is of a release whose default was uniform."""
+        options, wanted = (fields.get("greedy"), fields.get("cutoff")), fields.get("model")
+        if wanted == "default":
+            return RolloutPolicy(None, *options)
+        for name in MODEL_NAMES[::-1]:
+            model = open_model(name, game)
+            if wanted in (None, model.fingerprint):
+                return RolloutPolicy(model, *options)
+        raise InputError("the model that guided these rollouts is not at hand")
 
     def bind(self, game: Game, random: Random) -> "Roller":
         """The policy for compiled code, in one thread."""
-        if self.model is not None and self.model.game is not game:
-            raise InputError(f"this is a model of {self.model.game.name}, not of {game.name}")
-        sampler = vars(type(game)).get("move_sampler") if self.model is None else None
+        material = Model.material(game)
+        model = material if self.model is None else open_model(self.model, game)
+        is_material, cutoff = model.fingerprint == material.fingerprint, self.cutoff
+        greedy = (1.0 if is_material else _USUAL_GREEDY) if self.greedy is None else self.greedy
+        if not model.features or (self.model is None and (game.has_dice or not greedy)):
+            if cutoff is not None:
+                raise InputError("a rollout cutoff needs a model to score the position reached")
+            sampler = vars(type(game)).get("move_sampler")
+            return Roller(
+                sampler_address=0 if sampler is None else sampler.address, rules=game.rules,
+                random=random, cutoff=MAX_GAME_PLIES,
+            )  # fmt: skip
+        if cutoff is None:
+            cutoff = _USUAL_CUTOFF if self.model is None else MAX_GAME_PLIES
+        has_noisy = "generate_noisy" in game.kernels
         return Roller(
-            sampler_address=0 if sampler is None else sampler.address,
-            rules=game.rules,
-            random=random,
-            evaluator=None if self.model is None else self.model.bind(),
-            greedy=0.0 if self.model is None else self.greedy,
-            cutoff=MAX_GAME_PLIES if self.cutoff is None else self.cutoff,
-        )
+            rules=game.rules, random=random, evaluator=model.bind(), greedy=greedy, cutoff=cutoff,
+            is_material=is_material and not game.has_dice,
+            exchange_plies=_EXCHANGE_PLIES if has_noisy else _BLIND_EXCHANGE_PLIES,
+            move_lists=MoveList.allocate(_EXCHANGE_PLIES + 1),
+        )  # fmt: skip
 
 
 class Roller(Struct):
@@ -82,6 +116,9 @@ class Roller(Struct):
     sampler_address: int  # or 0
     greedy: float
     cutoff: int
+    is_material: int  # 1 if no quiet move changes the evaluator's score
+    exchange_plies: int
+    move_lists: MoveList
     plies: int  # played so far, over all rollouts
 
     def static_result(self, board: Board) -> float:
@@ -89,18 +126,9 @@ class Roller(Struct):
             return self.rules.share(self.rules.outcome(board))
         if address_of(self.evaluator) == 0:
             return 0.5
-        return result_of_score(self.evaluator.score(board))
-
-    def favourite(self, board: Board, moves: MoveList) -> int:
-        """The move to the best static result. Ties go to a random one."""
-        best, best_move, ties = -2.0, 0, 0
-        for index in range(moves.count):
-            result = self.static_result(self.rules.play(board, moves.moves[index]))
-            result = -result if board.side == 1 else result
-            ties = 1 if result > best else ties + (result == best)
-            if result >= best and (ties == 1 or self.random.below(ties) == 0):
-                best, best_move = result, moves.moves[index]
-        return best_move
+        plies = self.exchange_plies if self.cutoff else 0
+        score = _settled_score(self, board, self.move_lists, -INFINITE, INFINITE, plies)
+        return result_of_score(min(max(score, -MAX_SCORE), MAX_SCORE))
 
     def sampled_move(self, board: Board) -> int:
         """A random move by the game's shortcut, or -1 if it has none or the game may be over."""
@@ -114,7 +142,7 @@ class Roller(Struct):
         if board.side == CHANCE:
             return moves.random_roll(self.random)
         if self.greedy > 0 and self.random.uniform() < self.greedy:
-            return self.favourite(board, moves)
+            return _favourite(self, board, moves)
         return moves.random_move(self.random)
 
     def roll(self, board: Board) -> float:
@@ -136,63 +164,54 @@ class Roller(Struct):
                 board, height = foot, 1
 
 
-class RolloutAgent(Agent):
-    """Flat Monte Carlo: rounds of one rollout for each move, then the best mean."""
-
-    roller: Roller
-    totals: Array[float] = sized(MAX_MOVES)
-    visits: Array[int] = sized(MAX_MOVES)
-
-
-def _roll_round(agent: RolloutAgent, board: Board, moves: MoveList) -> bool:
-    """Returns whether there is time for another. The first round always finishes."""
+@kernel
+def _settled_score(
+    roller: Roller, board: Board, moves: MoveList, low: int, high: int, plies: int
+) -> int:
+    """The first player's score once the exchanges are over: a bare quiescence search."""
+    rules, sign = roller.rules, for_mover(board, 1)
+    is_blind = rules.generate_noisy_address == 0 and plies > 0
+    lists_all = board.forcing or is_blind
+    if board.ending != PLAYING or (lists_all and rules.generate(board, moves) == 0):
+        return sign * final_score(rules, board, 0)
+    static = roller.evaluator.score(board)
+    if plies == 0 or board.side == CHANCE:
+        return static
+    best = -sign * INFINITE if board.forcing else static
+    if not lists_all:
+        rules.generate_noisy(board, moves)
     for index in range(moves.count):
-        if (agent.depth > 0 or agent.stop.is_raised()) and agent.must_stop():
-            return False
-        agent.roller.plies = 1
-        agent.totals[index] += agent.roller.roll(agent.rules.play(board, moves.moves[index]))
-        agent.visits[index] += 1
-        agent.nodes += agent.roller.plies
-    return agent.soft_time == UNLIMITED or agent.elapsed() < agent.soft_time
+        low, high = (max(low, best), high) if sign > 0 else (low, min(high, best))
+        if low >= high:
+            break
+        move = pick_best(moves, index, moves.count)
+        if board.forcing or is_blind or rules.exchange_at_least(board, move, 0):
+            child = rules.play(board, move)
+            if board.forcing or not is_blind or sign * (roller.evaluator.score(child) - static) > 0:
+                score = _settled_score(roller, child, moves.following(), low, high, plies - 1)
+                best = sign * max(sign * best, sign * score)
+    return best
 
 
-@kernel
-def _choose(agent: RolloutAgent, board: Board) -> None:
-    agent.begin()
-    moves = local(MoveList)
-    count = agent.rules.generate(board, moves)
-    for index in range(count):
-        agent.totals[index], agent.visits[index] = 0.0, 0
-    rounds = UNLIMITED if agent.depth_limit == MAX_DEPTH else ROLLOUTS_PER_DEPTH * agent.depth_limit
-    while agent.depth < rounds and _roll_round(agent, board, moves):
-        agent.depth += 1
-    agent.depth //= ROLLOUTS_PER_DEPTH
-    agent.score = -UNLIMITED
-    start = agent.random.below(count)  # so that ties do not favour the generator's first move
-    for offset in range(count):
-        index = (start + offset) % count
-        # Half a drawn rollout keeps an unbroken run of wins from reading as a proof.
-        mean = (agent.totals[index] + 0.25) / (agent.visits[index] + 0.5)
-        score = for_mover(board, score_of_result(mean))
-        if score > agent.score:
-            agent.move, agent.score = move_code(moves.moves[index]), score
-
-
-def new_rollout_agent(game: Game, policy: RolloutPolicy, random: Random) -> RolloutAgent:
-    return RolloutAgent(
-        choose_address=_choose.address, rules=game.rules, roller=policy.bind(game, random)
-    )
-
-
-@kernel
-def _choose_at_random(agent: Agent, board: Board) -> None:
-    moves = local(MoveList)
-    agent.rules.generate(board, moves)
-    agent.move, agent.score = move_code(moves.random_move(agent.random)), NO_SCORE
-
-
-def new_random_agent(game: Game) -> Agent:
-    return Agent(choose_address=_choose_at_random.address, rules=game.rules)
+def _favourite(roller: Roller, board: Board, moves: MoveList) -> int:
+    """A random one of the moves with the best score once the exchanges are over."""
+    sign, lists, plies = for_mover(board, 1), roller.move_lists, roller.exchange_plies
+    enough = INFINITE
+    if roller.is_material:  # then the first move that loses nothing will do
+        enough = sign * _settled_score(roller, board, lists, -INFINITE, INFINITE, plies)
+    best, best_move = -INFINITE, moves.moves[0]
+    for index in range(moves.count):
+        other = index + roller.random.below(moves.count - index)
+        move, moves.moves[other] = moves.moves[other], moves.moves[index]
+        low, high = (best, enough) if sign > 0 else (-enough, -best)
+        score = sign * _settled_score(
+            roller, roller.rules.play(board, move), lists, low, high, plies
+        )
+        if score > best:
+            best, best_move = score, move
+        if best >= enough:
+            break
+    return best_move
 
 
 @kernel

@@ -64,7 +64,7 @@ class Searcher(Agent):
         self.evaluator.prepare(board)  # while the cache's word arrives from memory
         evaluation = self.evaluations.score(board.key)
         if evaluation == NOT_EVALUATED:
-            evaluation = self.evaluator.prepared_score(board)
+            evaluation = self.evaluator.prepared_score(board, frame.ply)
             self.evaluations.store(board.key, evaluation)
         frame.correction = self.history.correction(self.margins, board, frame)
         score = for_mover(board, evaluation) + frame.correction

@@ -60,15 +60,11 @@ class ShardWriter:
 
 
 @contextmanager
-def open_workers(
-    job: Job, execution: Execution | int | None, scheduler: str | None = None
-) -> Iterator[Workers]:
+def open_workers(job: Job, execution: Execution) -> Iterator[Workers]:
     """Threads, or the execution's Dask cluster, ready to play. Leaving stops their games.
 
     It refuses a player that cannot play, so enter it before touching any output.
     """
-    if not isinstance(execution, Execution):
-        execution = Execution(jobs=execution, scheduler=scheduler)
     count = job_count(execution.jobs, job.cores)
     if execution.scheduler is None:
         with closing(RunnerPool(job)) as pool:
@@ -161,13 +157,8 @@ def stored_series(
 
 
 def play_series(
-    job: Job,
-    total: int,
-    task_size: int,
-    folder: Path | None,
-    execution: Execution | int | None,
-    scheduler: str | None = None,
+    job: Job, total: int, task_size: int, folder: Path | None, execution: Execution
 ) -> Generator[GameBatch, None, None]:
     """`stored_series` on workers of its own. Closing the generator stops the games in progress."""
-    with open_workers(job, execution, scheduler) as workers:
+    with open_workers(job, execution) as workers:
         yield from stored_series(workers, total, task_size, folder)

@@ -1,6 +1,5 @@
 """scikit-learn's view: positions as a sparse matrix, and the fit as an estimator."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evallearn.datasets.replay import REPLAY_POSITIONS
-from evallearn.errors import DataWarning, InputError
+from evallearn.errors import InputError
 from evallearn.features.form import Floats, Form, as_pairs, expected_result
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice, matrix_features
@@ -20,8 +19,7 @@ from evallearn.games.position import as_position
 from evallearn.models import Model
 from evallearn.native.threads import job_count, map_threads
 from evallearn.tools.coefficients.matrix import Coefficients
-from evallearn.tools.coefficients.tune import LIGHT_RIDGE
-from evallearn.training.regressors import narrowed
+from evallearn.training.regressors import POINTS_PER_RESULT, narrowed
 from evallearn.training.solver.fit import FitSettings, Parameters, fit_weights
 
 _FEWEST_POINTS = 10  # in the largest weight; below it, they are likelier results or logits
@@ -103,10 +101,18 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         """The name of each column, such as "material: pawn (opening)"."""
         return np.array(self._zeros().column_names(), object)
 
-    def to_model(self, weights: ArrayLike, link: str = "logistic") -> Model:
-        """A model that can play, from one weight in points for each column.
+    def to_model(
+        self,
+        weights: ArrayLike,
+        link: str = "logistic",
+        *,
+        X: Any = None,  # noqa: N803
+        y: Any = None,
+    ) -> Model:
+        """A model that can play, from one weight for each column, such as a regressor's `coef_`.
 
-        The `coef_` of another library's regressor is not in points: give that regressor to `train`.
+        Given the matrix `X` and its labels `y`, the weights are scaled to predict those. Otherwise
+        they are taken for points; or, if all are below 10, for a regression on results from 0 to 1.
 
         Raises:
             InputError: There is not one weight for each column.
@@ -114,12 +120,11 @@ class PositionFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         model, flat = self._zeros(), np.asarray(weights, np.float64).ravel()
         if len(flat) != model.weight_count:
             raise InputError(f"these features need {model.weight_count} weights, not {len(flat)}")
-        if 0 < (largest := np.abs(flat).max()) < _FEWEST_POINTS:
-            warnings.warn(
-                f"the largest weight is {largest:.2g}, but a pawn or a man is about 100 points; "
-                "train(..., estimator=...) puts a regressor's weights on that scale",
-                DataWarning, stacklevel=2,
-            )  # fmt: skip
+        if X is not None and (spread := np.std(X @ flat)):
+            scores = (X @ flat / spread)[:, None]
+            flat = flat * EvaluationRegressor().fit(scores, y).coef_[0] / spread
+        elif np.abs(flat).max() < _FEWEST_POINTS:
+            flat = flat * POINTS_PER_RESULT
         return replace(model, weights=as_pairs(flat, len(model.weights)), link=link)
 
     def __sklearn_tags__(self) -> Any:
@@ -144,7 +149,7 @@ class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, method: str = "logistic", ridge: float = LIGHT_RIDGE, n_jobs: int | None = None
+        self, method: str = "logistic", ridge: float = 1.0, n_jobs: int | None = None
     ) -> None:
         self.method = method
         self.ridge = ridge
@@ -162,7 +167,7 @@ class EvaluationRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         blocks = [x.block() for x in Coefficients.checked(matrix, {"label": shares}).sections()]
         zeros = Parameters(Form(tapered=False), np.zeros((matrix.shape[1], 2)))
         self.coef_ = zeros.form.used(fit_weights(zeros, blocks, settings)).ravel()
-        self.label_range_, self.link_ = (low, high), settings.link
+        self.label_range_, self.link_ = (low, high), "logistic"
         return self
 
     def evaluate(self, X: Any) -> Floats:  # noqa: N803

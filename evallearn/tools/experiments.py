@@ -15,7 +15,7 @@ from typing import Any
 from evallearn.display import html_table
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.execution import Execution
-from evallearn.features.registry import FeatureChoice
+from evallearn.features.registry import FeatureChoice, first_features
 from evallearn.games import Game, get_game
 from evallearn.inputs import protects_inputs
 from evallearn.learning.generations import Learner, LearnSettings
@@ -154,7 +154,7 @@ def experiment(
     rival = None if opponent is None else as_player(game, opponent)
     if out is not None:
         refuse_overwrite(Path(out) / _PAGE, force or resume)
-    untrained, matches = Model.zeros(game, features), []
+    untrained, matches = Model.zeros(game, first_features(game, features)), []
     runs = list(itertools.product(enumerate(named.items()), range(seed, seed + seeds)))
     with ExitStack() as stack:
         root = Path(out or stack.enter_context(tempfile.TemporaryDirectory(prefix="evallearn-")))

@@ -12,14 +12,14 @@ from typing import Any
 from evallearn.display import html_table
 from evallearn.errors import DataWarning
 from evallearn.execution import Execution
-from evallearn.features.registry import FeatureChoice, rich_features
+from evallearn.features.registry import FeatureChoice, first_features, select_features
 from evallearn.games import Game, get_game
 from evallearn.inputs import protects_inputs
-from evallearn.learning.budget import Allowance, Budget
 from evallearn.learning.generations import Learner, LearnSettings, stored_recipe
 from evallearn.learning.progression import elo_by_generation
 from evallearn.learning.recipe import Recipe
 from evallearn.learning.run import Run
+from evallearn.learning.schedule import Allowance, Schedule
 from evallearn.matches.match import match
 from evallearn.matches.results import MatchResult
 from evallearn.models import Model
@@ -96,6 +96,7 @@ def learn(
     label: str = "td",
     ridge: float | None = None,
     recipe: Recipe | None = None,
+    memory: str | float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -109,8 +110,9 @@ def learn(
     seed repeats exactly. It ends with a match at equal time against `material`, or against
     `start`, and a quick one against the shipped model. It writes `report.html`.
 
-    Given neither `features` nor `start`, it begins with the set "default". In chess and checkers it
-    changes to the set "rich" after a few minutes, when it has positions enough.
+    Given neither `features` nor `start`, it learns the set "default", whose large tables join once
+    there are a million rows. `memory` is for the whole process: by default 2GB, or less in a
+    smaller container.
 
     `recipe` says how it plays and fits, and `ridge` overrides the recipe's. A run that is resumed
     keeps its own, and its features, unless they are given.
@@ -120,17 +122,11 @@ def learn(
     """
     game, execution = get_game(game), Execution(seed, jobs, scheduler, force, resume, progress)
     has_default = shipped_model_file(game) is not None
-    budget = Budget.of(minutes, generations, has_default)
+    schedule = Schedule.of(minutes, generations, has_default)
     base = None if start is None else open_model(start, game)
     resumed = folder_to_resume(Path(out), "run")
     earlier = Run(resumed) if resume and RunFolder(resumed).exists() else None
-    grows = features is None and base is None and bool(rich_features(game))
-    if earlier is not None:
-        grows = bool(earlier.settings.get("grows"))
-    if features is None and earlier is not None and earlier.settings["game"] == game.name:
-        features = earlier.settings["features"]  # the default set may have changed since
-    model = Model.zeros(game, features) if base is None else base
-    model = replace(model if features is None else model.with_features(features), provenance={})
+    model, grows = _first_model(game, features, base, earlier)
     baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
     begun = Recipe() if earlier is None else stored_recipe(earlier)
     recipe = recipe or begun
@@ -143,10 +139,10 @@ def learn(
         None if base is None else base.fingerprint,
         grows,
     )
-    learner = Learner(model, settings, execution)
+    learner = Learner(model, settings, execution, memory)
 
     with learner.claim_folder(Path(out)) as folder:
-        _run_generations(learner, budget, progress)
+        _run_generations(learner, schedule, progress)
         history = learner.history
         counts = {key: sum(each[key] for each in history) for key in ("games", "positions")}
         counts["generations"] = len(history)
@@ -161,21 +157,21 @@ def learn(
 
         learned = SearchPlayer(model, name="the learned model")
         play = functools.partial(match, game, learned, **execution.for_match())
-        limit = _verdict_limit(history[-1], budget.verdict, execution.threads)
-        verdict = play(baseline, limit=limit, **asdict(budget.verdict))
+        limit = _verdict_limit(history[-1], schedule.verdict, execution.threads)
+        verdict = play(baseline, limit=limit, **asdict(schedule.verdict))
         against_default = None
         if has_default:
             shipped = SearchPlayer(open_model("default", game), name="the shipped model")
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DataWarning)  # the verdict has warned of repeats
-                against_default = play(shipped, quick=True, **asdict(budget.against_default))
+                against_default = play(shipped, quick=True, **asdict(schedule.against_default))
         values = piece_values(model, positions)
         learner.write_manifest(
             piece_values=values,
             verdict=verdict.to_json(),
             against_default=against_default and against_default.to_json(),
             elo_by_generation=elo_by_generation(
-                Run(folder.path), budget.ladder.pairs, budget.ladder.seconds, seed, jobs
+                Run(folder.path), schedule.ladder.pairs, schedule.ladder.seconds, seed, jobs
             ),
         )  # fmt: skip
     folder = RunFolder(out)
@@ -184,6 +180,25 @@ def learn(
         model, folder.model_file, piece_values=values, verdict=verdict,
         against_default=against_default, **counts,
     )  # fmt: skip
+
+
+def _first_model(
+    game: Game, features: FeatureChoice | None, base: Model | None, earlier: Run | None
+) -> tuple[Model, bool]:
+    """The model to begin with, and whether large tables are held back from it."""
+    if features is None and earlier is not None and earlier.settings["game"] == game.name:
+        features = earlier.settings["features"]  # the default set may have changed since
+    if features is None and base is not None:
+        return replace(base, provenance={}), False
+    model = base or Model.zeros(game, first_features(game, features))
+    chosen, ready = (
+        select_features(game, features),
+        {*first_features(game, features), *model.features},
+    )
+    model = replace(model.with_features([x for x in chosen if x in ready]), provenance={})
+    return model, bool(earlier.settings.get("grows")) if earlier else len(model.features) < len(
+        chosen
+    )
 
 
 def _verdict_limit(generation: dict[str, Any], allowance: Allowance, jobs: int) -> Limit:
@@ -196,11 +211,11 @@ def _verdict_limit(generation: dict[str, Any], allowance: Allowance, jobs: int) 
     return Limit(movetime=VERDICT_LIMIT.movetime / 2**halvings)
 
 
-def _run_generations(learner: Learner, budget: Budget, progress: bool) -> None:
+def _run_generations(learner: Learner, schedule: Schedule, progress: bool) -> None:
     """Until the count is reached, or until there is no time left to play and fit once more."""
     history, began = learner.history, time.monotonic() - learner.seconds_spent
-    deadline, by_count = began + budget.learning_seconds, math.isfinite(budget.generations)
-    total = min(budget.generations, budget.learning_seconds)
+    deadline, by_count = began + schedule.learning_seconds, math.isfinite(schedule.generations)
+    total = min(schedule.generations, schedule.learning_seconds)
     layout = "{desc} {percentage:3.0f}%|{bar:10}| {elapsed}{postfix}"
     with progress_bar(progress, total, "", "learn", bar_format=layout) as bar:
 
@@ -215,10 +230,13 @@ def _run_generations(learner: Learner, budget: Budget, progress: bool) -> None:
             show_progress()
             return time.monotonic() + last_fit() >= deadline
 
-        while len(history) < budget.generations:
-            if history and time.monotonic() + 2 * last_fit() >= deadline:
+        while len(history) < schedule.generations:
+            is_late = bool(history) and time.monotonic() + 2 * last_fit() >= deadline
+            if is_late and not learner.is_playing:
                 break
-            learner.step(is_out_of_time)
+            learner.step(
+                is_out_of_time, is_last=is_late or len(history) + 1 >= schedule.generations
+            )
             bar.set_postfix_str(_status(learner), refresh=False)
             show_progress()
 

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
@@ -13,11 +13,18 @@ from evallearn.errors import DataWarning, InputError, argument
 from evallearn.features.form import Floats
 from evallearn.formats.tuned import DEFAULT_SCALE, TunedWeights
 from evallearn.models import Model
-from evallearn.training.regularisation import helpful_ridges
-from evallearn.training.solver.blocks import BlockStore, Split
-from evallearn.training.solver.fit import FitSettings, Parameters, fit_weights
+from evallearn.training.ridges import choose_ridges, is_clear
+from evallearn.training.solver.blocks import Block, Split, row_count, sample_of
+from evallearn.training.solver.fit import (
+    SMALL,
+    FitSettings,
+    Parameters,
+    errors_by_game,
+    fit_weights,
+)
 from evallearn.training.uncertainty import Uncertainty
 
+_MEASURED_TERMS = 4e8  # beyond these, an error is measured on a sample
 _ROWS_PER_WEIGHT = 5
 _NO_GAIN = (
     "these data do not improve on the starting weights, so those are kept unchanged: no fit "
@@ -25,7 +32,7 @@ _NO_GAIN = (
 )
 _WORSE = (
     "the new weights predict the held-out games worse than the starting ones; "
-    "leave out {ridge}, so that it is chosen from unseen games"
+    "leave out {ridge}, or add games"
 )
 
 
@@ -51,7 +58,10 @@ class TrainResult(Generic[W]):
         scale: The score in the data that was taken to mean odds of ten to one.
         dropped: How many positions gave no row, by cause.
         clamped_phases: How many rows of coefficients had a phase above the full one.
-        ridge: The ridge of the fit. None for an estimator, or if the starting weights were kept.
+        ridge: The ridge of the fit; if it was chosen, that of the weights outside tables. None for
+            an estimator, or if the starting weights were kept.
+        ridges: If they were chosen, the ridge of each table.
+        guesses: What was assumed of each file of labelled positions.
     """
 
     model: W
@@ -68,6 +78,8 @@ class TrainResult(Generic[W]):
     dropped: dict[str, int] = field(default_factory=dict)
     clamped_phases: int = 0
     ridge: float | None = None
+    ridges: dict[str, float] = field(default_factory=dict)
+    guesses: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         """The figures, as `train --json` prints them."""
@@ -87,7 +99,7 @@ class TrainResult(Generic[W]):
 def fit_figures(result: TrainResult[Any]) -> dict[str, Any]:
     """What a provenance says of its fit."""
     names = "rows", "train_mse", "holdout_mse", "start_mse", "start_holdout_mse", "dropped"
-    return {name: vars(result)[name] for name in names}
+    return {name: vars(result)[name] for name in ("ridge", "ridges", *names, "warnings")}
 
 
 def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
@@ -97,57 +109,77 @@ def frozen_names(freeze: str | Iterable[str], has_values: bool) -> list[str]:
     return [name for name in names if name]
 
 
-def warn_of(problems: list[str], stacklevel: int = 3) -> list[str]:
+def warn_of(problems: list[str]) -> list[str]:
     for problem in problems:
-        warnings.warn(problem, DataWarning, stacklevel=stacklevel)
+        warnings.warn(problem, DataWarning, stacklevel=4)
     return problems
 
 
-def run_fit(
-    start: Parameters, rows: Split, settings: FitSettings, errors: bool,
-    doubts: Callable[[Floats], list[str]], tidy: Callable[[Floats, FitSettings], Floats],
-    *, has_start: bool, choose_ridge: bool,
-) -> tuple[Floats, TrainResult[Any]]:  # fmt: skip
-    """Fit, `tidy` the weights, measure them, and warn of the `doubts` that they leave.
+@dataclass(frozen=True)
+class FitTask:
+    """A fit, and what to do around it.
 
-    With `choose_ridge`, the ridge of the settings is only the weakest, and the start comes back
-    unless a fit beats it on unseen games. The caller puts in the result's model.
+    Attributes:
+        chooses_ridge: Whether the ridge of the settings is replaced by cross-validation.
+        has_start: Whether the starting weights are worth keeping, if no fit beats them.
+        rows_per_game: How many rows are assumed to share a game, if the games are not known.
+        polish: Post-processes the fitted weights.
+        doubts: Returns warnings about the weights, or refuses them.
     """
 
-    def error(weights: Floats, blocks: BlockStore) -> float | None:
-        return settings.objective(blocks).mean_squared_error(weights / start.form.scale)
+    start: Parameters
+    settings: FitSettings
+    chooses_ridge: bool
+    has_start: bool
+    rows_per_game: float
+    polish: Callable[[Floats, FitSettings], Floats]
+    doubts: Callable[[Any], list[str]]
 
+
+def run_fit(task: FitTask, rows: Split, errors: bool) -> tuple[Floats, TrainResult[Any]]:
+    """Choose the ridges, fit and polish the weights, measure their errors, and emit warnings.
+
+    The holdout is only measured: it chooses nothing. The caller puts in the result's model.
+    """
+    start, settings, ridges = task.start, task.settings, {}
     settings.load_solver()
-    start_holdout_mse, began = error(start.weights, rows.held_out), time.perf_counter()
-    ridge: float | None
-    for ridge in helpful_ridges(start, rows, settings) if choose_ridge else [settings.ridge]:
-        chosen = replace(settings, ridge=ridge)
-        fitted = fit_weights(start, rows.fitted, chosen)
-        seconds = time.perf_counter() - began
-        weights = tidy(fitted, chosen)
-        holdout_mse = error(weights, rows.held_out)
-        is_worse = (holdout_mse or 0) > (start_holdout_mse or 0)
-        if not (choose_ridge and is_worse):
-            problems = doubts(weights) + _size_problems(start, fitted, rows)
-            if is_worse and has_start:
-                problems.append(_WORSE.format(ridge=argument("ridge")))
-            break
+    began, keeps_start = time.perf_counter(), False
+    if task.chooses_ridge:
+        choice = choose_ridges(start, rows.fitted, settings, task.has_start, task.rows_per_game)
+        settings, ridges = replace(settings, ridge=choice.ridges), dict(choice.ridges)
+        keeps_start = task.has_start and not choice.beats_start
+    fitted = start.weights if keeps_start else fit_weights(start, rows.fitted, settings)
+    seconds = time.perf_counter() - began
+    weights = fitted if keeps_start else task.polish(fitted, settings)
+
+    def measure(blocks: Sequence[Block]) -> tuple[float | None, float | None, bool]:
+        sample = sample_of(blocks, _MEASURED_TERMS)
+        new, old = errors_by_game(start, [weights, start.weights], sample, settings.jobs)
+        means = (float(x.sum()) / row_count(sample) if len(sample) else None for x in (new, old))
+        return next(means), next(means), is_clear(new - old)
+
+    train_mse, start_mse, _ = measure(rows.fitted)
+    holdout_mse, start_holdout_mse, is_worse = measure(rows.held_out)
+    problems = task.doubts(weights)
+    if is_worse and task.has_start:
+        problems.append(_WORSE.format(ridge=argument("ridge")))
+    if keeps_start:
+        problems.append(_NO_GAIN)
     else:
-        ridge, chosen, weights, holdout_mse = None, settings, start.weights, start_holdout_mse
-        seconds, problems = time.perf_counter() - began, [*doubts(weights), _NO_GAIN]
+        problems += _size_problems(start, fitted, row_count(rows.fitted))
     found, uncertainty = replace(start, weights=weights), None
     if errors:
-        uncertainty = Uncertainty.measure(found, rows.fitted, chosen, None, rows.shared_numbers)
+        uncertainty = Uncertainty.measure(found, rows.fitted, settings, None, task.rows_per_game)
+    ridge = settings.ridge[SMALL] if isinstance(settings.ridge, Mapping) else settings.ridge
     return weights, TrainResult[Any](
-        None, rows.fitted.rows, rows.held_out.rows, error(weights, rows.fitted) or 0.0,
-        holdout_mse, seconds, warn_of(problems, 4), uncertainty,
-        error(start.weights, rows.fitted), start_holdout_mse, ridge=ridge,
+        None, row_count(rows.fitted), row_count(rows.held_out), train_mse or 0.0, holdout_mse,
+        seconds, warn_of(problems), uncertainty, start_mse, start_holdout_mse,
+        ridge=None if keeps_start else ridge, ridges=ridges,
     )  # fmt: skip
 
 
-def _size_problems(start: Parameters, fitted: Floats, rows: Split) -> list[str]:
+def _size_problems(start: Parameters, fitted: Floats, rows: int) -> list[str]:
     count = np.count_nonzero(start.form.used(fitted)[start.free])
-    if rows.fitted.rows >= _ROWS_PER_WEIGHT * count:
+    if rows >= _ROWS_PER_WEIGHT * count:
         return []
-    advice = "add games, or choose fewer features"
-    return [f"{rows.fitted.rows:,} rows are few for {count:,} weights; {advice}"]
+    return [f"{rows:,} rows are few for {count:,} weights; add games, or choose fewer features"]

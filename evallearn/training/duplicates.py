@@ -11,21 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.training.solver.blocks import Block, BlockStore, Labels
+from evallearn.training.labelled_rows import LabelledGames
+from evallearn.training.solver.blocks import BlockStore, Labels, row_count
 
 _RECORD = np.dtype([("hash", "u8"), ("label", "f4"), ("copies", "i4"), ("row", "i4")])
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)  # a game's keys need not be uniform
 _RANGES = 1024
 _RANGE_STARTS = np.arange(_RANGES, dtype=np.uint64) * np.uint64(2**64 // _RANGES)
 _RECORDS_AT_A_TIME = 1 << 19
-
-
-@dataclass(frozen=True)
-class KeyedBlock(Block):
-    """A block in which the rows numbered `lone` are labelled positions, with these `keys`."""
-
-    lone: NDArray[np.intp]
-    keys: NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -45,22 +38,25 @@ class DuplicateMerger:
         self._runs: list[_Run | None] = []
         self._records = 0
 
-    def add(self, block: Block) -> None:
+    def add(self, block: LabelledGames) -> None:
         if not len(block):  # a store keeps no empty block
             return
-        if not isinstance(block, KeyedBlock):
+        lone = block.keys != 0
+        if not lone.any():
             self._runs.append(None)
             return
         hashes, firsts, owners, copies = np.unique(
-            block.keys.view(np.uint64) * _SPREAD,
+            block.keys[lone].view(np.uint64) * _SPREAD,
             return_index=True, return_inverse=True, return_counts=True,
         )  # fmt: skip
         records = np.zeros(len(hashes), _RECORD)
-        records["hash"], records["copies"], records["row"] = hashes, copies, block.lone[firsts]
-        records["label"] = np.bincount(owners, block.labels[block.lone]) / copies
+        records["hash"], records["copies"], records["row"] = (
+            hashes,
+            copies,
+            lone.nonzero()[0][firsts],
+        )
+        records["label"] = np.bincount(owners, block.labels[lone]) / copies
         cuts = np.append(np.searchsorted(hashes, _RANGE_STARTS), len(hashes)).astype(np.int32)
-        lone = np.zeros(len(block), bool)
-        lone[block.lone] = True
         self._runs.append(_Run(self._records, cuts, np.packbits(lone)))
         self._write(self._records, records)
         self._records += len(records)
@@ -89,14 +85,14 @@ class DuplicateMerger:
 
     def merge(self, store: BlockStore) -> int:
         """Leave one row of each labelled position in the store. Returns how many were removed."""
-        runs, before = [run for run in self._runs if run is not None], store.rows
+        runs, before = [run for run in self._runs if run is not None], row_count(store)
         if not self._records:
             return 0
         step = max(_RANGES * _RECORDS_AT_A_TIME // self._records, 1)
         for low, high in itertools.pairwise([*range(0, _RANGES, step), _RANGES]):
             self._merge_range(runs, low, high)
         store.relabel(self._labels)
-        return before - store.rows
+        return before - row_count(store)
 
     def _labels(self, number: int, labels: Labels) -> Labels:
         run = self._runs[number]

@@ -1,6 +1,7 @@
 """Whether the data can support a fit."""
 
 import itertools
+import math
 import threading
 from collections.abc import Mapping
 from typing import Any, SupportsInt
@@ -11,10 +12,12 @@ from numpy.typing import NDArray
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import Replay
 from evallearn.datasets.unique import UniqueCounter
+from evallearn.errors import InputError, argument
+from evallearn.formats.excerpts import SHUFFLED, Layout
 from evallearn.models import Model
 from evallearn.models.piece_values import piece_values
 from evallearn.native.bits import signed
-from evallearn.training.labels import EXCERPT
+from evallearn.training.labels import Labelling
 
 # Why a position gave no row: the keys of `dropped`, and how people are told.
 DROP_CAUSES = {
@@ -27,8 +30,9 @@ DROP_CAUSES = {
 
 _TOO_MANY_DRAWS = 0.9
 _TOO_MANY_DUPLICATES = 0.5
-_AGAINST_MATERIAL = -0.05  # a correlation
-_STRUCTURES_PER_GAME, _MOST_ROWS_PER_GAME = 20, 100
+_AGAINST_MATERIAL, _DEVIATIONS = -0.05, 2  # a correlation, and its standard errors
+_ENOUGH_GAMES = 20
+_STRUCTURES_PER_GAME, _MOST_ROWS_PER_GAME = 20, 50
 _SAMPLED_BOARDS = 3000
 _VALUED_BOARDS = 100
 _SPREAD = signed(0xD1342543DE82EF95)  # a game's keys need not be uniform
@@ -46,7 +50,7 @@ class Health:
         self._lock = threading.Lock()
         self.has_scores = False
         self._unique, self._structures = UniqueCounter(), UniqueCounter()
-        self._has_excerpts = False
+        self.layouts: list[Layout] = []  # of each source of labelled positions
         self._products = np.zeros((3, 3))  # of 1, the label and the material
         self._hashes = np.zeros(0, np.int64)
         self._boards: list[NDArray[np.uint8]] = []
@@ -72,12 +76,8 @@ class Health:
         with self._lock:
             self._keep_sample(keys, replayed.boards, chosen)
             self._unique.add(keys)
-            if EXCERPT in batch.endings:
-                structures = replayed.header("structure_key")[chosen]
-                self._structures.add(np.where(structures == 0, keys, structures))
-                self._has_excerpts = True
-            else:
-                self._structures.add(keys)
+            if self.layouts:
+                self._structures.add(replayed.header("structure_key")[chosen])
             self._products += np.einsum("ik,jk->ij", columns, columns)
             self.games += len(batch)
             self.has_scores |= bool((batch.scores != NO_SCORE).any())
@@ -100,13 +100,16 @@ class Health:
         """A few thousand of the rows' positions."""
         return self._boards[0]
 
-    def rows_per_game(self) -> float:
-        """Labelled positions may be shuffled. Those of one game still tend to share a structure."""
-        counted = self.rows / self.games
-        if not self._has_excerpts:
-            return counted
+    def unknown_rows_per_game(self, labelling: Labelling) -> float:
+        """How many rows are assumed to share the luck of one game; 1 if the games are known.
+
+        The more positions there are for each structure, the more each game has given.
+        """
+        is_shuffled = any(each.games == SHUFFLED for each in self.layouts)
+        if not is_shuffled or not labelling.follows_results(self.has_scores):
+            return 1
         repeats = self._unique.count() / max(self._structures.count(), 1) - 1
-        return max(counted, min(1 + _STRUCTURES_PER_GAME * repeats, _MOST_ROWS_PER_GAME))
+        return min(1 + _STRUCTURES_PER_GAME * max(repeats, 0), _MOST_ROWS_PER_GAME)
 
     def _material_correlation(self) -> float | None:
         means = self._products / max(self.rows, 1)
@@ -136,16 +139,25 @@ class Health:
                 f"{summary['duplicate_share']:.0%} of the positions are duplicates; "
                 "vary the openings or the seed"
             )
-        if (summary["material_correlation"] or 0) < _AGAINST_MATERIAL:
-            found.append(
-                f"the labels run against material (r = {summary['material_correlation']:.2f}); "
-                "they may be from the other side's view"
-            )
         return found
 
+    def require_sound_labels(self) -> None:
+        """Refuse labels that favour the side with less material: any model of them is broken."""
+        correlation = self._material_correlation() or 0
+        if correlation < min(_AGAINST_MATERIAL, -_DEVIATIONS / math.sqrt(self.games)):
+            raise InputError(
+                f"the labels run against material (r = {correlation:.2f}), so no model is written. "
+                f"They may be from the other side's view: import them with {argument('view')}"
+            )
 
-def piece_value_problems(model: Model, boards: NDArray[np.uint8]) -> list[str]:
-    """A warning, if the model ranks the pieces against the textbook in these positions."""
+
+def piece_value_problems(model: Model, health: Health) -> list[str]:
+    """A warning, if the model ranks the pieces against the textbook.
+
+    Raises:
+        InputError: Though the games are many, it would give the best piece away.
+    """
+    boards = health.boards()
     game, textbook = model.game, Model.material(model.game)
     if not textbook.features or not set(textbook.features) <= set(model.features):
         return []
@@ -155,6 +167,11 @@ def piece_value_problems(model: Model, boards: NDArray[np.uint8]) -> list[str]:
     if all(low[1] < high[1] for low, high in itertools.permutations(pairs, 2) if low[0] < high[0]):
         return []
     values = ", ".join(f"{name} {found[name]:.0f}" for name in usual)
+    if health.games >= _ENOUGH_GAMES and max(pairs)[1] < 0:
+        raise InputError(
+            f"the fitted piece values are broken ({values}), so no model is written; "
+            "the labels may be wrong, or the games too weak"
+        )
     return [
         f"the fitted piece values are out of order ({values}); "
         "the games may be too few or too weak, or their labels wrong"

@@ -1,6 +1,7 @@
 """What a position's expected result is taken to be."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.formats.endings import is_forfeit
+from evallearn.formats.endings import EXCERPT, earned_results
 from evallearn.formats.tuned import DEFAULT_SCALE
 from evallearn.games import Game
 from evallearn.native import Float32, Pointer, UInt8, kernel
@@ -21,10 +22,8 @@ from evallearn.training.scale import expected_at
 LABELS = ("td", "outcome", "score", "rollout")
 DEFAULT_LAMBDA = 0.85
 DEFAULT_ROLLOUTS = 16
-EXCERPT = "excerpt"  # the ending of a game that is known only up to some position
 
 _UNSEEN_PLIES = 20  # taken to lie between an excerpt and its result
-_LOCAL_NOISE_SHARED = 0.06  # neighbouring positions err alike, even with labels of their own
 
 
 @dataclass(frozen=True)
@@ -61,11 +60,9 @@ class Labelling:
     def uses_scores(self) -> bool:
         return not self.shares().keys().isdisjoint(["td", "score"])
 
-    def shared_noise(self, has_scores: bool) -> float:
-        """Roughly how much of a label's error its whole game shares, from 0 to 1."""
-        shares = self.shares()
-        from_result = shares.get("outcome", 0) + (0 if has_scores else shares.get("td", 0))
-        return from_result + _LOCAL_NOISE_SHARED * (1 - from_result)
+    def follows_results(self, has_scores: bool) -> bool:
+        """Whether a game's rows get much the same label, and so share its luck."""
+        return "outcome" in self.shares() or ("td" in self.shares() and not has_scores)
 
     def describe(self) -> dict[str, Any]:
         """The settings that this label depends on, as JSON."""
@@ -79,6 +76,17 @@ class Labelling:
             **scale,
             **({"rollouts": rollouts} if "rollout" in shares else {}),
         }
+
+    @staticmethod
+    def described(made: Mapping[str, Any], game: Game) -> "Labelling":
+        """The labelling in a model's provenance, as `describe` and its seed left it."""
+        rollouts = made.get("rollouts", {})
+        policy = RolloutPolicy.described(rollouts, game) if rollouts else RolloutPolicy()
+        return Labelling(
+            made.get("label", "td"), made.get("lambda", DEFAULT_LAMBDA),
+            rollouts.get("count", DEFAULT_ROLLOUTS), policy, made.get("seed", 0),
+            made.get("scale", DEFAULT_SCALE),
+        )  # fmt: skip
 
     def labels(
         self, game: Game, batch: GameBatch, boards: NDArray[np.uint8], chosen: NDArray[np.int64],
@@ -99,19 +107,6 @@ class Labelling:
                 part = _scores(batch, self.scale)[chosen]
             total += share * part
         return total
-
-
-def forfeited(batch: GameBatch) -> NDArray[np.bool_]:
-    """Whether each game was decided off the board: by the clock, a crash, or the like."""
-    endings = set(filter(is_forfeit, set(batch.endings)))
-    if not endings:
-        return np.zeros(len(batch), bool)
-    return np.array([ending in endings for ending in batch.endings])
-
-
-def earned_results(batch: GameBatch) -> NDArray[np.float32]:
-    """Each game's result; NaN for a forfeit, which says nothing of the positions before it."""
-    return np.where(forfeited(batch), np.float32("nan"), batch.results)
 
 
 def position_results(batch: GameBatch) -> NDArray[np.float64]:

@@ -3,23 +3,25 @@
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evallearn.datasets import GameBatch
+from evallearn.datasets.dataset import Positions
 from evallearn.datasets.digest import Digest
-from evallearn.datasets.replay import REPLAY_POSITIONS
+from evallearn.datasets.replay import REPLAY_POSITIONS, boards_again
 from evallearn.errors import InputError
+from evallearn.formats.excerpts import Layout
 from evallearn.formats.sources import Source, open_source
 from evallearn.games import Game
-from evallearn.native.threads import StopFlag, map_threads
+from evallearn.native.threads import StopFlag, job_count, map_threads
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
 from evallearn.training.duplicates import DuplicateMerger
 from evallearn.training.health import Health, dropped_text
-from evallearn.training.labelled_rows import RowMaker
-from evallearn.training.labels import plain_scores, position_results
+from evallearn.training.labelled_rows import LabelledGames, RowMaker
+from evallearn.training.labels import Labelling, plain_scores, position_results
 from evallearn.training.scale import ScaleSample
 from evallearn.training.solver.blocks import Block, Split
 
@@ -45,12 +47,29 @@ def open_datasets(
     return datasets
 
 
+def label_games(
+    maker: RowMaker, batches: Iterable[GameBatch], jobs: int, health: Health | None = None
+) -> Generator[tuple[LabelledGames, LabelledGames], None, None]:
+    """Each part of one source's batches as training rows and holdout rows, made on every core."""
+    stop = StopFlag()
+
+    def tasks(maker: RowMaker) -> Iterator[tuple[RowMaker, GameBatch]]:
+        for part in (part for batch in batches for part in batch.split(REPLAY_POSITIONS)):
+            if maker.layout is None and (layout := Layout.guess(maker.game, part)):
+                maker = replace(maker, layout=layout)
+                if health is not None:
+                    health.layouts.append(layout)
+            yield maker, part
+
+    return map_threads(lambda task: task[0].label(task[1], stop, health), tasks(maker), jobs, stop)
+
+
 def make_blocks(
     maker: RowMaker, batches: Iterable[GameBatch], jobs: int, health: Health | None = None
-) -> Generator[tuple[Block, Block], None, None]:
-    """Each part of the batches as training rows and holdout rows, in order, made on every core."""
-    stop, parts = StopFlag(), (part for batch in batches for part in batch.split(REPLAY_POSITIONS))
-    return map_threads(lambda part: maker.blocks(part, stop, health), parts, jobs, stop)
+) -> Generator[tuple[Block, ...], None, None]:
+    """Like `label_games`, with the features."""
+    with closing(label_games(maker, batches, jobs, health)) as pairs:
+        yield from map_threads(lambda pair: tuple(map(maker.describe, pair)), pairs, jobs)
 
 
 @dataclass(frozen=True)
@@ -85,29 +104,48 @@ def read_rows(
     """Add the sources' rows to `rows`. With the quiet rule, labelled positions are merged too."""
     found = Findings(Health(), Digest(), ScaleSample())
 
-    def batches() -> Iterator[GameBatch]:
+    def batches(source: Source) -> Iterator[GameBatch]:
+        for batch in source.batches():
+            found.digest.add(batch)
+            _sample_scores(found.scores, maker, batch)
+            yield batch
+
+    def labelled() -> Generator[tuple[LabelledGames, LabelledGames], None, None]:
         for source in sources:
-            for batch in source.batches():
-                found.digest.add(batch)
-                _sample_scores(found.scores, maker, batch)
-                yield batch
+            with closing(label_games(maker, batches(source), jobs, found.health)) as pairs:
+                for pair in pairs:
+                    if maker.quiet_only:
+                        fitted.add(pair[0])
+                        held_out.add(pair[1])
+                    yield pair
 
     with (
-        closing(make_blocks(maker, batches(), jobs, found.health)) as blocks,
         closing(DuplicateMerger()) as fitted,
         closing(DuplicateMerger()) as held_out,
+        closing(labelled()) as pairs,
     ):
-
-        def keyed() -> Iterator[tuple[Block, Block]]:
-            for pair in blocks:
-                fitted.add(pair[0])
-                held_out.add(pair[1])
-                yield pair
-
-        rows.fill(keyed() if maker.quiet_only else blocks, progress)
+        rows.fill(pairs, progress)
         found.health.drop(duplicate=fitted.merge(rows.fitted) + held_out.merge(rows.held_out))
     _require_rows(", ".join(str(source.path) for source in sources), maker, rows, found.health)
     return found
+
+
+def labelled_positions(
+    datasets: DatasetChoice, label: str = "td", *, game: str | Game | None = None, seed: int = 0
+) -> Positions:
+    """The quiet positions of some games, with the labels that `train` would give them.
+
+    Raises:
+        InputError: The games cannot be read, or the label is unknown.
+    """
+    sources, texts, parts = open_datasets(datasets, game), [], []
+    maker = RowMaker(sources[0].game, (), Labelling(label, seed=seed))
+    for source in sources:
+        for rows, _ in label_games(maker, source.batches(), job_count(None)):
+            texts += maker.game.write_many(boards_again(maker.game, rows.batch)[rows.chosen])
+            parts.append((rows.labels, rows.games))
+    labels, games = (np.concatenate([[], *(part[n] for part in parts)]) for n in range(2))
+    return Positions(texts, labels.astype(np.float64), np.unique(games, return_inverse=True)[1])
 
 
 def _require_rows(names: str, maker: RowMaker, rows: Split, health: Health) -> None:

@@ -1,36 +1,47 @@
 """Sharing out the memory that a fit may use."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from evallearn.errors import InputError
 
-DEFAULT_MEMORY = "2GB"
-
+_DEFAULT, _CONTAINER_SHARE = 2e9, 0.8
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _LEAST = 600_000_000
 _RESERVED = 450_000_000  # for Python, its libraries and the count of distinct positions
 _PER_THREAD = 60_000_000  # of extraction: boards, buffers and blocks that wait their turn
-_ROW_SHARE, _SOLVER_SHARE, _THREAD_SHARE = 0.45, 0.25, 0.25
+_GAME_SHARE, _ROW_SHARE, _SOLVER_SHARE, _THREAD_SHARE = 0.04, 0.36, 0.2, 0.25
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *([kmgt]?)(i?)b?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Budget:
-    """Bytes for the rows and for the solver, and how many threads the rest has room for."""
+class Memory:
+    """Bytes for games, for rows and for the solver; and how many threads the rest has room for."""
 
+    games: float
     rows: float
     solver: float
     threads: int
 
     @staticmethod
-    def of(memory: str | float, jobs: int) -> "Budget":
+    def of(memory: str | float | None, jobs: int) -> "Memory":
         """`memory` is for the whole process: bytes, or text such as "800MB" or "16GiB"."""
         size = _parse(memory) if isinstance(memory, str) else memory
+        size = _default_size() if size is None else size
         if not size >= _LEAST:
             raise InputError(f"memory must be at least 600MB, not {memory}; give a unit, as in 4GB")
         spare = size - _RESERVED
         threads = int(min(jobs, max(_THREAD_SHARE * spare / _PER_THREAD, 1)))
-        return Budget(_ROW_SHARE * spare, _SOLVER_SHARE * spare, threads)
+        return Memory(_GAME_SHARE * spare, _ROW_SHARE * spare, _SOLVER_SHARE * spare, threads)
+
+
+def _default_size() -> float:
+    for file in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            return max(min(_CONTAINER_SHARE * int(Path(file).read_text()), _DEFAULT), _LEAST)
+    return _DEFAULT
 
 
 def _parse(text: str) -> float:

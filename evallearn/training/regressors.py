@@ -1,4 +1,8 @@
-"""Any scikit-learn regressor in place of our own fit. It predicts results from 0 to 1."""
+"""Any scikit-learn regressor in place of our own fit.
+
+It is fitted to results from 0 to 1. If it proves linear, it is fitted again as the `linear` method
+is: to the logits, by reweighted least squares.
+"""
 
 import time
 from collections.abc import Sequence
@@ -8,17 +12,20 @@ from typing import Any
 import numpy as np
 
 from evallearn.errors import InputError
+from evallearn.features import Feature
 from evallearn.features.form import SCALE, Floats, as_pairs, expected_result
 from evallearn.features.matrix import extract_rows
 from evallearn.games import Position
 from evallearn.games.position import as_position
 from evallearn.models import Model
-from evallearn.training.driver import TrainResult
+from evallearn.training.driver import FitTask, TrainResult, run_fit, warn_of
 from evallearn.training.fit import with_weights
-from evallearn.training.solver.blocks import Block, Split
+from evallearn.training.solver.blocks import Block, Split, row_count
 
-_POINTS_PER_RESULT = 4 * SCALE  # the slope of the linear link
+POINTS_PER_RESULT = 4 * SCALE  # the slope of the linear link
 _PROBED_ROWS = 200
+_REWEIGHTINGS = 3
+_ROWS_PER_ENTRY = 100
 _PROBED_CELLS = 1 << 24  # at once, for a regressor that needs them dense
 
 
@@ -27,6 +34,12 @@ def check_regressor(estimator: Any) -> None:
 
     if not isinstance(estimator, BaseEstimator) or not is_regressor(estimator):
         raise InputError(f"give a scikit-learn regressor, such as Lasso(), not {estimator!r:.60}")
+
+
+def supported_features(features: Sequence[Feature], rows: int) -> tuple[Feature, ...]:
+    """The tables that so many rows determine, even for a regressor that has no penalty."""
+    largest = max(rows / _ROWS_PER_ENTRY, min(each.size for each in features))
+    return tuple(each for each in features if each.size <= largest or each.textbook is not None)
 
 
 def _takes_sparse(estimator: Any) -> bool:
@@ -49,7 +62,7 @@ def _as_input(estimator: Any, matrix: Any) -> Any:
 
 def _points(estimator: Any, matrix: Any) -> Floats:
     results = np.asarray(estimator.predict(_as_input(estimator, matrix)), np.float64)
-    return _POINTS_PER_RESULT * (results.ravel() - 0.5)
+    return POINTS_PER_RESULT * (results.ravel() - 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,13 +117,47 @@ def _error(found: Model | RegressorEvaluator, blocks: Sequence[Block]) -> float 
     return float(np.concatenate(errors).mean()) if errors else None
 
 
-def fit_regressor(estimator: Any, zeros: Model, rows: Split, memory: float) -> TrainResult[Any]:
+def _plain_ridge(estimator: Any) -> float | None:
+    """Our ridge for plain least squares, which scikit-learn's sparse solvers take minutes over."""
+    from sklearn.linear_model import LinearRegression, Ridge
+
+    if type(estimator) not in (LinearRegression, Ridge) or estimator.positive:
+        return None
+    alpha = getattr(estimator, "alpha", 0)
+    return float(alpha) / 4 if np.ndim(alpha) == 0 else None
+
+
+def _reweighted(estimator: Any, matrix: Any, labels: Floats, weights: Floats) -> Floats:
+    """Rows are scaled by the roots of their weights, since not every regressor takes weights.
+
+    Near a level position the target is still the result, so a penalty keeps its meaning.
+    """
+    from scipy import sparse
+    from sklearn.base import clone
+
+    from evallearn.training.solver.linear import linearised
+
+    for _ in range(_REWEIGHTINGS):
+        target, row_weights = linearised(matrix @ weights / SCALE, labels)
+        roots = 2 * np.sqrt(row_weights)
+        scaled = _as_input(estimator, sparse.diags_array(roots) @ matrix)
+        found = linear_weights(clone(estimator).fit(scaled, 0.5 + roots * target / 4), matrix[:2])
+        weights = weights if found is None else found
+    return weights
+
+
+def fit_regressor(estimator: Any, zeros: Model, task: FitTask, rows: Split) -> TrainResult[Any]:
     """Fit a copy of the regressor. A linear one becomes a `Model`, and any other an evaluator."""
     from scipy import sparse
     from sklearn.base import clone
 
-    count, width = rows.fitted.rows, zeros.weight_count
-    if not _takes_sparse(estimator) and 8 * count * width > memory:
+    if (ridge := _plain_ridge(estimator)) is not None:
+        settings, start = replace(task.settings, method="linear", ridge=ridge), task.start
+        task = replace(task, start=replace(start, pulled=1), settings=settings, chooses_ridge=False)
+        pairs, result = run_fit(task, rows, errors=False)
+        return replace(result, model=with_weights(zeros, pairs), ridge=None)
+    count, width = row_count(rows.fitted), zeros.weight_count
+    if not _takes_sparse(estimator) and 8 * count * width > task.settings.memory:
         raise InputError(
             f"{type(estimator).__name__} needs a dense table, and {count:,} rows of {width:,} "
             "columns do not fit: choose fewer features, or allow more memory"
@@ -119,13 +166,15 @@ def fit_regressor(estimator: Any, zeros: Model, rows: Split, memory: float) -> T
     labels = np.concatenate([block.labels for block in rows.fitted]).astype(np.float64)
     began = time.perf_counter()
     fitted = clone(estimator).fit(_as_input(estimator, matrix), labels)
-    seconds = time.perf_counter() - began
     weights = linear_weights(fitted, matrix[:: max(count // _PROBED_ROWS, 1)])
     found: Model | RegressorEvaluator = RegressorEvaluator(fitted, zeros)
     if weights is not None:
-        found = replace(with_weights(zeros, as_pairs(weights, len(zeros.weights))), link="linear")
+        weights = _reweighted(estimator, matrix, labels, weights)
+        found = with_weights(zeros, as_pairs(weights, len(zeros.weights)))
+    seconds = time.perf_counter() - began
+    problems = task.doubts(found.weights if isinstance(found, Model) else None)
     return TrainResult[Any](
-        found, count, rows.held_out.rows, _error(found, rows.fitted) or 0.0,
-        _error(found, rows.held_out), seconds, [], None, _error(zeros, rows.fitted),
-        _error(zeros, rows.held_out),
+        found, count, row_count(rows.held_out), _error(found, rows.fitted) or 0.0,
+        _error(found, rows.held_out), seconds, warn_of(problems), None,
+        _error(zeros, rows.fitted), _error(zeros, rows.held_out),
     )  # fmt: skip

@@ -15,6 +15,7 @@ AUTO = "auto"
 _MOST_PAIRS = 1 << 19
 _WIDEST_RATIO = 300.0  # between a scale and the typical score
 _LEAST_GAMES = 200  # fewer say too little for a warning
+_FEWEST_GAMES, _BACKWARD = 30, -0.3  # the latter: right less wrong, as a share of decided rows
 _POOR_RATIO = 1.5
 _POORLY_EXPLAINED, _UNEXPLAINED = 0.02, 0.002
 
@@ -90,6 +91,16 @@ class ScaleSample:
                 "they may be from the other side's view"
             )
         return found.scale
+
+    def require_forward(self, scores: str) -> None:
+        """Refuse results that the scores predict backwards."""
+        values, results = np.concatenate(self._parts).T
+        agreement = np.sign(values) * (2 * results - 1)
+        if self._games >= _FEWEST_GAMES and agreement.sum() < _BACKWARD * np.abs(agreement).sum():
+            raise InputError(
+                f"{scores} favour the side that went on to lose, so no weights are written; "
+                "the scores or the results may be from the other side's view"
+            )
 
     def problems(self, used: float, scores: str) -> list[str]:
         """A warning, if the scores match the results poorly at the scale that was `used`."""

@@ -8,7 +8,13 @@ from typing import Any
 from evallearn.datasets import Dataset
 from evallearn.errors import InputError
 from evallearn.features.form import Floats
-from evallearn.features.registry import FeatureChoice, matrix_features
+from evallearn.features.registry import (
+    LARGE_ROWS,
+    FeatureChoice,
+    first_features,
+    matrix_features,
+    select_features,
+)
 from evallearn.formats.sources import Source
 from evallearn.formats.tuned import DEFAULT_SCALE
 from evallearn.games import Game
@@ -20,26 +26,20 @@ from evallearn.run_folder import RunFolder
 from evallearn.search.rollouts import RolloutPolicy
 from evallearn.storage import PathLike
 from evallearn.training.centring import centre_tables, find_ties
-from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit, warn_of
-from evallearn.training.fit import DEFAULT_RIDGE, model_parameters, with_weights
-from evallearn.training.health import Health, piece_value_problems
+from evallearn.training.driver import FitTask, TrainResult, fit_figures, frozen_names, run_fit
+from evallearn.training.fit import free_entries, model_parameters, with_weights
+from evallearn.training.health import piece_value_problems
 from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import DEFAULT_LAMBDA, DEFAULT_ROLLOUTS, Labelling
 from evallearn.training.loading import DatasetChoice, fit_score_scale, open_datasets, read_rows
-from evallearn.training.memory import DEFAULT_MEMORY, Budget
+from evallearn.training.memory import Memory
 from evallearn.training.ratings import RatingRange
-from evallearn.training.regressors import check_regressor, fit_regressor
+from evallearn.training.regressors import check_regressor, fit_regressor, supported_features
+from evallearn.training.ridges import first_ridges
 from evallearn.training.scale import stated_scale
-from evallearn.training.solver.blocks import Split
+from evallearn.training.solver.blocks import Split, row_count
 from evallearn.training.solver.fit import FitSettings
 from evallearn.training.uncertainty import Uncertainty
-
-
-def _default_ridge(labelling: Labelling, health: Health) -> float:
-    """Rows that share their noise count for less, so the ridge is raised to match."""
-    others_in_game = max(health.rows_per_game() - 1, 0)
-    sharing = labelling.shared_noise(health.has_scores)
-    return round(DEFAULT_RIDGE * (1 + sharing * others_in_game), 0)
 
 
 def _has_our_scores(source: Source) -> bool:
@@ -47,6 +47,13 @@ def _has_our_scores(source: Source) -> bool:
     settings = (source.settings if isinstance(source, Dataset) else None) or {}
     is_self_play = settings.get("made_by") == "selfplay" and "model" in settings.get("player", ())
     return is_self_play or RunFolder(source.path).exists()
+
+
+def _describe(rows: Split, maker: RowMaker, model: Model, memory: Memory) -> None:
+    """Have the rows take the model's features whenever they are read."""
+    describe = replace(maker, features=model.features).describe
+    rows.fitted.describe_with(describe, memory.rows)
+    rows.held_out.describe_with(describe, 0)
 
 
 def train(
@@ -75,7 +82,7 @@ def train(
     rollout_cutoff: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
-    memory: str | float = DEFAULT_MEMORY,
+    memory: str | float | None = None,
     progress: bool = False,
 ) -> TrainResult[Any]:
     """Fit a model to datasets, or to PGN, PDN or labelled files. Save it with `result.model.save`.
@@ -85,15 +92,15 @@ def train(
     Args:
         datasets: One or more dataset folders, run folders or files, all of one game.
         game: The game of a file in which it cannot be detected.
-        features: By default those of `start` or `prior`, or else the game's default ones.
+        features: By default those of `start` or `prior`, or else the game's default ones,
+            whose large tables are left out unless there are a million rows.
         method: "logistic", "texel" or "linear".
         estimator: A scikit-learn regressor, of which a copy is fitted in place of `method`. A
             linear one becomes a `Model`. With any other, `result.model` is a function of a
             position, which can play.
         label: "td", "outcome", "score", "rollout", or a blend such as "outcome:0.3,score:0.7".
-        ridge: The pull on the weights. The default grows with the rows that share a game's luck.
-            With `start` or `prior`, it is raised to whatever predicts unseen games best; and if no
-            fit beats the starting weights, those are returned, with a warning.
+        ridge: The L2 penalty. By default each table gets the one that predicts unseen games best;
+            and if no fit beats `start` or `prior`, that is returned, with a warning.
         holdout: The share of the games that is kept out of the fit.
         quiet_only: Leave out positions with a check, a winning capture or a long shuffle, and
             merge the copies of a labelled position.
@@ -109,79 +116,91 @@ def train(
         errors: Fill `result.uncertainty`.
         td_lambda: The λ of the "td" label.
         rollouts: The games behind each "rollout" label.
-        rollout_model: Guides those games; by default they are random.
+        rollout_model: Guides those games; by default the material does. "zero" plays at random.
         rollout_cutoff: The plies after which `rollout_model` scores such a game.
         seed: Chooses the holdout and the rollouts.
         jobs: Threads; by default one for each core. The weights do not depend on it.
-        memory: For the whole process, such as "4GB". Rows beyond it wait in a temporary file.
+        memory: For the whole process, such as "4GB"; by default 2GB, or less in a container.
         progress: Show progress bars.
 
     Returns:
         The model, and how well it predicts the fitted rows and those held out.
 
     Raises:
-        InputError: A setting or a file cannot be used, or no row is left to fit.
+        InputError: A setting or a file cannot be used, no row is left to fit, or the labels or
+            the fitted piece values are plainly wrong.
     """
     if estimator is not None:
         check_regressor(estimator)
         if method != "logistic" or freeze or errors or (ridge, start, prior) != (None,) * 3:
             raise InputError("an estimator takes no method, ridge, start, prior, freeze or errors")
-    threads = job_count(jobs)
-    budget, sources = Budget.of(memory, threads), open_datasets(datasets, game, columns)
+    limits, sources = Memory.of(memory, job_count(jobs)), open_datasets(datasets, game, columns)
     rules = sources[0].game
-    settings = FitSettings(method, ridge or 0, threads, budget.solver, progress=progress)
+    settings = FitSettings(method, ridge or 0, job_count(jobs), limits.solver, progress=progress)
     target, begun, guide = (
         None if each is None else open_model(each, rules) for each in (prior, start, rollout_model)
     )
-    if estimator is not None:
-        features = matrix_features(rules, features)
-    has_start = (begun or target) is not None
-    frozen, choose_ridge = frozen_names(freeze, has_start), has_start and ridge is None
-    if choose_ridge:
-        target = target or begun
-    model = begun or target or Model.zeros(rules, features)
-    if features is not None or not model.features:
-        model = model.with_features("default" if features is None else features)
-    parameters = model_parameters(model, frozen, target)
-    policy = RolloutPolicy(guide, cutoff=rollout_cutoff)
-    labelling = Labelling(label, td_lambda, rollouts, policy, seed)
+    known = begun or target
+    frozen, target = (
+        frozen_names(freeze, known is not None),
+        target or (begun if ridge is None else None),
+    )
+    model = known or Model.zeros(rules, first_features(rules, features))
+    if features is None and known and known.features:
+        features = known.features
+    chosen = (
+        select_features(rules, features) if estimator is None else matrix_features(rules, features)
+    )
+    free_entries(chosen, frozen)  # a misspelt name is refused before the reading
+    labelling = Labelling(
+        label, td_lambda, rollouts, RolloutPolicy(guide, cutoff=rollout_cutoff), seed
+    )
     ratings = RatingRange(min_rating, max_rating)
-    maker = RowMaker(rules, model.features, labelling, quiet_only, holdout, seed, ratings)
+    maker = RowMaker(rules, chosen, labelling, quiet_only, holdout, seed, ratings)
     scale = stated_scale(scale) or fit_score_scale(sources, maker, progress)
     labelling = replace(labelling, scale=scale)
-    maker = replace(maker, labelling=labelling)
 
-    with closing(Split(budget.rows, holdout)) as rows:
-        findings = read_rows(sources, maker, rows, budget.threads, progress)
-        health = findings.health
-        if ridge is None:
-            settings = replace(settings, ridge=_default_ridge(labelling, health))
+    with closing(Split(limits.games, holdout)) as rows:
+        findings = read_rows(
+            sources, replace(maker, labelling=labelling), rows, limits.threads, progress
+        )
+        health, count = findings.health, row_count(rows.fitted)
+        health.require_sound_labels()
+        if count < LARGE_ROWS:
+            affordable = {*first_features(rules, features), *model.features}
+            chosen = tuple(each for each in chosen if each in affordable)
+        if estimator is not None and features is None:
+            chosen = supported_features(chosen, count)
+        model = model.with_features(chosen)
+        _describe(rows, maker, model, limits)
+        parameters = model_parameters(model, frozen, target)
         ties = find_ties(model, health.boards(), parameters.free) if centre else []
 
-        def tidy(weights: Floats, _: FitSettings) -> Floats:
+        def polish(weights: Floats, _: FitSettings) -> Floats:
             return as_stored(centre_tables(as_stored(with_weights(model, weights)), ties)).weights
 
-        def doubts(weights: Floats) -> list[str]:
+        def doubts(weights: Floats | None) -> list[str]:
             found = health.problems()
             if labelling.uses_scores and not all(map(_has_our_scores, sources)):
                 found += findings.scores.problems(labelling.scale, "the scores")
-            return found + piece_value_problems(with_weights(model, weights), health.boards())
+            if weights is not None:
+                found += piece_value_problems(with_weights(model, weights), health)
+            return found
 
+        task = FitTask(
+            replace(parameters, ties=ties), settings, ridge is None, known is not None,
+            health.unknown_rows_per_game(labelling), polish, doubts,
+        )  # fmt: skip
         if estimator is None:
-            parameters = replace(parameters, ties=ties)
-            weights, result = run_fit(
-                parameters, rows, settings, errors, doubts, tidy,
-                has_start=has_start, choose_ridge=choose_ridge,
-            )  # fmt: skip
-            found = Model(rules, model.features, weights, settings.link)
-            fit = {"method": method, "ridge": result.ridge}
+            weights, result = run_fit(task, rows, errors)
+            result = replace(result, model=Model(rules, model.features, weights))
+            fit = {"method": method}
         else:
-            result = fit_regressor(estimator, model, rows, budget.solver)
-            found, fit = result.model, {"method": "linear", "estimator": repr(estimator)}
-            problems = doubts(found.weights) if isinstance(found, Model) else health.problems()
-            result = replace(result, warnings=warn_of(problems))
-    result = replace(result, scale=scale, dropped=health.dropped)
-    if not isinstance(found, Model):
+            result = fit_regressor(estimator, model, task, rows)
+            fit = {"method": "linear", "estimator": repr(estimator)}
+    guesses = [str(each) for each in health.layouts]
+    result = replace(result, scale=scale, dropped=health.dropped, guesses=guesses)
+    if not isinstance(result.model, Model):
         return result
 
     provenance = {
@@ -200,7 +219,7 @@ def train(
         **fit_figures(result),
         "health": health.summary(),
     }
-    return replace(result, model=as_stored(replace(found, provenance=provenance)))
+    return replace(result, model=as_stored(replace(result.model, provenance=provenance)))
 
 
 def weight_errors(
@@ -209,13 +228,13 @@ def weight_errors(
     *,
     contrasts: Floats | None = None,
     jobs: int | None = None,
-    memory: str | float = DEFAULT_MEMORY,
+    memory: str | float | None = None,
     progress: bool = False,
 ) -> Uncertainty:
     """The model's weights with tables centred, and how well these games determine them.
 
     Args:
-        model: The method, the label and the ridge are those in its provenance.
+        model: The fit is the one in its provenance: the same rows, labels and ridges.
         datasets: The games, as for `train`.
         contrasts: Each is shaped like the weights; the error of its product with them is given too.
         jobs: Threads; by default one for each core.
@@ -228,20 +247,23 @@ def weight_errors(
     Raises:
         InputError: The games are of another game or give no rows, or a contrast has another shape.
     """
-    threads, made = job_count(jobs), model.provenance
-    budget, sources = Budget.of(memory, threads), open_datasets(datasets, model.game)
+    limits, made = Memory.of(memory, job_count(jobs)), model.provenance
+    sources, holdout = open_datasets(datasets, model.game), made.get("holdout", 0)
     open_model(model, sources[0].game)
-    labelling = Labelling(made.get("label", "td"), made.get("lambda", DEFAULT_LAMBDA))
-    labelling = replace(labelling, scale=made.get("scale", DEFAULT_SCALE))
-    maker = RowMaker(model.game, model.features, labelling, made.get("quiet_only", True))
-    maker = replace(maker, ratings=RatingRange(*made.get("ratings", ())))
-    method, ridge = made.get("method", model.link), made.get("ridge")
-    settings = FitSettings(
-        method, DEFAULT_RIDGE if ridge is None else ridge, threads, budget.solver
-    )
-    parameters = model_parameters(model, made.get("frozen", ()))
-    with closing(Split(budget.rows, 0)) as rows:
-        health = read_rows(sources, maker, rows, budget.threads, progress).health
+    labelling = Labelling.described(made, model.game)
+    maker = RowMaker(
+        model.game, model.features, labelling, made.get("quiet_only", True), holdout,
+        labelling.seed, RatingRange(*made.get("ratings", ())),
+    )  # fmt: skip
+    prior = model if made.get("prior") else None  # only what is pulled matters, and not whither
+    parameters = model_parameters(model, made.get("frozen", ()), prior)
+    ridges = None if made.get("ridges") else made.get("ridge")
+    ridges = first_ridges(parameters, made.get("ridges") or {}) if ridges is None else ridges
+    settings = FitSettings(made.get("method", "logistic"), ridges, job_count(jobs), limits.solver)
+    with closing(Split(limits.games, holdout)) as rows:
+        health = read_rows(sources, maker, rows, limits.threads, progress).health
+        _describe(rows, maker, model, limits)
         ties = find_ties(model, health.boards(), parameters.free)
         centred = replace(parameters, weights=centre_tables(model, ties).weights, ties=ties)
-        return Uncertainty.measure(centred, rows.fitted, settings, contrasts)
+        shared = health.unknown_rows_per_game(labelling)
+        return Uncertainty.measure(centred, rows.fitted, settings, contrasts, shared)

@@ -141,7 +141,8 @@ def rows(source):
 
 def expected_rows(name):
     if name != "bulletformat":
-        return [(board.fen(), score, 1) for board, score in POSITIONS]
+        placeholder = 0 if name == "binpack" else None  # it follows -300
+        return [(board.fen(), score, 1) for board, score in POSITIONS if score != placeholder]
     return [
         (f"{(x if x.turn else x.mirror()).board_fen()} w - - 0 1", y if x.turn else -y, x.turn)
         for x, y in POSITIONS

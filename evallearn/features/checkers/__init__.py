@@ -1,5 +1,5 @@
 """The built-in checkers features. Importing this package registers them."""
 
-from evallearn.features.checkers import basics, patterns, positional
+from evallearn.features.checkers import basics, pairs, patterns, positional
 
-__all__ = ["basics", "patterns", "positional"]
+__all__ = ["basics", "pairs", "patterns", "positional"]

@@ -19,6 +19,7 @@ PIECES = ("man", "king")
 TURNS = ("waiting", "to move")
 # Small features learn best from few games; with many, the tables of `rich` replace them.
 COMMON = ("default", "rich")
+LARGE = (*COMMON, "large")
 
 
 @feature("checkers", sets=(*COMMON, "material"), textbook=(100,))

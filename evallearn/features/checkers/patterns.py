@@ -4,7 +4,7 @@ Each side sees the board from its own end, so a table serves a region and its op
 """
 
 from evallearn.features import Terms, feature
-from evallearn.features.checkers.basics import COMMON, TURNS
+from evallearn.features.checkers.basics import COMMON, LARGE, TURNS
 from evallearn.games.checkers import CheckersBoard, relative_square, relative_squares, squares
 from evallearn.native import Table, inline
 
@@ -44,7 +44,7 @@ def block_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     _add_blocks(board, side, terms, 0)
 
 
-@feature("checkers", TURNS, _BLOCK_NAMES, _ARRANGEMENTS, sets="rich")
+@feature("checkers", TURNS, _BLOCK_NAMES, _ARRANGEMENTS, sets=LARGE)
 def turn_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men in each of the same nine blocks, by whose turn it is."""
     _add_blocks(board, side, terms, (board.side == side) * len(_BLOCK_CORNERS) * _ARRANGEMENTS)
@@ -53,7 +53,7 @@ def turn_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
 _KING_CORNERS = (0, 2, 8, 10)
 
 
-@feature("checkers", tuple(f"block {corner + 1}" for corner in _KING_CORNERS), 5**8, sets="rich")
+@feature("checkers", tuple(f"block {corner + 1}" for corner in _KING_CORNERS), 5**8, sets=LARGE)
 def king_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men and kings in each of four blocks, if it has a king."""
     if board.crowned == 0:
@@ -69,7 +69,7 @@ def king_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
             terms.add((index, men + _QUINARY[kings]))
 
 
-@feature("checkers", 3**4, _ARRANGEMENTS, sets="rich")
+@feature("checkers", 3**4, _ARRANGEMENTS, sets=LARGE)
 def home_pattern(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men on a side's third row, together with those on its first two."""
     own = relative_squares(side, board.men(side))

@@ -1,7 +1,7 @@
 """Terms in the manner of Arthur Samuel's checkers player, and for the endgame."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.checkers.basics import COMMON, TURNS
+from evallearn.features.checkers.basics import COMMON, LARGE, TURNS
 from evallearn.games.checkers import (
     CheckersBoard,
     bit,
@@ -37,7 +37,7 @@ _SAFE_STEPS = tuple(f"{steps} safe steps" for steps in range(_MOST_SAFE_STEPS + 
 @feature(
     "checkers", ("without the move", "with the move"), ("behind", "level", "1 ahead", "2 ahead"),
     _SAFE_STEPS, tuple(f"against {steps}" for steps in range(_MOST_SAFE_STEPS + 1)),
-    ("calm", "threatened"), ("no king", "own king", "enemy king", "both kings"), sets="rich",
+    ("calm", "threatened"), ("no king", "own king", "enemy king", "both kings"), sets=LARGE,
 )  # fmt: skip
 def standoff(board: CheckersBoard, side: int, terms: Terms) -> None:
     """For the side to move, one table of the opposition, the lead, both sides' safe steps, a threat
@@ -128,7 +128,7 @@ _MOST_ENDING_PIECES = len(_ENDING_PIECES)
     ("with men", "kings only"),
     _ENDING_PIECES,
     _ENDING_PIECES,
-    sets=("rich", "scales"),
+    sets=(*LARGE, "scales"),
     scales=True,
 )
 def scale_endings(board: CheckersBoard, side: int, terms: Terms) -> None:

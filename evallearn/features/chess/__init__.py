@@ -4,6 +4,7 @@ from evallearn.features.chess import (
     basics,
     endgames,
     kings,
+    pairs,
     passers,
     pawns,
     pieces,
@@ -11,4 +12,14 @@ from evallearn.features.chess import (
     tactics,
 )
 
-__all__ = ["basics", "endgames", "kings", "passers", "pawns", "pieces", "placement", "tactics"]
+__all__ = [
+    "basics",
+    "endgames",
+    "kings",
+    "pairs",
+    "passers",
+    "pawns",
+    "pieces",
+    "placement",
+    "tactics",
+]

@@ -18,6 +18,7 @@ from evallearn.games.chess import (
 
 # A few dense features learn best from few games; with many, the tables of `rich` replace some.
 COMMON = ("default", "rich")
+LARGE = (*COMMON, "large")
 OFFICERS = PIECE_NAMES[KNIGHT:KING]
 EDGE_FILES = ("a/h", "b/g", "c/f", "d/e")
 TURNS = ("waiting", "to move")

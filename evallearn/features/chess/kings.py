@@ -3,7 +3,7 @@
 import numpy as np
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import COMMON, EDGE_FILES, OFFICERS, counted, officers
+from evallearn.features.chess.basics import COMMON, EDGE_FILES, LARGE, OFFICERS, counted, officers
 from evallearn.features.chess.pawns import FILE_RANKS, lowest_rank, seen_by
 from evallearn.games.chess import (
     BISHOP,
@@ -111,7 +111,7 @@ def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", ("no queen", "queen"), counted("attackers", 4), counted("weak squares", 6),
-    counted("safe checks", 3), counted("shield pawns", 3), sets="rich",
+    counted("safe checks", 3), counted("shield pawns", 3), sets=LARGE,
 )  # fmt: skip
 def king_danger(board: ChessBoard, side: int, terms: Terms) -> None:
     """One table of the attackers, weak squares, safe checks and shield of the enemy king."""

@@ -1,7 +1,7 @@
 """Passed pawns."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import COMMON, TURNS, counted, officers
+from evallearn.features.chess.basics import COMMON, LARGE, TURNS, counted, officers
 from evallearn.features.chess.pawns import FILE_RANKS, RANKS, rank_index, seen_by
 from evallearn.games.chess import (
     BISHOP,
@@ -89,7 +89,7 @@ _DEFENDERS = (*_QUEENLESS, *(f"queen and {others}" for others in _QUEENLESS))
 
 @feature(
     "chess", RANKS, _flag("blocked"), _flag("stopped"), _flag("escorted"), _flag("defended"),
-    tuple(f"against {pieces}" for pieces in _DEFENDERS), sets="rich",
+    tuple(f"against {pieces}" for pieces in _DEFENDERS), sets=LARGE,
 )  # fmt: skip
 def passer_prospects(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each passed pawn by who holds its square and the next, and by the pieces against it."""
@@ -115,7 +115,7 @@ _RACING_PHASE = 4
 @feature(
     "chess", tuple(f"own {rank}" for rank in FILE_RANKS),
     tuple(f"enemy {rank}" for rank in FILE_RANKS), TURNS, ("many pieces", "few pieces"),
-    counted("passed", 3), uses_scratch=False, sets="rich",
+    counted("passed", 3), uses_scratch=False, sets=LARGE,
 )  # fmt: skip
 def passer_race(board: ChessBoard, side: int, terms: Terms) -> None:
     """The two sides' leading passed pawns, by the turn and by how many a side has."""

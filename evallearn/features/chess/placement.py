@@ -1,7 +1,7 @@
 """Each officer in its surroundings: the pawns of its file, its cover, and its safe moves."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import EDGE_FILES, OFFICERS, edge_file, officers
+from evallearn.features.chess.basics import EDGE_FILES, LARGE, OFFICERS, edge_file, officers
 from evallearn.features.chess.pawns import FILE_RANKS, lowest_rank, seen_by
 from evallearn.games.chess import (
     BISHOP,
@@ -23,7 +23,7 @@ _OWN_PAWN = tuple(f"own pawn {rank}" for rank in FILE_RANKS)
 _ENEMY_PAWN = tuple(f"enemy pawn {rank}" for rank in FILE_RANKS)
 
 
-@feature("chess", OFFICERS, _ALL_RANKS, _OWN_PAWN, _ENEMY_PAWN, uses_scratch=False, sets="rich")
+@feature("chess", OFFICERS, _ALL_RANKS, _OWN_PAWN, _ENEMY_PAWN, uses_scratch=False, sets=LARGE)
 def officer_files(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its rank, and by the ranks of the two sides' pawns on its file."""
     own = seen_by(side, board.pieces(side, PAWN))
@@ -36,7 +36,7 @@ def officer_files(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", OFFICERS, _ALL_RANKS, EDGE_FILES, ("loose", "defended", "defended by a pawn"),
-    ("beyond pawns", "open to pawns"), ("unattacked", "attacked"), sets="rich",
+    ("beyond pawns", "open to pawns"), ("unattacked", "attacked"), sets=LARGE,
 )  # fmt: skip
 def officer_cover(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its square, its defence, whether a pawn may yet chase it, and any attack."""
@@ -54,7 +54,7 @@ _MOST_SAFE_MOVES = 15
 
 
 @feature(
-    "chess", OFFICERS, ("back rank", "own half", "enemy half"), _MOST_SAFE_MOVES + 1, sets="rich"
+    "chess", OFFICERS, ("back rank", "own half", "enemy half"), _MOST_SAFE_MOVES + 1, sets=LARGE
 )
 def safe_mobility(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by how far it has come, and by its moves to squares where it would not be lost."""

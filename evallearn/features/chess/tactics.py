@@ -1,7 +1,7 @@
 """What may soon win material: pins, loose pieces, and pawns under siege."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import EDGE_FILES, TURNS, counted, edge_file, officers
+from evallearn.features.chess.basics import EDGE_FILES, LARGE, TURNS, counted, edge_file, officers
 from evallearn.features.chess.pawns import RANKS, rank_index
 from evallearn.games.chess import (
     BISHOP,
@@ -25,7 +25,7 @@ from evallearn.games.chess import (
 
 @feature(
     "chess", TURNS, ("pinned", "discovering"), ("calm", "attacked twice"),
-    ("bishop or rook", "queen"), PIECE_NAMES, sets="rich",
+    ("bishop or rook", "queen"), PIECE_NAMES, sets=LARGE,
 )  # fmt: skip
 def pins(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece that alone stands between an own slider and the enemy king."""
@@ -43,7 +43,7 @@ def pins(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", TURNS, counted("loose pieces", 3), counted("loose pawns", 2),
-    counted("pieces en prise", 2), counted("pawns en prise", 2), sets="rich",
+    counted("pieces en prise", 2), counted("pawns en prise", 2), sets=LARGE,
 )  # fmt: skip
 def loose_pieces(board: ChessBoard, side: int, terms: Terms) -> None:
     """How many enemy pieces and pawns are undefended, and how many could be won, all together."""
@@ -61,7 +61,7 @@ def loose_pieces(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", RANKS, EDGE_FILES, ("free", "blocked"), ("attacked once", "attacked twice"),
-    ("loose", "defended once", "defended twice"), sets="rich",
+    ("loose", "defended once", "defended twice"), sets=LARGE,
 )  # fmt: skip
 def besieged_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each attacked pawn that no pawn defends, by its square, its attackers and its defenders."""

@@ -20,6 +20,7 @@ from evallearn.games.backgammon.identifiers import (
     read_position_id,
     read_xgid,
 )
+from evallearn.games.backgammon.items import ITEMS
 from evallearn.games.backgammon.moves import encode_roll, generate, roll_dice
 from evallearn.games.backgammon.notation import SIDE_NAMES, draw_board, moves_meant, write_move
 from evallearn.games.backgammon.rules import BACKGAMMON, add_checkers, outcome, play, set_turn
@@ -43,6 +44,7 @@ class Backgammon(Game):
     max_utility = BACKGAMMON
     has_dice = True
     opening_plies = 0
+    items = ITEMS
 
     generate = staticmethod(generate)
     play = staticmethod(play)

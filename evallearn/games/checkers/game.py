@@ -18,6 +18,7 @@ from evallearn.games.checkers.geometry import (
     relative_squares,
     row_of,
 )
+from evallearn.games.checkers.items import ITEMS
 from evallearn.games.checkers.rules import (
     finish_board,
     generate,
@@ -82,6 +83,7 @@ class Checkers(Game):
         "reduction_worsening": 200,
         "reduction_history": 11000,
     }
+    items = ITEMS
     cell_names = tuple(str(number) for number in range(1, 33))
     cell_states = tuple(".MKmk")
     cell_state = staticmethod(_square_state)

@@ -14,6 +14,7 @@ from evallearn.games.chess.exchange import exchange
 from evallearn.games.chess.fen import PROBLEMS, read_fens
 from evallearn.games.chess.fen_writer import write_fens
 from evallearn.games.chess.geometry import KING, NO_PIECE, PIECE_LETTERS, PIECE_NAMES, SQUARE_NAMES
+from evallearn.games.chess.items import ITEMS
 from evallearn.games.chess.moves import (
     generate,
     generate_noisy,
@@ -102,6 +103,7 @@ class Chess(Game):
         "delta": 160,
         "even_exchange": 69,
     }
+    items = ITEMS
     cell_names = SQUARE_NAMES
     cell_states = tuple(f".{PIECE_LETTERS.upper()}{PIECE_LETTERS}")
     cell_state = staticmethod(square_state)

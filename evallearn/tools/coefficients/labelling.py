@@ -15,9 +15,10 @@ from evallearn.tools.coefficients.sources import CoefficientSource, joined_secti
 from evallearn.training.labelled_rows import held_out
 from evallearn.training.labels import Labelling
 from evallearn.training.scale import ScaleSample, expected_at
-from evallearn.training.solver.blocks import Block, Labels, Split
+from evallearn.training.solver.blocks import Block, Labels, Split, row_count
 
 _ROUNDING = 2.5  # points: an engine truncates when it scales, and again when it blends
+_ASSUMED_ROWS_PER_GAME = 20
 _SUSPECT = 0.8  # of the squared differences, explained by one column
 
 
@@ -36,6 +37,7 @@ class CoefficientRows:
                 raise InputError(f"the label {kind} needs a {role} for each row of {self.title}")
         self._yardstick = "score" if "score" in self.roles else "eval"  # where there is no start
         self.sample = ScaleSample()
+        self.rows_per_game = 1  # that are assumed to share a result, where games cannot be told
         self.rows = self.clamped = self.unlabelled = 0
         self._scores: tuple[list[Labels], list[Labels]] = [], []  # of each block of each store
 
@@ -63,6 +65,13 @@ class CoefficientRows:
                 self._check_evals(source, section, block.rows, scores)
             self.sample.add(scores, section.fact("label"), len(np.unique(block.games)))
             self.rows += len(section)
+            is_unknown = "game" not in source.roles and len(np.unique(block.games)) == len(block)
+            if (
+                is_unknown
+                and np.isin(block.labels, (0, 0.5, 1)).all()
+                and "score" not in self._shares
+            ):
+                self.rows_per_game = _ASSUMED_ROWS_PER_GAME
             self.clamped += int((section.fact("phase") > 1).sum())
             kept_out = held_out(block.games.astype(np.int64), holdout, seed)
             parts = np.flatnonzero(~kept_out), np.flatnonzero(kept_out)
@@ -111,7 +120,7 @@ class CoefficientRows:
         stores = zip((rows.fitted, rows.held_out), self._scores, strict=True)
         for store, scores in stores if "score" in self.roles else ():
             store.relabel(partial(self._blend, scores, scale))
-        self.unlabelled = self.rows - rows.fitted.rows - rows.held_out.rows
+        self.unlabelled = self.rows - row_count(rows.fitted) - row_count(rows.held_out)
 
     def _blend(self, scores: list[Labels], scale: float, number: int, results: Labels) -> Labels:
         expected = expected_at(scores[number], scale)

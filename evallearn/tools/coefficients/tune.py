@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -26,14 +27,14 @@ from evallearn.tools.coefficients.sources import (
     require_alike,
 )
 from evallearn.tools.coefficients.starting_weights import StartingWeights
-from evallearn.training.driver import TrainResult, fit_figures, frozen_names, run_fit
+from evallearn.training.driver import FitTask, TrainResult, fit_figures, frozen_names, run_fit
 from evallearn.training.labels import Labelling
-from evallearn.training.memory import DEFAULT_MEMORY, Budget
+from evallearn.training.memory import Memory
 from evallearn.training.scale import stated_scale
 from evallearn.training.solver.blocks import Split
 from evallearn.training.solver.fit import FitSettings, Parameters, fit_weights, with_equal_halves
 
-LIGHT_RIDGE = 1.0  # nothing tells piece values from the rest here, so all are pulled but gently
+_SMALLEST_TABLE = 32  # entries: a smaller one has no ridge of its own
 
 
 def _open(
@@ -83,7 +84,7 @@ def tune(
     errors: bool = False,
     seed: int = 0,
     jobs: int | None = None,
-    memory: str | float = DEFAULT_MEMORY,
+    memory: str | float | None = None,
     progress: bool = False,
 ) -> TrainResult[TunedWeights]:
     """Fit one weight to each column of coefficients; or two, where phases are given.
@@ -103,8 +104,6 @@ def tune(
         full_phase: The phase of the opening.
         scale: The score that means odds of ten to one; "auto" fits it from `start`.
         label: "outcome", "score" or a blend. "td" is the result, or the score where there is none.
-        ridge: The pull on the weights. By default 1; or, with starting weights, whatever predicts
-            unseen games best. If no fit beats the start, that is returned, with a warning.
         start: The engine's weights: tuned ones, or its C, C++ or Rust source.
         prior: What the ridge pulls toward; by default `start`, or else zero.
 
@@ -115,9 +114,8 @@ def tune(
         InputError: A setting or the data cannot be used. For a table, the message names the line.
     """
     threads = job_count(jobs)
-    budget = Budget.of(memory, threads)
-    weakest = LIGHT_RIDGE if ridge is None else ridge
-    settings = FitSettings(method, weakest, threads, budget.solver, progress=progress)
+    limits = Memory.of(memory, threads)
+    settings = FitSettings(method, ridge or 0, threads, limits.solver, progress=progress)
     require_range("holdout", holdout, 0, 0.95)
     require_range("the full phase", full_phase, 1)
     stated = stated_scale(scale)
@@ -135,7 +133,7 @@ def tune(
     old = np.where(is_offset[:, None], 1, begun.pairs if begun else np.zeros((len(names), 2)))
     reader = CoefficientRows(sources, old if begun else None, Labelling(label))
 
-    with closing(Split(budget.rows, holdout, shared_numbers=True)) as rows:
+    with closing(Split(limits.rows, holdout)) as rows:
         reader.read(rows, holdout, seed, progress)
         used_scale = stated or reader.sample.best_scale(reader.sampled)
         reader.label(rows, used_scale)
@@ -143,9 +141,12 @@ def tune(
             cause = "the holdout took every game" if rows.held_out else "there are no rows"
             raise InputError(f"{reader.title}: {cause}")
         form, pull = Form(tapered, used_scale / math.log(10)), target.pairs if target else 0.0
-        parameters = Parameters(form, old, free, prior=pull, names=names.copy, owners=owners)
+        large = [name for name, size in Counter(owners).items() if size >= _SMALLEST_TABLE]
+        tables = {name: np.flatnonzero(np.array(owners) == name) for name in large}
+        parameters = Parameters(form, old, free, 1, pull, names.copy, owners, tables=tables)
+        reader.sample.require_forward(reader.sampled)
 
-        def tidy(weights: Floats, settings: FitSettings) -> Floats:
+        def polish(weights: Floats, settings: FitSettings) -> Floats:
             if begun is None or not (single := begun.single & free).any():
                 return weights
             equal = with_equal_halves(
@@ -162,10 +163,11 @@ def tune(
                 )
             return problems
 
-        weights, result = run_fit(
-            parameters, rows, settings, errors, doubts, tidy,
-            has_start=begun is not None, choose_ridge=begun is not None and ridge is None,
+        task = FitTask(
+            parameters, settings, ridge is None, begun is not None, reader.rows_per_game, polish,
+            doubts,
         )  # fmt: skip
+        weights, result = run_fit(task, rows, errors)
 
     result = replace(
         result, scale=used_scale, dropped={"no_label": reader.unlabelled},
@@ -176,7 +178,6 @@ def tune(
         "coefficients": reader.title,
         "method": method,
         "label": label,
-        "ridge": result.ridge,
         "frozen": frozen,
         "full_phase": int(full_phase) if full_phase % 1 == 0 else full_phase,
         "endgame_scale": "endgame_scale" in reader.roles,

@@ -9,7 +9,7 @@ from evallearn.datasets import Dataset
 from evallearn.errors import InputError, require_range
 from evallearn.execution import Execution
 from evallearn.features.plugins import source_file
-from evallearn.formats.sources import open_source
+from evallearn.formats.sources import open_source, source_digest
 from evallearn.games import Game, get_game
 from evallearn.inputs import note_input, protects_inputs
 from evallearn.matches.match import DEFAULT_LIMIT, MAX_PAIRS, match
@@ -92,7 +92,7 @@ def discover(
     proposer = new_proposer(game, execution.threads)
     settings = {
         "game": game.name, "base": start.fingerprint, "label": label, "seed": seed,
-        "data": source and Path(source.path).name,
+        "data": source and Path(source.path).name, "data_digest": source and source_digest(source),
     }  # fmt: skip
     out, sets, window = Path(out), proposer.sets.sets, Window(source)
     note_input(*filter(None, (source_file(each.function) for each in start.features)))
@@ -134,7 +134,7 @@ def _require_cluster(model: Model, execution: Execution) -> None:
     """Refuse a cluster that cannot play, before a round's search is spent."""
     conditions = self_play_conditions(model.game)
     job = SelfPlayJob(model.game, SearchPlayer(model), DEFAULT_LIMIT, conditions, 0)
-    with open_workers(job, execution.jobs, execution.scheduler):
+    with open_workers(job, execution):
         pass
 
 

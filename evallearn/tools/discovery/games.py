@@ -81,10 +81,9 @@ def play_round(
         short_openings=like_learn.short_openings,
     )
     batches, games, positions = [], 0, 0
-    jobs, scheduler = execution.jobs, execution.scheduler
     with (
         output_folder(folder, "dataset", job.settings(), Execution(resume=True)),
-        closing(play_series(job, _ENDLESS, job.task_size, folder, jobs, scheduler)) as series,
+        closing(play_series(job, _ENDLESS, job.task_size, folder, execution)) as series,
     ):
         for batch in series:
             batches.append(batch)

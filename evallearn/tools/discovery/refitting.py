@@ -7,17 +7,17 @@ import numpy as np
 
 from evallearn.features import Feature
 from evallearn.features.declaration import feature_offsets
-from evallearn.learning.ridges import PRIOR, Ridges, fit_with, group_of, try_other_ridges
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.tools.discovery.proposal import NEW_RIDGE
-from evallearn.training.fit import model_parameters
-from evallearn.training.solver.blocks import Block
+from evallearn.training.fit import fit_model, model_parameters
+from evallearn.training.ridges import FIRST_RIDGE, adjusted_ridges
+from evallearn.training.solver.blocks import Block, row_count
 from evallearn.training.solver.errors import StandardErrors
-from evallearn.training.solver.fit import FitSettings
+from evallearn.training.solver.fit import SMALL, FitSettings, Ridges
 
-FIRST_RIDGES: Ridges = {PRIOR: 120.0, "small": NEW_RIDGE, "medium": 30.0, "large": 30.0}
-
+_NEW_TABLE_RIDGE = 30.0
+_MOST_ADJUSTMENTS = 4  # in one round
 _STEPS = 10  # each fit starts from the last
 _ENTRIES_SHOWN = 8
 
@@ -25,23 +25,34 @@ _ENTRIES_SHOWN = 8
 class Refitter:
     def __init__(self, base: Model, jobs: int) -> None:
         self._base = base
-        self.settings = FitSettings(base.link, NEW_RIDGE, jobs, max_steps=_STEPS)
+        self.settings = FitSettings("logistic", NEW_RIDGE, jobs, max_steps=_STEPS)
 
     def fit(self, model: Model, blocks: Sequence[Block], ridges: Ridges) -> Model:
         if not model.features:
             return model
-        return as_stored(fit_with(ridges, model, blocks, self.settings, self._base))
+        settings = replace(self.settings, ridge=self._completed(model, ridges))
+        return as_stored(fit_model(model, blocks, settings, prior=self._base))
 
-    def better_ridges(
+    def _completed(self, model: Model, ridges: Ridges) -> dict[str, float]:
+        known = {each.name for each in self._base.features}
+        first = {
+            x: FIRST_RIDGE if x in known else _NEW_TABLE_RIDGE
+            for x in model_parameters(model).tables
+        }
+        return {name: ridges.get(name, x) for name, x in (first | {SMALL: NEW_RIDGE}).items()}
+
+    def fit_with_better_ridges(
         self, model: Model, fitted: Sequence[Block], unseen: Sequence[Block], ridges: Ridges
-    ) -> Ridges:
-        """How far the base can be trusted, and how noisy large tables are, unseen games decide."""
-        groups = {group_of(each, self._base) for each in model.features}
-        for group in sorted(groups & {PRIOR, "large"}):
-            ridges = try_other_ridges(
-                ridges, group, model, fitted, unseen, self.settings, self._base
-            )
-        return ridges
+    ) -> tuple[Model, dict[str, float]]:
+        """How far the base can be trusted, and how noisy new tables are, unseen games decide."""
+        model, ridges = self.fit(model, fitted, ridges), self._completed(model, ridges)
+        for _ in range(_MOST_ADJUSTMENTS if len(ridges) > 1 else 0):
+            parameters = model_parameters(model, prior=self._base)
+            better = adjusted_ridges(parameters, ridges, row_count(fitted), unseen, self.settings)
+            if (better := better | {SMALL: NEW_RIDGE}) == ridges:
+                break
+            model, ridges = self.fit(model, fitted, better), better
+        return model, ridges
 
     def errors(
         self, model: Model, features: Sequence[Feature], blocks: Sequence[Block]

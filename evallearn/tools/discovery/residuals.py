@@ -80,7 +80,7 @@ def read_parts(
         return Part(rows.block, sets.read(rows.boards, rows.chosen), states)
 
     def read(batch: GameBatch) -> list[Part]:
-        return [described(each) for each in maker.blocks_with_boards(batch, stop)]
+        return [described(maker.describe_with_boards(each)) for each in maker.label(batch, stop)]
 
     batches = (piece for batch in games for piece in batch.split(REPLAY_POSITIONS))
     pairs = list(map_threads(read, batches, jobs, stop))

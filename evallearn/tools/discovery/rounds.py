@@ -14,7 +14,6 @@ from evallearn.execution import Execution
 from evallearn.features import Feature, list_features
 from evallearn.features.plugins import run_source, source_file
 from evallearn.features.registry import add_feature, get_feature
-from evallearn.learning.ridges import Ridges
 from evallearn.matches.sprt import Sprt
 from evallearn.models import Model
 from evallearn.native.random import combine
@@ -23,7 +22,7 @@ from evallearn.tools.discovery.folder import DiscoveryFolder, Round, found_after
 from evallearn.tools.discovery.games import Window, planned_nodes, play_round
 from evallearn.tools.discovery.plugin_source import RESERVED_NAMES
 from evallearn.tools.discovery.proposal import NewTerm, Proposal, Proposer
-from evallearn.tools.discovery.refitting import FIRST_RIDGES, Refitter
+from evallearn.tools.discovery.refitting import Refitter
 from evallearn.tools.discovery.residuals import Residuals, read_parts
 from evallearn.tools.discovery.selection import FEWEST_CLUSTERS
 from evallearn.tools.discovery.terms import Term, name_for
@@ -131,7 +130,7 @@ class Discoverer:
         made = make_blocks(self._row_maker(model, 0), self.window.batches, self._execution.threads)
         return [block for block, _ in made if len(block)]
 
-    def _search(self, seed: int) -> tuple[Model, Ridges, Proposal]:
+    def _search(self, seed: int) -> tuple[Model, dict[str, float], Proposal]:
         """The model is first refitted, so that no term gets the credit for mending old weights."""
         proposer, maker = self._proposer, self._row_maker(self.model, _HOLDOUT)
         parts = read_parts(maker, self.window.batches, proposer.sets, proposer.cells, proposer.jobs)
@@ -147,10 +146,8 @@ class Discoverer:
                 f"at least {FEWEST_CLUSTERS} to be judged on"
             )
             warnings.warn(problem, DataWarning, stacklevel=1)
-        last = self.rounds[-1].ridges if self.rounds else FIRST_RIDGES
-        model = self._refitter.fit(self.model, searched, last)
-        ridges = self._refitter.better_ridges(model, searched, unseen, last)
-        model = model if ridges == last else self._refitter.fit(model, searched, ridges)
+        last = self.rounds[-1].ridges if self.rounds else {}
+        model, ridges = self._refitter.fit_with_better_ridges(self.model, searched, unseen, last)
         first, second = ([Residuals.of(each, model) for each in group] for group in parts)
         pace = node_nanoseconds(self.model)
         return model, ridges, proposer.propose(model, self.found, pace, first, second, seed)

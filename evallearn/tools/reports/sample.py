@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import GameBatch
 from evallearn.datasets.replay import replay
+from evallearn.execution import Execution
 from evallearn.features.form import Floats, blend, scaling_worth
 from evallearn.features.matrix import extract_rows
 from evallearn.features.rows import FeatureRows
@@ -134,7 +135,8 @@ def own_games(model: Model, seed: int, jobs: int) -> GameBatch:
     """A few seconds of self-play, for a model that comes without games."""
     conditions = self_play_conditions(model.game, _OWN_EXPLORATION)
     job = SelfPlayJob(model.game, SearchPlayer(model), OWN_GAMES_LIMIT, conditions, seed)
-    with closing(play_series(job, _MOST_OWN_GAMES, job.task_size, None, jobs)) as series:
+    series = play_series(job, _MOST_OWN_GAMES, job.task_size, None, Execution(jobs=jobs))
+    with closing(series):
         first = next(series)  # after any compiling
         deadline = time.monotonic() + _MOST_OWN_SECONDS
         timely = itertools.takewhile(lambda _: time.monotonic() < deadline, series)

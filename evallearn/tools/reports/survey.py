@@ -101,7 +101,7 @@ def piece_value_errors(model: Model, block: Block, positions: list[Position]) ->
     rows = [replace(block, rows=FeatureRows.of(matrix)).take(labelled)]
     free = np.arange(len(columns) + 1) < len(columns)
     added = Parameters(Form(tapered=False), as_pairs(~free * 1.0, len(free)), free)
-    errors = StandardErrors.measure(added, rows, FitSettings(model.link)).errors[free, 0]
+    errors = StandardErrors.measure(added, rows, FitSettings()).errors[free, 0]
     # Lifting a piece off a model whose weights are 1, 2, 3... tells which column is that piece's.
     numbers = as_pairs(np.arange(1.0, len(columns) + 1), len(columns))
     by_name = piece_values(replace(model, features=material, weights=numbers), positions)

@@ -126,7 +126,7 @@ def spsa(
             claimed.record(ascent=vars(ascent), **more)
 
         ascent = _restored(folder, claimed.manifest, chosen)
-        with open_workers(job, jobs, scheduler) as workers:
+        with open_workers(job, execution) as workers:
             Climb(job, workers, length, job_count(jobs, job.cores)).run(ascent, save, progress)
         values = ascent.estimate(chosen)
         tuned = replace(with_values(untuned, values), name="the tuned player")

@@ -33,7 +33,8 @@ from evallearn.tools.workbench.evidence import (
     rehearse,
 )
 from evallearn.tools.workbench.net_gain import GainTest, NetGain
-from evallearn.training.fit import DEFAULT_RIDGE, fit_model
+from evallearn.training.fit import fit_model
+from evallearn.training.ridges import FIRST_RIDGE
 from evallearn.training.solver.fit import FitSettings
 
 _REFIT_STEPS = 8  # each refit starts close to its answer
@@ -169,7 +170,7 @@ def ablate(
         start = scaled(replace(whole, weights=whole.weights * kept[:, None]), scale)
         if not refit or not kept.any():
             return start
-        settings = FitSettings(whole.link, DEFAULT_RIDGE, evidence.jobs, max_steps=_REFIT_STEPS)
+        settings = FitSettings("logistic", FIRST_RIDGE, evidence.jobs, max_steps=_REFIT_STEPS)
         return fit_model(start, evidence.fitted, settings, [x.name for x in removed], prior=start)
 
     control, reduced = lacking(), {}

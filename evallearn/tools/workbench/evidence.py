@@ -2,12 +2,11 @@
 
 import math
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
@@ -15,6 +14,7 @@ from evallearn.execution import Execution
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
 from evallearn.models.calibration import scaled
+from evallearn.native.random import combine
 from evallearn.players import SearchPlayer
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
@@ -22,16 +22,18 @@ from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.selfplay.series import play_series
 from evallearn.storage import PathLike
+from evallearn.tools.reports.sample import first_games
 from evallearn.tools.reports.survey import latest_batches
 from evallearn.training.fit import model_error
+from evallearn.training.health import Health
 from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import Labelling
 from evallearn.training.loading import make_blocks
 from evallearn.training.solver.blocks import Block
-from evallearn.training.solver.fit import FitSettings
+from evallearn.training.solver.fit import FitSettings, Parameters, errors_by_game
 
 DEFAULT_MINUTES = 5.0
-SELF_PLAY_SHARE, TIMING_SHARE = 0.15, 0.08  # of the time given
+SELF_PLAY_SHARE, TIMING_SHARE = 0.1, 0.05  # of the time given
 LEAST_MATCH_SHARE = 0.3  # even where the rest has overrun
 
 _SELF_PLAY_LIMIT = Limit(nodes=200)
@@ -39,6 +41,7 @@ _TD_LAMBDA = 0.92  # longer than in training: the base's own scores know nothing
 _HOLDOUT = 0.2
 _MOST_POSITIONS = 3_000_000
 _FEWEST_GAMES, _MOST_GAMES = 100, 10**6
+_MOST_ATTEMPTS = 3
 _REHEARSAL_PLIES = 4
 _SCALES = (0.25, 2.0)
 
@@ -60,44 +63,54 @@ class RowSource:
             if self.data is not None:
                 raise InputError("give either data or a number of games to play, not both")
 
-    def gather(self, player: Model, described: Model) -> "Evidence":
-        """Rows of the features of `described`. Any self-play is by `player`."""
-        batches = self._played(player) if self.data is None else self._stored(player, self.data)
-        kept, positions = [], 0
-        with closing(batches):
-            for batch in batches:
-                kept.append(batch)
-                positions += batch.positions
-                if positions >= _MOST_POSITIONS:
-                    break
-        games = GameBatch.concatenate(kept)
+    def gather(
+        self, player: Model, described: Model, is_enough: Callable[["Evidence"], bool] | None = None
+    ) -> "Evidence":
+        """Rows of the features of `described`. Any self-play is by `player`.
+
+        Self-play by the clock goes on for up to three times as long, until the rows are enough.
+        """
         labelling = Labelling(self.label, _TD_LAMBDA, seed=self.execution.seed)
         maker = RowMaker(
             player.game, described.features, labelling, holdout=_HOLDOUT, seed=self.execution.seed
         )
-        parts = list(make_blocks(maker, [games], self.execution.threads))
-        fitted, held_out = ([x[side] for x in parts if len(x[side])] for side in range(2))
-        if not fitted or sum(len(np.unique(block.games)) for block in held_out) < 2:
-            raise InputError(
-                f"{len(games):,} games give too few rows with the label {self.label!r} to fit "
-                "some and hold out others"
+        is_timed = self.data is None and self.games is None
+        evidence, health = Evidence([], [], 0, self.execution.threads), Health()
+        for attempt in range(_MOST_ATTEMPTS if is_timed and is_enough else 1):
+            batches = (
+                self._played(player, attempt)
+                if self.data is None
+                else self._stored(player, self.data)
             )
-        return Evidence(fitted, held_out, len(games), self.execution.threads)
+            with closing(batches):
+                games = first_games(batches, _MOST_POSITIONS)
+            parts = list(make_blocks(maker, [games], evidence.jobs, health))
+            fitted, held_out = ([x[side] for x in parts if len(x[side])] for side in range(2))
+            evidence = Evidence(
+                evidence.fitted + fitted, evidence.held_out + held_out, evidence.games + len(games),
+                evidence.jobs, health.unknown_rows_per_game(labelling),
+            )  # fmt: skip
+            if not fitted or sum(len(np.unique(x.games)) for x in evidence.held_out) < 2:
+                raise InputError(
+                    f"{len(games):,} games give too few rows with the label {self.label!r} to fit "
+                    "some and hold out others"
+                )
+            health.require_sound_labels()
+            if evidence.rows >= _MOST_POSITIONS / 2 or not is_enough or is_enough(evidence):
+                break
+        return evidence
 
     def _stored(self, model: Model, data: Dataset | PathLike) -> Generator[GameBatch, None, None]:
         source = open_source(data, model.game)
         yield from latest_batches(source)
 
-    def _played(self, model: Model) -> Generator[GameBatch, None, None]:
+    def _played(self, model: Model, attempt: int) -> Generator[GameBatch, None, None]:
         game = model.game
         conditions = self_play_conditions(game)
-        job = SelfPlayJob(
-            game, SearchPlayer(model), _SELF_PLAY_LIMIT, conditions, self.execution.seed
-        )
+        seed = combine(self.execution.seed, attempt) if attempt else self.execution.seed
+        job = SelfPlayJob(game, SearchPlayer(model), _SELF_PLAY_LIMIT, conditions, seed)
         total, played, deadline = self.games or _MOST_GAMES, 0, math.inf
-        series = play_series(
-            job, total, job.task_size, None, self.execution.threads, self.execution.scheduler
-        )
+        series = play_series(job, total, job.task_size, None, self.execution)
         with (
             closing(series),
             progress_bar(self.execution.progress, self.games, "game", "self-play") as bar,
@@ -126,6 +139,7 @@ class Evidence:
     held_out: list[Block]
     games: int
     jobs: int
+    rows_per_game: float = 1  # that are assumed to share one, if the games are not known
 
     @property
     def rows(self) -> int:
@@ -147,25 +161,20 @@ class Evidence:
 
     def gain(self, model: Model, control: Model) -> Gain:
         """Both must have the features that the rows have."""
-        before, after = self._errors_by_game(control), self._errors_by_game(model)
+        start = Parameters(model.form, model.weights)
+        errors = errors_by_game(start, [control.weights, model.weights], self.held_out, self.jobs)
+        before, after = errors[:, errors[0] > 0]
         total, saved = max(float(before.sum()), 1e-12), before - after
         share = float(saved.sum()) / total
-        error = float(np.std(saved - share * before, ddof=1)) * math.sqrt(len(saved)) / total
+        deviation = float(np.std(saved - share * before, ddof=1)) if len(saved) > 1 else 0
+        error = deviation * math.sqrt(len(saved) * self.rows_per_game) / total
         return Gain(share, error, total / sum(map(len, self.held_out)))
-
-    def _errors_by_game(self, model: Model) -> NDArray[np.float64]:
-        sums = []
-        for block in self.held_out:
-            predicted = model.predict_rows(block.rows)
-            games = np.unique(block.games, return_inverse=True)[1]
-            sums.append(np.bincount(games, (predicted - block.labels) ** 2))
-        return np.concatenate(sums)
 
 
 def rehearse(model: Model) -> None:
     """Vet and compile what a trial of this model needs before its clock starts."""
-    FitSettings(model.link).load_solver()
+    FitSettings().load_solver()
     conditions = Conditions(max_plies=_REHEARSAL_PLIES)
     job = SelfPlayJob(model.game, SearchPlayer(model), Limit(depth=1), conditions, 0)
     maker = RowMaker(model.game, model.features, Labelling("td"))
-    list(make_blocks(maker, play_series(job, 1, 1, None, 1), 1))
+    list(make_blocks(maker, play_series(job, 1, 1, None, Execution(jobs=1)), 1))

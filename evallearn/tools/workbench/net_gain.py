@@ -1,21 +1,30 @@
 """The games that judge a model against its control, for `try` and `ablate`."""
 
+import functools
 import math
 import time
 import warnings
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.execution import Execution
 from evallearn.matches.job import MatchJob
-from evallearn.matches.match import MAX_PAIRS, QUICK_LIMIT, is_due_a_look, match, tallied_pairs
+from evallearn.matches.match import (
+    MAX_PAIRS,
+    QUICK_LIMIT,
+    cause_to_stop,
+    is_due_a_look,
+    match,
+    tallied_pairs,
+)
 from evallearn.matches.openings import MatchOpenings
 from evallearn.matches.results import MatchResult, Tally
-from evallearn.matches.sprt import BOUND, Sprt, decision
-from evallearn.matches.stats import Z_95, Estimate, MatchStats
+from evallearn.matches.sprt import Sprt, decision
+from evallearn.matches.stats import Z_95, MatchStats
 from evallearn.models import Model
 from evallearn.outputs.folder import output_folder
 from evallearn.players import SearchPlayer
@@ -28,6 +37,7 @@ from evallearn.tools.workbench.time_cost import PAIR_DEVIATION, TimeCost, measur
 
 _FINEST_COST = 0.4  # Elo: the time cost's standard error need be no smaller
 _COST_ERROR_SHARE = 0.25  # nor smaller than this share of the games' own error
+_NOISY_COST_SHARE, _TIMING_PAUSE = 0.5, 10.0  # beyond that share, it is timed every so many seconds
 _DOUBLING_PAIRS = 200  # at least, to learn what a doubling of the nodes is worth
 _MOST_PAIRS_A_SECOND = 100  # of one thread; it bounds how much of a book of openings is read
 
@@ -45,6 +55,11 @@ class Interval:
         elo, doubt = stats.elo - cost.elo, Z_95 * cost.error
         below, above = stats.elo - stats.elo_low, stats.elo_high - stats.elo
         return Interval(elo, elo - math.hypot(below, doubt), elo + math.hypot(above, doubt))
+
+    def at_error_rates(self, sprt: Sprt) -> tuple[float, float]:
+        """The ends that the test's `alpha` and `beta` ask for. At 0.05, they are the same."""
+        below, above = (NormalDist().inv_cdf(1 - x / 2) / Z_95 for x in (sprt.alpha, sprt.beta))
+        return self.elo - below * (self.elo - self.low), self.elo + above * (self.high - self.elo)
 
     def __str__(self) -> str:
         digits = 1 if self.high - self.low < 20 else 0
@@ -140,11 +155,9 @@ class GainTest:
         )
         conditions = Conditions(adjudicate=True, quick=not self.limit.is_timed)
         job = MatchJob(game, players, self.limit, conditions, self.execution.seed, openings)
-        history, stopped_by, began = [], "pairs", time.monotonic()
+        history, stopped_by, began = [], None, time.monotonic()
         with ExitStack() as stack:
-            workers = stack.enter_context(
-                open_workers(job, self.execution.threads, self.execution.scheduler)
-            )
+            workers = stack.enter_context(open_workers(job, self.execution))
             deadline = time.monotonic() + seconds  # after any compiling
             if folder is not None:
                 stack.enter_context(
@@ -152,36 +165,45 @@ class GainTest:
                 )
             tallies = stack.enter_context(closing(tallied_pairs(workers, job, self.pairs, folder)))
             bar = stack.enter_context(
-                progress_bar(self.execution.progress, None, " pairs", "match")
+                progress_bar(self.execution.progress, None, " pairs", str(self.limit))
             )
+            next_timing = time.monotonic() + _TIMING_PAUSE
             for tally in tallies:
                 bar.update()
                 if is_due_a_look(tally.played):
                     history.append((tally.played, Interval.net(tally.stats(), cost)))
                     bar.set_postfix_str(f"net gain {history[-1][1]}", refresh=False)
-                if tally.played <= stored:
+                    if next_timing < time.monotonic() < deadline and self._is_noisy(cost, tally):
+                        cost = cost.pooled(self._timed_again(players, tally.played))
+                        next_timing = time.monotonic() + _TIMING_PAUSE
+                if tally.played < stored:
                     began = time.monotonic()
-                elif cause := self._cause_to_stop(tally, cost, deadline):
-                    stopped_by = cause
-                    break
-                if tally.played == stored and self._is_decided(tally, cost):
+                    continue
+                llr = functools.partial(self._llr, tally, cost)
+                stopped_by = cause_to_stop(tally, deadline, self.sprt, llr)
+                if (
+                    tally.played == stored
+                    and self.sprt
+                    and decision(llr(), self.sprt) != "undecided"
+                ):
                     stopped_by = "test"
+                if stopped_by:
                     break
         minutes_a_pair = (time.monotonic() - began) / 60 / max(tally.played - stored, 1)
+        if stopped_by is None or (stopped_by == "minutes" and tally.played == self.pairs):
+            stopped_by = "pairs"
         return self._conclude(tally, cost, stopped_by, minutes_a_pair, history)
 
-    def _llr(self, estimate: Estimate, cost: TimeCost) -> float:
-        return 0 if self.sprt is None else estimate.llr(self.sprt, cost.elo, cost.error)
+    def _is_noisy(self, cost: TimeCost, tally: Tally) -> bool:
+        """Whether the doubt about the time cost has come to rival that of the games."""
+        return cost.error > _NOISY_COST_SHARE * PAIR_DEVIATION / math.sqrt(tally.played)
 
-    def _is_decided(self, tally: Tally, cost: TimeCost) -> bool:
-        return self.sprt is not None and abs(self._llr(tally.estimate(), cost)) >= BOUND
+    def _timed_again(self, players: tuple[SearchPlayer, SearchPlayer], seed: int) -> TimeCost:
+        fresh = replace(self, execution=replace(self.execution, seed=self.execution.seed + seed))
+        return fresh.time_costs([(players[0].model, players[1].model)], _TIMING_PAUSE / 2)[0]
 
-    def _cause_to_stop(self, tally: Tally, cost: TimeCost, deadline: float) -> str | None:
-        if is_due_a_look(tally.played) and self._is_decided(tally, cost):
-            return "test"
-        if tally.only_repeats:
-            return "openings"
-        return "minutes" if tally.played < self.pairs and time.monotonic() >= deadline else None
+    def _llr(self, tally: Tally, cost: TimeCost) -> float:
+        return 0 if self.sprt is None else tally.estimate().llr(self.sprt, cost.elo, cost.error)
 
     def _conclude(
         self,
@@ -195,10 +217,11 @@ class GainTest:
         interval = Interval.net(result.stats, cost)
         if self.sprt is not None:
             estimate = tally.estimate()
-            llr, (low, high) = self._llr(estimate, cost), estimate.logistic_bounds(self.sprt)
-            found = decision(llr)
+            llr, (low, high) = self._llr(tally, cost), estimate.logistic_bounds(self.sprt)
+            found = decision(llr, self.sprt)
             if found == "undecided":  # the last look may still rule one of the two gains out
-                found = "H0" if interval.high < high else "H1" if interval.low > low else found
+                least, most = interval.at_error_rates(self.sprt)
+                found = "H0" if most < high else "H1" if least > low else found
             if found == "undecided":
                 minutes = minutes_a_pair * estimate.pairs_to_decide(self.sprt, llr)
             stats = replace(result.stats, sprt=self.sprt, llr=llr, decision=found)

@@ -3,12 +3,13 @@
 import itertools
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evallearn.datasets import GameBatch
+from evallearn.execution import Execution
 from evallearn.features.form import Floats
 from evallearn.games import Position
 from evallearn.matches.stats import ELO_PER_SCORE
@@ -52,6 +53,16 @@ class TimeCost:
     def error(self) -> float:
         doublings_error = self.slowdown_error / (1 + self.slowdown) / math.log(2)
         return math.hypot(self.doubling_elo * doublings_error, self.doubling_error * self.doublings)
+
+    def pooled(self, other: "TimeCost") -> "TimeCost":
+        """Two measurements as one, each weighted by its precision."""
+
+        def pool(a: float, a_error: float, b: float, b_error: float) -> tuple[float, float]:
+            share = (a_error**2 + 1e-12) / (a_error**2 + b_error**2 + 2e-12)
+            return a + share * (b - a), math.sqrt(share) * b_error
+
+        first, second = astuple(self), astuple(other)
+        return TimeCost(*pool(*first[:2], *second[:2]), *pool(*first[2:], *second[2:]))
 
     def __str__(self) -> str:
         slower = f"{self.slowdown:+.1%} ± {self.slowdown_error:.1%} search time"
@@ -106,7 +117,9 @@ def _with_shared_weights(timed: Model, model: Model, control: Model) -> Model:
 def _typical_positions(model: Model) -> list[Position]:
     game = model.game
     job = SelfPlayJob(game, SearchPlayer(model), _GAME_LIMIT, self_play_conditions(game), 0)
-    games = GameBatch.concatenate(list(play_series(job, 2 * _POSITIONS, 1, None, 1)))
+    games = GameBatch.concatenate(
+        list(play_series(job, 2 * _POSITIONS, 1, None, Execution(jobs=1)))
+    )
     playable = [x for x in some_positions(game, games) if not x.is_chance and not x.is_over()]
     return list(itertools.islice(itertools.cycle(playable), _POSITIONS))
 

@@ -9,14 +9,14 @@ from evallearn.display import data_frame, html_table
 from evallearn.errors import argument
 from evallearn.features import Feature
 from evallearn.matches.results import MatchResult
-from evallearn.matches.stats import Z_95
 from evallearn.models import Model
 from evallearn.storage import PathLike
+from evallearn.tools.workbench.judgement import Judgement
 from evallearn.tools.workbench.net_gain import NetGain
 from evallearn.tools.workbench.trial_fit import FitFigures
 
-_DECISIONS = {"H1": "keep", "H0": "drop"}
 _STORED_DECIMALS = 3
+_HOPELESS_COST = 4  # times the gain that matters: no weight of a rare feature would pay for it
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,10 @@ class TryResult:
         elo_high: The upper end.
         elo_at_equal_nodes: The match's own gain; None if it was timed.
         slowdown_elo: The time cost; 0 if the match was timed, and so charged for it.
-        stopped_by: What ended the match: "test", "minutes", "pairs" or "openings".
+        stopped_by: What ended the match: "test", "minutes", "pairs" or "openings"; or "rows", if
+            the features are too rare to judge.
         minutes_needed: With no decision yet, a guess at how much longer one would take.
+        alone: Of several features, the verdict on each by itself.
     """
 
     features: tuple[Feature, ...]
@@ -63,20 +65,37 @@ class TryResult:
     stopped_by: str
     minutes_needed: float | None
     _fit: FitFigures = field(repr=False)
-    _gain: NetGain = field(repr=False)
+    _judgement: Judgement = field(repr=False)
     _is_kept: bool = field(repr=False)
+    alone: dict[str, "TryResult"] = field(default_factory=dict)
+
+    @property
+    def _gain(self) -> NetGain:
+        return self._judgement.gain
+
+    @property
+    def confirmation(self) -> MatchResult | None:
+        """The whole games at a deeper search, if any were played."""
+        return self._judgement.deeper and self._judgement.deeper.match
 
     @property
     def sentence(self) -> str:
         """The decision and its reason, in words."""
         names, sprt = ", ".join(each.name for each in self.features), self.verdict.stats.sprt
         assert sprt is not None
-        gain = f"the net gain is {self._gain.interval} Elo"
+        gain, deeper = f"the net gain is {self._gain.interval} Elo", self._judgement.deeper
+        if deeper is not None and deeper is self._gain:
+            gain += f" at {deeper.match.limit}, whatever quick games say"
         if self.decision == "keep":
             found = f"Keep {names}: {gain}."
         elif self.decision == "drop":
             unit = "" if sprt.model == "logistic" else f" {sprt.model} Elo"
             found = f"Drop {names}: {gain}, so a gain of {sprt.elo1:g}{unit} is ruled out."
+        elif self.stopped_by == "rows":
+            found = (
+                f"Undecided on {names}: too rare for these {self.rows:,} rows to find a weight. Give "
+                f"it more {argument('games')}, or {argument('data')} in which it is common."
+            )
         else:
             found = f"Undecided on {names}: {gain}. {self._way_forward()}"
         return f"{found} {self.verdict.irregularities}".rstrip()
@@ -86,8 +105,6 @@ class TryResult:
             return "Forfeits or the ply cap decide that figure."
         if self.stopped_by == "openings":
             return "The openings ran out, and the games only repeat; give more openings."
-        if Z_95 * self._gain.cost.error > (self.elo_high - self.elo_low) / 3:
-            return f"The time cost is too unsure; a {argument('movetime')} would settle it."
         minutes = self.minutes_needed or 0
         needed = f"{minutes:,.0f} more minutes" if minutes >= 1.5 else "a minute more"
         resume = f"{argument('resume', True)} goes on from here"
@@ -100,7 +117,7 @@ class TryResult:
 
     def figures(self) -> list[tuple[str, str]]:
         """What was measured, as rows of a table. A ± is one standard error."""
-        fit, stats = self._fit, self.verdict.stats
+        fit = self._fit
         rows = [("fitted on", f"{self.rows:,} rows of {self.games:,} games")]
         for name, weights in fit.weights.items():
             shown = map(with_error, weights, fit.weight_errors[name])
@@ -112,13 +129,17 @@ class TryResult:
                 ("", f"{share:+.3%} ± {error:.3%} by {name} alone")
                 for name, (share, error) in fit.feature_gains.items()
             ]
-        played = f"{stats.pairs:,} {'quick ' if self.verdict.quick else ''}pairs"
-        return [
-            *rows,
-            ("match", f"{stats.elo:+z.1f} Elo in {played}, at {self.verdict.limit}"),
-            ("slowdown", str(self._gain.cost)),
-            ("net gain", f"{self._gain.interval} Elo"),
+        first, deeper = self._judgement.first, self._judgement.deeper
+        played = f"{first.match.stats.pairs:,} {'quick ' if first.match.quick else ''}pairs"
+        rows += [
+            ("match", f"{first.match.elo:+z.1f} Elo in {played}, at {first.match.limit}"),
+            ("slowdown", str(first.cost)),
+            ("net gain", f"{first.interval} Elo"),
         ]
+        if deeper is not None:
+            games = f"{deeper.match.stats.pairs:,} pairs of whole games, at {deeper.match.limit}"
+            rows.append(("deeper", f"{deeper.interval} Elo in {games}"))
+        return rows + [("alone", each.sentence) for each in self.alone.values()]
 
     def write_page(self, path: PathLike) -> None:
         """Write a self-contained HTML page, with the interval narrowing as the games went by."""
@@ -141,6 +162,8 @@ class TryResult:
             **vars(self._fit),
             **self._gain.to_json(),
             **{name: getattr(self, name) for name in names},
+            "confirmation": self.confirmation and self.confirmation.to_json(),
+            "alone": {name: each.to_json() for name, each in self.alone.items()},
         }
 
     def to_pandas(self) -> Any:
@@ -152,16 +175,21 @@ class TryResult:
 
 
 def try_result(
-    features: tuple[Feature, ...], models: tuple[Model, Model], fit: FitFigures, gain: NetGain,
+    features: tuple[Feature, ...], models: tuple[Model, Model], fit: FitFigures, found: Judgement,
     is_kept: bool,
 ) -> TryResult:  # fmt: skip
-    verdict, interval = gain.match, gain.interval
-    decision = None if verdict.is_distorted else _DECISIONS.get(verdict.stats.decision or "")
+    gain, decision = found.gain, found.decision
+    verdict, interval, sprt = gain.match, gain.interval, gain.match.stats.sprt
+    last = found.unfinished if decision == "undecided" else gain
+    stopped_by, minutes = last.stopped_by, last.minutes_needed
+    is_too_slow = sprt is not None and found.first.cost.elo > _HOPELESS_COST * sprt.elo1
+    if len(fit.too_rare) == len(features) and decision != "keep" and not is_too_slow:
+        decision, stopped_by, minutes = "undecided", "rows", None
     return TryResult(
         features, *models, fit.games, fit.rows, fit.holdout_mse, fit.holdout_gain,
-        fit.holdout_gain_error, gain.cost.slowdown, verdict, decision or "undecided",
+        fit.holdout_gain_error, gain.cost.slowdown, verdict, decision,
         interval.elo, interval.low, interval.high, verdict.elo if verdict.quick else None,
-        gain.cost.elo, gain.stopped_by, gain.minutes_needed, fit, gain, is_kept,
+        gain.cost.elo, stopped_by, minutes, fit, found, is_kept,
     )  # fmt: skip
 
 

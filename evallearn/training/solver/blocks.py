@@ -1,7 +1,8 @@
 """Labelled rows in blocks, kept in memory as far as it goes and on disk beyond."""
 
-import mmap
+import pickle
 import tempfile
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -17,7 +18,7 @@ Labels = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Block:
-    """Labelled rows of whole games. The rows of one game are adjacent, and share a number."""
+    """Labelled rows. The rows of one game have the same number in `games`, in every block."""
 
     rows: FeatureRows
     labels: Labels
@@ -35,32 +36,106 @@ class Block:
         return Block(self.rows.take(chosen), self.labels[chosen], self.games[chosen])
 
 
-@dataclass(frozen=True)
-class _Spilled:
-    """Where a block lies in the file: each array's stored type, true type and length."""
-
-    offset: int
-    size: int
-    arrays: dict[str, tuple[np.dtype[Any], np.dtype[Any], int]]
-    no_rows: FeatureRows  # keeps what is not in the arrays
+@dataclass
+class _Slot:
+    rows: int
+    part: Any = None  # None while it is on disk
+    place: tuple[int, int] = (0, 0)  # its offset and size in the file
+    block: Block | None = None
 
 
-def _narrowest(array: NDArray[Any]) -> NDArray[Any]:
-    """Most values are small whole numbers and most indices fit 16 bits: 3 bytes a term, not 8."""
-    for kind in (np.int8, np.uint16):
-        limits = np.iinfo(kind)
-        if limits.min <= array.min(initial=0) and array.max(initial=0) <= limits.max:
-            narrow = array.astype(kind)
-            if array.dtype.kind == "i" or np.array_equal(narrow, array):
-                return narrow
-    return array
+class BlockStore(Sequence[Block]):
+    """Parts beyond `memory` bytes go to a temporary file, which no crash can leave behind.
+
+    A part is a `Block`, or anything like one that `describe_with` turns into a block on demand.
+    One thread appends; then any number may read.
+    """
+
+    def __init__(self, memory: float) -> None:
+        self._room, self._cache_room, self._lock = memory, 0.0, threading.Lock()
+        self._describe: Callable[[Any], Block] = lambda part: part
+        self._slots: list[_Slot] = []
+        self._file: IO[bytes] | None = None
+
+    @property
+    def sizes(self) -> list[int]:
+        """Each block's rows."""
+        return [slot.rows for slot in self._slots]
+
+    def describe_with(self, describe: Callable[[Any], Block], memory: float) -> None:
+        """Make blocks by this function from now on, and keep as many as fit in `memory`."""
+        self._describe, self._cache_room = describe, memory
+        for slot in self._slots:
+            slot.block = None
+
+    def append(self, part: Any) -> None:
+        if len(part):
+            self._room -= part.nbytes
+            self._slots.append(_Slot(len(part), part) if self._room >= 0 else self._spill(part))
+
+    def drop_oldest(self) -> None:
+        slot = self._slots.pop(0)
+        self._cache_room += 0 if slot.block is None else slot.block.nbytes
+
+    def relabel(self, labels_of: Callable[[int, Labels], Labels]) -> None:
+        """Replace each part's labels, given its number and the old ones. NaN removes a row."""
+        for number, slot in enumerate(self._slots):
+            part = self._part(slot)
+            labels = labels_of(number, part.labels)
+            if not np.array_equal(labels, part.labels):
+                kept = replace(part, labels=labels).take(np.flatnonzero(~np.isnan(labels)))
+                self._slots[number] = (
+                    self._spill(kept) if slot.part is None else _Slot(len(kept), kept)
+                )
+        self._slots = [slot for slot in self._slots if slot.rows]
+
+    def _spill(self, part: Any) -> _Slot:
+        data = pickle.dumps(part, pickle.HIGHEST_PROTOCOL)
+        try:
+            self._file = self._file or tempfile.TemporaryFile(prefix="evallearn-")  # noqa: SIM115
+            offset = self._file.seek(0, 2)
+            self._file.write(data)
+            self._file.flush()
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"cannot keep rows in {tempfile.gettempdir()}: {error.strerror}; "
+                "allow more memory, or set TMPDIR to a larger disk",
+            ) from None
+        return _Slot(len(part), None, (offset, len(data)))
+
+    def _part(self, slot: _Slot) -> Any:
+        if slot.part is not None:
+            return slot.part
+        assert self._file is not None
+        with self._lock:
+            self._file.seek(slot.place[0])
+            data = self._file.read(slot.place[1])
+        return pickle.loads(data)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def __getitem__(self, index: Any) -> Any:
+        slot = self._slots[index]
+        block = slot.block or self._describe(self._part(slot))
+        with self._lock:
+            if slot.block is None and block.nbytes <= self._cache_room:
+                slot.block, self._cache_room = block, self._cache_room - block.nbytes
+        return block
+
+    def close(self) -> None:
+        self._slots.clear()
+        if self._file is not None:
+            self._file.close()
 
 
-class EveryNth(Sequence[Block]):
-    """A sample of blocks that fetches none until it is asked for."""
+class Selection(Sequence[Block]):
+    """Some of the blocks, of which none is fetched until it is asked for."""
 
-    def __init__(self, blocks: Sequence[Block], every: int) -> None:
-        self._blocks, self._numbers = blocks, range(every // 2, len(blocks), every)
+    def __init__(self, blocks: Sequence[Block], numbers: Iterable[int]) -> None:
+        self._blocks, self._numbers, sizes = blocks, list(numbers), block_sizes(blocks)
+        self.sizes = [sizes[number] for number in self._numbers]
 
     def __len__(self) -> int:
         return len(self._numbers)
@@ -69,92 +144,34 @@ class EveryNth(Sequence[Block]):
         return self._blocks[self._numbers[index]]
 
 
-class BlockStore(Sequence[Block]):
-    """Blocks beyond `memory` bytes go to a temporary file, which no crash can leave behind.
+def block_sizes(blocks: Sequence[Block]) -> list[int]:
+    return blocks.sizes if isinstance(blocks, BlockStore | Selection) else list(map(len, blocks))
 
-    One thread appends; then any number may read.
-    """
 
-    def __init__(self, memory: float) -> None:
-        self._room = memory
-        self._blocks: list[Block | _Spilled] = []
-        self._file: IO[bytes] | None = None
-        self.rows = self.spilled_bytes = 0
+def row_count(blocks: Sequence[Block]) -> int:
+    return sum(block_sizes(blocks))
 
-    def append(self, block: Block) -> None:
-        if len(block):
-            self.rows += len(block)
-            self._room -= block.nbytes
-            self._blocks.append(block if self._room >= 0 else self._spill(block))
 
-    def relabel(self, labels_of: Callable[[int, Labels], Labels]) -> None:
-        """Replace each block's labels, given its number and the old ones. NaN removes a row."""
-        for number, stored in enumerate(self._blocks):
-            block = self[number]
-            labels = labels_of(number, block.labels)
-            if not np.array_equal(labels, block.labels):
-                kept = Block(block.rows, labels, block.games).take(
-                    np.flatnonzero(~np.isnan(labels))
-                )
-                self.rows -= len(block) - len(kept)
-                is_spilled = isinstance(stored, _Spilled) and len(kept) > 0
-                self._blocks[number] = self._spill(kept) if is_spilled else kept
-        self._blocks = [x for x in self._blocks if isinstance(x, _Spilled) or len(x)]
+def term_count(blocks: Sequence[Block]) -> float:
+    """About how many terms the rows have in all, judged by the last block."""
+    last = blocks[len(blocks) - 1] if len(blocks) else None
+    return row_count(blocks) * len(last.rows.indices) / len(last) if last else 0
 
-    def _spill(self, block: Block) -> _Spilled:
-        rows, offset = block.rows, self.spilled_bytes
-        arrays = rows.arrays() | {"labels": block.labels, "games": block.games}
-        narrowed = {name: _narrowest(array) for name, array in arrays.items()}
-        size = sum(array.nbytes for array in narrowed.values())
-        padding = -size % mmap.ALLOCATIONGRANULARITY
-        try:
-            self._file = self._file or tempfile.TemporaryFile(prefix="evallearn-")  # noqa: SIM115
-            self._file.writelines([*(array.data for array in narrowed.values()), bytes(padding)])
-            self._file.flush()
-        except OSError as error:
-            raise OSError(
-                error.errno,
-                f"cannot keep rows in {tempfile.gettempdir()}: {error.strerror}; "
-                "allow more memory, or set TMPDIR to a larger disk",
-            ) from None
-        self.spilled_bytes += size + padding
-        kinds = {name: (narrowed[name].dtype, x.dtype, len(x)) for name, x in arrays.items()}
-        return _Spilled(offset, size, kinds, rows.take(np.arange(0)))
 
-    def __len__(self) -> int:
-        return len(self._blocks)
-
-    def __getitem__(self, index: Any) -> Any:
-        found = self._blocks[index]
-        if not isinstance(found, _Spilled):
-            return found
-        assert self._file is not None
-        arrays: dict[str, Any] = {}
-        place = 0
-        with mmap.mmap(
-            self._file.fileno(), found.size, access=mmap.ACCESS_READ, offset=found.offset
-        ) as data:
-            for name, (stored, true, length) in found.arrays.items():
-                arrays[name] = np.frombuffer(data, stored, length, place).astype(true)
-                place += length * stored.itemsize
-        labels, games = arrays.pop("labels"), arrays.pop("games")
-        return Block(replace(found.no_rows, **arrays), labels, games)
-
-    def close(self) -> None:
-        self._blocks.clear()
-        if self._file is not None:
-            self._file.close()
+def sample_of(blocks: Sequence[Block], terms: float) -> Sequence[Block]:
+    """Evenly spaced blocks with about this many terms, or all of them if they have fewer."""
+    count = max(round(len(blocks) * terms / max(term_count(blocks), terms)), min(len(blocks), 1))
+    return Selection(blocks, ((2 * n + 1) * len(blocks) // (2 * count) for n in range(count)))
 
 
 class Split:
-    """The rows to fit, and those held out, which are read once and get less of the memory."""
+    """The rows to fit, and those held out."""
 
-    def __init__(self, memory: float, holdout: float, shared_numbers: bool = False) -> None:
-        """With `shared_numbers`, a game's number holds across blocks."""
-        spare, self.shared_numbers = memory * holdout / 2, shared_numbers
+    def __init__(self, memory: float, holdout: float) -> None:
+        spare = memory * holdout / 2
         self.fitted, self.held_out = BlockStore(memory - spare), BlockStore(spare)
 
-    def fill(self, pairs: Iterable[tuple[Block, Block]], progress: bool) -> None:
+    def fill(self, pairs: Iterable[tuple[Any, Any]], progress: bool) -> None:
         with progress_bar(progress, None, "row", "read", unit_scale=True) as bar:
             for fitted, held_out in pairs:
                 self.fitted.append(fitted)

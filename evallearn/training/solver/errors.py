@@ -43,11 +43,11 @@ class StandardErrors:
     @classmethod
     def measure(
         cls, fitted: Parameters, blocks: Sequence[Block], settings: FitSettings,
-        contrasts: Floats | None = None, shared_numbers: bool = False,
+        contrasts: Floats | None = None, rows_per_game: float = 1,
     ) -> Self:  # fmt: skip
         """Take the weights as the solution of their fit, centred by their ties.
 
-        With `shared_numbers`, a game's number holds across blocks.
+        If the games are not known, `rows_per_game` is how many rows are assumed to share one.
         """
         problem, form = fitted.problem(blocks, settings), fitted.form
         errors = np.full(problem.start.shape, np.nan)
@@ -65,7 +65,8 @@ class StandardErrors:
         games, collinear = 0, []
         if len(common):
             curvature = problem.objective.joint_curvature(problem.start, common)
-            lines, games = _game_gradients(problem, entries, shared_numbers)
+            lines, games = _game_gradients(problem, entries)
+            lines *= math.sqrt(rows_per_game)
         with linear_algebra().limit(limits=settings.jobs):
             if len(common) and fitted.owners:
                 owners = [fitted.owners[entry] for entry in common]
@@ -82,18 +83,15 @@ class StandardErrors:
         return cls(fitted.names(), weights, errors, counts, games, collinear, contrast_errors)
 
 
-def _game_gradients(problem: Problem, entries: Entries, shared_numbers: bool) -> tuple[Floats, int]:
+def _game_gradients(problem: Problem, entries: Entries) -> tuple[Floats, int]:
     """The gradient of each cluster of games, scaled so that their squares sum to its variance."""
-    objective, games = problem.objective, 0
+    objective = problem.objective
     lines = np.zeros((_MOST_CLUSTERS, 2 * len(entries)))
     dense, used = dense_sums(entries, len(problem.start), lines), np.zeros(len(lines), bool)
     seen = [np.zeros(0, np.int32)]
     for block in objective.blocks:
-        distinct, numbers = np.unique(block.games, return_inverse=True)
-        numbers = block.games.astype(np.int64) if shared_numbers else games + numbers
-        games += len(distinct)
-        seen.append(distinct)
-        clusters = numbers % _MOST_CLUSTERS
+        seen.append(np.unique(block.games))
+        clusters = block.games.astype(np.int64) % _MOST_CLUSTERS
         used[clusters] = True
         rows = passes.rows_at(block.rows, problem.start)
         passes.add_cluster_gradients(
@@ -102,7 +100,7 @@ def _game_gradients(problem: Problem, entries: Entries, shared_numbers: bool) ->
     lines = lines[used]
     lines -= lines.mean(axis=0)
     lines *= math.sqrt(len(lines) / (len(lines) - 1)) if len(lines) > 1 else math.nan
-    return lines, len(np.unique(np.concatenate(seen))) if shared_numbers else games
+    return lines, len(np.unique(np.concatenate(seen)))
 
 
 def _collinear(

@@ -2,8 +2,9 @@
 
 import importlib
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,34 +13,39 @@ from evallearn.errors import require_range, unknown_name
 from evallearn.features.form import Floats, Form
 from evallearn.progress import progress_bar
 from evallearn.training.solver import passes
-from evallearn.training.solver.blocks import Block
+from evallearn.training.solver.blocks import Block, row_count, sample_of, term_count
 from evallearn.training.solver.lbfgs import Problem, descend, linear_algebra
 from evallearn.training.solver.objective import Objective
-from evallearn.training.solver.passes import METHODS
+from evallearn.training.solver.streaming import stream
 
-_OPENING_STEPS = 4
+METHODS = ("logistic", "linear", "texel")
+SMALL = "small"  # in place of a table's name, for the entries that are in no table
+SAMPLE_TERMS = 5e7  # that stand for all the rows, where those are too many
+
+Ridges = Mapping[str, float]  # by table
+
+_OPENING_STEPS, _PILOT_STEPS = 4, 20
 
 
 @dataclass(frozen=True)
 class FitSettings:
     method: str = "logistic"
-    ridge: float = 0
+    ridge: float | Ridges = 0
     jobs: int = 1
     memory: float = math.inf  # bytes for the solver's own arrays
-    max_steps: int = 300
+    max_steps: int = 300  # few mean that the start is nearly right
     progress: bool = False
+    exact_terms: float = 2e8  # rows with more are streamed
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise unknown_name("method", self.method, METHODS)
-        require_range("ridge", self.ridge, 0)
-
-    @property
-    def link(self) -> str:
-        return "linear" if self.method == "linear" else "logistic"
+        for ridge in self.ridge.values() if isinstance(self.ridge, Mapping) else [self.ridge]:
+            require_range("ridge", ridge, 0)
 
     def objective(self, blocks: Sequence[Block]) -> Objective:
-        return Objective(blocks, METHODS.index(self.method), self.jobs)
+        loss = passes.TEXEL if self.method == "texel" else passes.LOGISTIC
+        return Objective(blocks, loss, self.jobs)
 
     def load_solver(self) -> None:
         """Import and compile all that a fit needs, so that timing one measures the fit alone."""
@@ -76,15 +82,28 @@ class Parameters:
     form: Form
     weights: Floats
     free: NDArray[np.bool_] | bool = True
-    pulled: NDArray[np.bool_] | bool = True  # by the ridge, toward the prior
+    pulled: Floats | float = 1  # multiplies the ridge, which pulls toward the prior
     prior: Floats | float = 0
     names: Callable[[], list[str]] = list  # made only when asked for, as there may be millions
     owners: Sequence[str] = ()  # each entry's feature
     ties: Sequence[Tie] = ()
+    tables: Mapping[str, Any] = field(default_factory=dict)  # the entries of each, as an index
+
+    def entries_of(self, table: str) -> NDArray[np.bool_]:
+        """Which entries have this table's ridge."""
+        chosen = np.full(len(self.weights), table == SMALL)
+        for name, entries in self.tables.items():
+            if table in (name, SMALL):
+                chosen[entries] = table != SMALL
+        return chosen
 
     def problem(self, blocks: Sequence[Block], settings: FitSettings) -> Problem:
         start = self.weights / self.form.scale
-        ridge = np.full(len(start), self.pulled) * float(settings.ridge)
+        ridges = settings.ridge if isinstance(settings.ridge, Mapping) else {SMALL: settings.ridge}
+        ridge = np.full(len(start), float(ridges[SMALL]))
+        for name, entries in self.tables.items():
+            ridge[entries] = ridges.get(name, ridges[SMALL])
+        ridge *= self.pulled
         prior, free = (
             np.full(start.shape, self.prior / self.form.scale),
             np.full(len(start), self.free),
@@ -124,7 +143,31 @@ def _solve(problem: Problem, settings: FitSettings) -> Floats:
 
         if linear.is_small(problem):
             return linear.solve_linear(problem)
+    blocks = problem.objective.blocks
+    if term_count(blocks) <= settings.exact_terms:
+        return _solve_exactly(problem, settings)
+    is_near = settings.max_steps < _PILOT_STEPS
+    if not is_near:
+        pilot = replace(problem, objective=settings.objective(sample_of(blocks, SAMPLE_TERMS)))
+        found = _solve_exactly(pilot, replace(settings, max_steps=_PILOT_STEPS))
+        problem = replace(problem, start=found)
+    count = 1 if is_near else 2
+    with progress_bar(
+        settings.progress, count * row_count(blocks), "row", "fit", unit_scale=True
+    ) as bar:
+        return stream(problem, count, bar.update)
+
+
+def _solve_exactly(problem: Problem, settings: FitSettings) -> Floats:
     with progress_bar(settings.progress, None, "pass", "fit") as bar:
         if _scales_nothing_yet(problem):
             problem = replace(problem, start=descend(problem, _OPENING_STEPS, bar.update))
         return descend(problem, settings.max_steps, bar.update)
+
+
+def errors_by_game(
+    start: Parameters, candidates: Sequence[Floats], blocks: Sequence[Block], jobs: int
+) -> Floats:
+    """For each set of weights in points, each game's summed squared error of predicted results."""
+    in_logits = [weights / start.form.scale for weights in candidates]
+    return FitSettings(jobs=jobs).objective(blocks).errors_by_game(in_logits)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.features.form import Floats
-from evallearn.training.solver.blocks import EveryNth
+from evallearn.training.solver.blocks import Selection
 from evallearn.training.solver.objective import Entries, Objective, Sums
 
 FAINT_RIDGE = 1e-3  # on every weight, so that one that always wins stays finite
@@ -68,7 +68,7 @@ def factorise(lower: Floats) -> Floats:
     return factor
 
 
-class _Curvature:
+class Curvature:
     """An approximation that is quick to invert, over the active entries."""
 
     def __init__(self, problem: Problem, entries: Entries, weights: Floats, sums: Sums) -> None:
@@ -133,7 +133,7 @@ class _Descent:
         self._on_pass()
         return self._penalised(values)
 
-    def _direction(self, curvature: _Curvature, gradient: Floats) -> Floats:
+    def _direction(self, curvature: Curvature, gradient: Floats) -> Floats:
         """The two-loop recursion of L-BFGS."""
         direction, shares = -gradient, []
         for step, change, product in reversed(self._history):
@@ -167,7 +167,7 @@ class _Descent:
         measured_loss, measured_step, last_gain = here.loss, 0, 0.0
         for step in range(max_steps):
             if curvature is None:
-                curvature = _Curvature(self._problem, self.entries, self._weights, self._sums)
+                curvature = Curvature(self._problem, self.entries, self._weights, self._sums)
                 measured_loss, measured_step = here.loss, step
                 self._history.clear()
             direction = self._direction(curvature, here.gradient)
@@ -186,7 +186,9 @@ class _Descent:
 
 def _pilot(problem: Problem) -> Problem:
     """The same problem on a sample of the blocks, whose solution is a cheap place to start."""
-    sample = replace(problem.objective, blocks=EveryNth(problem.objective.blocks, _PILOT_EVERY))
+    blocks = problem.objective.blocks
+    some = Selection(blocks, range(_PILOT_EVERY // 2, len(blocks), _PILOT_EVERY))
+    sample = replace(problem.objective, blocks=some)
     return replace(problem, objective=sample, ridge=(problem.ridge + 1) / _PILOT_EVERY)
 
 

@@ -17,6 +17,7 @@ T = TypeVar("T")
 Entries = NDArray[np.intp]
 
 _MOST_LANES = 256
+_CLUSTERS = 1 << 14
 _ENTRIES_PER_BLOCK = 25_000  # a lane's own sums must cost little beside reading its blocks
 _MOST_CURVATURE_LANES = 16  # each reads every row, so more would gain little
 
@@ -26,7 +27,6 @@ class Sums:
     """What one pass over the rows finds. Arrays that were not asked for are None."""
 
     loss: float
-    squared_error: float
     rows: int
     terms: int
     gradient: Floats | None
@@ -69,7 +69,7 @@ class Objective:
         lanes = max(min(len(self.blocks), 1 << affordable.bit_length() - 1, _MOST_LANES), 1)
         stop = StopFlag()
         shares = (self._share(lane, lanes, width, stop) for lane in range(lanes))
-        return map_threads(work, shares, self.jobs, stop)
+        return map_threads(work, shares, self.jobs, stop, ahead=1)
 
     def sums(self, weights: Floats, *, gradient: bool = False, own: bool = False) -> Sums:
         def work(blocks: Iterator[Block]) -> Sums:
@@ -79,17 +79,29 @@ class Objective:
             for block in blocks:
                 compiled = passes.rows_at(block.rows, weights)
                 passes.add_loss(
-                    compiled, block.labels, self.method, weights, totals, slopes, curvatures
+                    compiled, block.labels, self.method, weights, totals, slopes, curvatures, None
                 )
                 rows, terms = rows + len(block), terms + len(block.rows.indices)
-            return Sums(totals.loss, totals.squared_error, rows, terms, slopes, curvatures)
+            return Sums(totals.loss, rows, terms, slopes, curvatures)
 
         return functools.reduce(Sums.merge, self._in_lanes(work, len(weights)))
 
-    def mean_squared_error(self, weights: Floats) -> float | None:
-        """Of the predicted result against the label; None if there are no rows."""
-        sums = self.sums(weights)
-        return sums.squared_error / sums.rows if sums.rows else None
+    def errors_by_game(self, candidates: Sequence[Floats]) -> Floats:
+        """For each set of weights, each game's summed squared error. Many games share a column."""
+
+        def work(blocks: Iterator[Block]) -> Floats:
+            sums = np.zeros((len(candidates), _CLUSTERS))
+            for block in blocks:
+                errors = np.zeros(len(block))
+                for line, weights in zip(sums, candidates, strict=True):
+                    rows, totals = passes.rows_at(block.rows, weights), passes.Totals()
+                    passes.add_loss(
+                        rows, block.labels, self.method, weights, totals, None, None, errors
+                    )
+                    line += np.bincount(block.games % _CLUSTERS, errors, _CLUSTERS)
+            return sums
+
+        return functools.reduce(np.add, self._in_lanes(work, len(candidates[0])))
 
     def joint_curvature(self, weights: Floats, entries: Entries, every: int = 1) -> Floats:
         """The lower triangle of the curvature among these entries' weights.

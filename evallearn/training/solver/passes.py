@@ -22,8 +22,7 @@ from evallearn.native import Array, Float32, Int32, Pointer, Struct, inline, ker
 from evallearn.native.bits import bit, squares
 from evallearn.native.primitives import address_of, clear_bytes, elements_from, local
 
-METHODS = ("logistic", "linear", "texel")
-LOGISTIC, LINEAR, TEXEL = range(3)
+LOGISTIC, TEXEL = range(2)  # the losses
 
 MOST_DENSE_ENTRIES = 3072
 
@@ -32,7 +31,6 @@ _LARGEST_LOGIT = 30.0
 
 class Totals(Struct):
     loss: float
-    squared_error: float
 
 
 def _add_term(
@@ -70,12 +68,16 @@ def _copy_terms(rows: SparseRows, row: int, times: float, copy: SparseRows, star
     return start + count
 
 
+def _scaling_terms(rows: SparseRows, sides: SparseRows) -> SparseRows:
+    sides.starts, sides.indices = rows.scaling_starts, rows.scaling_indices
+    sides.values = rows.scaling_values
+    return sides
+
+
 @kernel
 def fill_derivatives(rows: SparseRows, weights: Pointer[float], found: SparseRows) -> None:
     """Write each scaled row's logit, and as its terms the logit's derivative by each entry."""
-    sides = local(SparseRows)
-    sides.starts, sides.indices = rows.scaling_starts, rows.scaling_indices
-    sides.values = rows.scaling_values
+    sides = _scaling_terms(rows, local(SparseRows))
     for row in range(rows.count):
         unscaled = _sum(rows, row, weights, rows.phases[row])
         leader = 2 * row + (unscaled < 0)
@@ -104,9 +106,7 @@ def rows_at(rows: FeatureRows, weights: Floats) -> SparseRows:
     return found
 
 
-def _prediction(method: int, logit: float) -> float:
-    if method == LINEAR:
-        return 0.5 + logit / 4
+def _prediction(logit: float) -> float:
     return 1 / (1 + math.exp(-min(max(logit, -_LARGEST_LOGIT), _LARGEST_LOGIT)))
 
 
@@ -117,16 +117,12 @@ def _loss_and_slope(
     if method == LOGISTIC:
         likelier = predicted if logit > 0 else 1 - predicted
         return max(logit, 0.0) - label * logit - math.log(likelier), error
-    return 2 * error * error, 4 * error * _steepness(method, predicted)
-
-
-def _steepness(method: int, predicted: float) -> float:
-    return 0.25 if method == LINEAR else predicted * (1 - predicted)
+    return 2 * error * error, 4 * error * predicted * (1 - predicted)
 
 
 def _curvatures(method: int, predicted: float, phase: float) -> tuple[float, float, float]:
     """The loss's second derivative, in the Gauss-Newton form that is never negative."""
-    steepness = _steepness(method, predicted)
+    steepness = predicted * (1 - predicted)
     return blend_curvature(phase, steepness if method == LOGISTIC else 4 * steepness * steepness)
 
 
@@ -143,18 +139,21 @@ def add_loss(
     totals: Totals,
     gradient: Pointer[float],
     own: Pointer[float],
+    errors: Pointer[float],
 ) -> None:
-    """Add the block's loss to `totals`, and to each of the other two unless it is null.
+    """Add the block's loss to `totals`, and fill each of the last three unless it is null.
 
     `own` has four sums for each entry: its three curvatures with itself, and the rows that have it.
+    `errors` has each row's squared error.
     """
     indices, values = rows.indices, rows.values
     for row in range(rows.count):
         logit = _logit(rows, row, weights)
-        predicted = _prediction(method, logit)
+        predicted = _prediction(logit)
         loss, slope = _loss_and_slope(method, logit, predicted, labels[row])
         totals.loss += loss
-        totals.squared_error += (min(max(predicted, 0.0), 1.0) - labels[row]) ** 2
+        if address_of(errors) != 0:
+            errors[row] = (predicted - labels[row]) ** 2
         if address_of(gradient) != 0:
             opening, endgame = blend_gradient(rows.phases[row], slope)
             for term in range(rows.starts[row], rows.starts[row + 1]):
@@ -166,6 +165,65 @@ def add_loss(
                 cell, square = elements_from(own, 4 * indices[term]), values[term] * values[term]
                 _add_pair(cell, early * square, across * square)
                 _add_pair(elements_from(cell, 2), late * square, 1.0)
+
+
+@inline
+def _reach(rows: SparseRows, row: int, rates: Pointer[float]) -> float:
+    """How far a step of slope 1 would move the row's own sum, at most."""
+    total = 0.0
+    for term in range(rows.starts[row], rows.starts[row + 1]):
+        total += rates[rows.indices[term]] * (rows.values[term] * rows.values[term])
+    return total
+
+
+@inline
+def _step(
+    rows: SparseRows, row: int, phase: float, slope: float, weights: Pointer[float],
+    rates: Pointer[float],
+) -> None:  # fmt: skip
+    opening, endgame = blend_gradient(phase, -slope)
+    indices, values = rows.indices, rows.values
+    for term in range(rows.starts[row], rows.starts[row + 1]):
+        change = rates[indices[term]] * values[term]
+        _add_pair(elements_from(weights, 2 * indices[term]), opening * change, endgame * change)
+
+
+@kernel
+def step_through(
+    rows: SparseRows, labels: Pointer[Float32], order: Pointer[int], method: int,
+    weights: Pointer[float], rates: Pointer[float],
+) -> None:  # fmt: skip
+    """Take a gradient step for each row in turn, damped so that it cannot overshoot."""
+    sides, is_scaled = _scaling_terms(rows, local(SparseRows)), address_of(rows.scaling_starts) != 0
+    for index in range(rows.count):
+        row = order[index]
+        phase, factor, by_scaling = rows.phases[row], 1.0, 0.0
+        unscaled, reach = _sum(rows, row, weights, phase), _reach(rows, row, rates)
+        leader = 2 * row + (unscaled < 0)
+        if is_scaled:
+            scaling = SCALE * _sum(sides, leader, weights, phase)
+            factor = scaling_factor(scaling)
+            by_scaling = SCALE * scaling_slope(factor * unscaled, scaling)
+            reach = factor * factor * reach + by_scaling * by_scaling * _reach(sides, leader, rates)
+        predicted = _prediction(factor * unscaled)
+        slope = _loss_and_slope(method, factor * unscaled, predicted, labels[row])[1]
+        slope /= 1 + reach / 4
+        _step(rows, row, phase, slope * factor, weights, rates)
+        if is_scaled:
+            _step(sides, leader, phase, slope * by_scaling, weights, rates)
+
+
+@kernel
+def sweep(
+    weights: Pointer[float], entries: int, rates: Pointer[float], ridges: Pointer[float],
+    prior: Pointer[float], share: float, mean: Pointer[float],
+) -> None:  # fmt: skip
+    """Apply this `share` of a pass's ridge, and add that share of the weights to any `mean`."""
+    for slot in range(2 * entries):
+        pull = share * rates[slot >> 1] * ridges[slot >> 1]
+        weights[slot] -= (weights[slot] - prior[slot]) * pull / (1 + pull)
+        if address_of(mean) != 0:
+            mean[slot] += share * weights[slot]
 
 
 class DenseSums(Struct):
@@ -209,7 +267,7 @@ def add_joint_curvature(
     """
     terms = local(_SortedTerms)
     for row in range(rows.count):
-        predicted = _prediction(method, _logit(rows, row, weights))
+        predicted = _prediction(_logit(rows, row, weights))
         early, across, late = _curvatures(method, predicted, rows.phases[row])
         for first in range(terms.gather(rows, row, dense)):
             place, value = terms.places[first], terms.values[first]
@@ -235,7 +293,7 @@ def add_cluster_gradients(
     """Add each row's gradient to the line of its cluster."""
     for row in range(rows.count):
         logit = _logit(rows, row, weights)
-        slope = _loss_and_slope(method, logit, _prediction(method, logit), labels[row])[1]
+        slope = _loss_and_slope(method, logit, _prediction(logit), labels[row])[1]
         opening, endgame = blend_gradient(rows.phases[row], slope)
         line = elements_from(dense.sums, 2 * dense.side * clusters[row])
         for term in range(rows.starts[row], rows.starts[row + 1]):

@@ -8,6 +8,7 @@ import numpy as np
 from evallearn import Limit, Model, get_game
 from evallearn.datasets import GameBatch
 from evallearn.datasets.replay import replay
+from evallearn.execution import Execution
 from evallearn.games.checkers import CheckersBoard
 from evallearn.players import SearchPlayer
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
@@ -21,7 +22,7 @@ BASE = Model.material(CHECKERS)
 def _played():
     conditions = replace(self_play_conditions(CHECKERS, 0.2), max_plies=70)
     job = SelfPlayJob(CHECKERS, SearchPlayer(BASE), Limit(depth=1), conditions, 0)
-    games = GameBatch.concatenate(list(play_series(job, 700, 50, None, 1)))
+    games = GameBatch.concatenate(list(play_series(job, 700, 50, None, Execution(jobs=1))))
     return games, replay(CHECKERS, games).boards
 
 

@@ -21,7 +21,7 @@ class Allowance:
 
 
 @dataclass(frozen=True)
-class Budget:
+class Schedule:
     """Of `generations` and `learning_seconds`, the one that does not bind is infinite."""
 
     generations: float
@@ -31,14 +31,14 @@ class Budget:
     ladder: Allowance  # for all the matches between generations
 
     @staticmethod
-    def of(minutes: float | None, generations: int | None, has_default: bool) -> "Budget":
+    def of(minutes: float | None, generations: int | None, has_default: bool) -> "Schedule":
         if generations is not None:
             if minutes is not None:
                 raise InputError("give either minutes or generations, not both")
             require_range("generations", generations, 1, 9999)
             limits = (_VERDICT_PAIRS, _DEFAULT_MODEL_PAIRS, _LADDER_PAIRS)
             pairs = map(min, limits, (each * generations for each in _PAIRS_PER_GENERATION))
-            return Budget(generations, math.inf, *map(Allowance, pairs))
+            return Schedule(generations, math.inf, *map(Allowance, pairs))
         minutes = DEFAULT_MINUTES if minutes is None else minutes
         require_range("minutes", minutes, 0.01)
         total = 60 * minutes
@@ -50,7 +50,7 @@ class Budget:
         against_default = seconds(0.015, least=0, most=10) if has_default else 0
         ladder = seconds(0.025, least=0, most=20)
         report = seconds(0, least=4, most=4)
-        return Budget(
+        return Schedule(
             math.inf, total - verdict - against_default - ladder - report,
             Allowance(_VERDICT_PAIRS, verdict), Allowance(_DEFAULT_MODEL_PAIRS, against_default),
             Allowance(_LADDER_PAIRS, ladder),

@@ -215,7 +215,7 @@ class Learner:
         if self._settings.recipe.ridge is not None:
             ridges = dict.fromkeys(ridges, self._settings.recipe.ridge)
         elif old_rows and unseen and (is_streamed or len(self.history) % _RIDGES_EVERY == 0):
-            ridges = adjusted_ridges(fitted, ridges, old_rows, unseen, self._fit)
+            ridges = adjusted_ridges([(fitted, unseen)], ridges, old_rows, self._fit)
         self._trim_window(rows + sum(each["rows"] for each in self.history))
         if self._add_large_tables() or is_streamed:
             self._describe_window()

@@ -29,7 +29,6 @@ _WEAKEST, _STRONGEST_PER_ROW = 0.4, 16
 _JOINT_FACTOR, _TABLE_FACTOR = 4, 3
 _CLEAR = 2.0  # standard errors
 _FOLDS = 5
-_FEW_ROWS = 200_000  # with fewer, a comparison with starting weights uses every fold
 _FEWEST_GAMES = 10  # unseen ones, to choose by
 _TRIAL_STEPS = 12  # each fit starts from the last
 _TABLE_ROUNDS = 2
@@ -53,32 +52,48 @@ def _movable(start: Parameters) -> Floats:
     return np.broadcast_to(start.free * np.asarray(start.pulled), len(start.weights))
 
 
-def adjusted_ridges(
+def _gains_of_shrinking(
     fitted: Parameters, ridges: Ridges, rows: int, unseen: Sequence[Block], settings: FitSettings
-) -> dict[str, float]:
-    """Each ridge one step up or down, where the unseen games clearly ask for it.
+) -> Floats:
+    """For each table and each unseen game, the error that a slightly stronger ridge would save.
 
-    `fitted` has the weights that these ridges gave on so many other `rows`. One Newton step says
-    how they would change with a ridge, so nothing is fitted again.
+    One Newton step says how the weights would change, so nothing is fitted again.
     """
-    share = row_count(unseen) / rows  # the unseen rows stand in for those, in the curvature
+    share = row_count(unseen) / rows  # the unseen rows stand in for the fitted, in the curvature
     settings = replace(settings, ridge={name: x * share for name, x in ridges.items()})
     problem = replace(fitted.problem(unseen, settings), memory=_CURVATURE_BYTES)
     sums = problem.objective.sums(problem.start, own=True)
     assert sums.own is not None
-    entries, adjusted = problem.active_entries(sums.own[:, 3]), dict(ridges)
+    entries = problem.active_entries(sums.own[:, 3])
+    before = problem.objective.errors_by_game([problem.start])
+    gains = np.zeros((len(ridges), before.size))
     if not len(entries):
-        return adjusted
+        return gains
     pull = (problem.ridge[:, None] * (problem.start - problem.prior))[entries]
-    [before] = problem.objective.errors_by_game([problem.start])
     with linear_algebra().limit(limits=1):
         curvature = Curvature(problem, entries, problem.start, sums)
-        for name, ridge in ridges.items():
+        for line, name in zip(gains, ridges, strict=True):
             own_pull, shrunk = pull * fitted.entries_of(name)[entries, None], problem.start.copy()
             shrunk[entries] -= _NUDGE * curvature.solve(own_pull.ravel()).reshape(-1, 2)
-            gains = before - problem.objective.errors_by_game([shrunk])[0]
-            moved = ridge * _TABLE_FACTOR ** (is_clear(gains) - is_clear(-gains))
-            adjusted[name] = moved if _WEAKEST <= moved <= _STRONGEST_PER_ROW * rows else ridge
+            line[:] = before - problem.objective.errors_by_game([shrunk])
+    return gains
+
+
+def adjusted_ridges(
+    fits: Sequence[tuple[Parameters, Sequence[Block]]], ridges: Ridges, rows: int,
+    settings: FitSettings,
+) -> dict[str, float]:  # fmt: skip
+    """Each ridge one step up or down, where unseen games clearly ask for it.
+
+    Each of `fits` has the weights that these ridges gave on so many `rows`, and other games' rows.
+    """
+    gains = np.hstack(
+        [_gains_of_shrinking(x, ridges, rows, unseen, settings) for x, unseen in fits]
+    )
+    adjusted = {}
+    for (name, ridge), line in zip(ridges.items(), gains, strict=True):
+        moved = ridge * _TABLE_FACTOR ** (is_clear(line) - is_clear(-line))
+        adjusted[name] = moved if _WEAKEST <= moved <= _STRONGEST_PER_ROW * rows else ridge
     return adjusted
 
 
@@ -123,7 +138,8 @@ def choose_ridges(
 ) -> Choice:  # fmt: skip
     """Cross-validate by game. `rows_per_game` is above 1 if the rows' games are not known."""
     ridges, folds = first_ridges(start), _folds(start, blocks, rows_per_game)
-    folds = folds if has_start and row_count(blocks) < _FEW_ROWS else folds[:1]
+    are_results = bool(folds) and np.mean(folds[0].unseen[0].labels % 0.5 == 0) > 0.5
+    folds = folds if has_start or are_results else folds[:1]  # those need every game's evidence
     games = sum(len(np.unique(block.games)) for fold in folds for block in fold.unseen)
     if games < _FEWEST_GAMES:
         return Choice(ridges, False)
@@ -142,10 +158,10 @@ def choose_ridges(
             ridges, least = tried, errors
         if ridges[SMALL] != FIRST_RIDGE:
             break
-    for number in range(_TABLE_ROUNDS if len(ridges) > 1 else 0):
-        if number == 0:
-            folds[0].errors(replace(trial, ridge=ridges))
-        tried = adjusted_ridges(folds[0].latest, ridges, rows, folds[0].unseen, trial)
+    if len(ridges) > 1:
+        errors_with(ridges)  # the last fits were of a rejected step
+    for _ in range(_TABLE_ROUNDS if len(ridges) > 1 else 0):
+        tried = adjusted_ridges([(x.latest, x.unseen) for x in folds], ridges, rows, trial)
         if tried == ridges or (errors := errors_with(tried)).sum() >= least.sum():
             break
         ridges, least = tried, errors

@@ -48,7 +48,9 @@ class Refitter:
         model, ridges = self.fit(model, fitted, ridges), self._completed(model, ridges)
         for _ in range(_MOST_ADJUSTMENTS if len(ridges) > 1 else 0):
             parameters = model_parameters(model, prior=self._base)
-            better = adjusted_ridges(parameters, ridges, row_count(fitted), unseen, self.settings)
+            better = adjusted_ridges(
+                [(parameters, unseen)], ridges, row_count(fitted), self.settings
+            )
             if (better := better | {SMALL: NEW_RIDGE}) == ridges:
                 break
             model, ridges = self.fit(model, fitted, better), better

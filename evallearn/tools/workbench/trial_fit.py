@@ -99,12 +99,12 @@ class TrialFitter:
         sizes = np.where(is_new, np.abs(model.weights).sum(axis=1), -1)
         largest = np.sort(np.argsort(-sizes, kind="stable")[: min(_WEIGHTS_SHOWN, is_new.sum())])
         names, used = model.weight_names(), model.form.used(model.weights)
+        known = np.where(np.isnan(errors), np.array(None), errors)
         return model.with_features([*base.features, *chosen]), FitFigures(
             evidence.games, sum(map(len, self._all_rows)), gain.control_mse, gain.share, gain.error,
             {each.name: [gain.share, gain.error] for each in chosen},
             {names[row]: used[row].tolist() for row in largest},
-            {names[row]: [None if np.isnan(x) else x for x in errors[row].tolist()] for row in largest},
-            rare,
+            {names[row]: known[row].tolist() for row in largest}, rare,
         )  # fmt: skip
 
     def _errors(self, best: Model, chosen: Sequence[Feature]) -> tuple[Floats, list[str]]:

@@ -76,7 +76,7 @@ class TryResult:
     @property
     def confirmation(self) -> MatchResult | None:
         """The whole games at a deeper search, if any were played."""
-        return self._judgement.deeper and self._judgement.deeper.match
+        return None if self._judgement.deeper is None else self._judgement.deeper.match
 
     @property
     def sentence(self) -> str:
@@ -93,8 +93,8 @@ class TryResult:
             found = f"Drop {names}: {gain}, so a gain of {sprt.elo1:g}{unit} is ruled out."
         elif self.stopped_by == "rows":
             found = (
-                f"Undecided on {names}: too rare for these {self.rows:,} rows to find a weight. Give "
-                f"it more {argument('games')}, or {argument('data')} in which it is common."
+                f"Undecided on {names}: too rare for these {self.rows:,} rows to find a weight. "
+                f"Give it more {argument('games')}, or {argument('data')} in which it is common."
             )
         else:
             found = f"Undecided on {names}: {gain}. {self._way_forward()}"

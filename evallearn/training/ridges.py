@@ -27,6 +27,8 @@ FIRST_RIDGE = 120.0
 
 _WEAKEST, _STRONGEST_PER_ROW = 0.4, 16
 _JOINT_FACTOR, _TABLE_FACTOR = 4, 3
+_RESULTS_HEAD_START = 16  # times the first ridge, where a game's rows share one label
+_RESULTS_CAUTION = 2  # then noise in the weights harms play more than it harms prediction
 _CLEAR = 2.0  # standard errors
 _FOLDS = 5
 _FEWEST_GAMES = 10  # unseen ones, to choose by
@@ -149,6 +151,7 @@ def choose_ridges(
     def errors_with(tried: Ridges) -> Floats:
         return np.concatenate([fold.errors(replace(trial, ridge=tried)) for fold in folds])
 
+    first = ridges = {x: y * _RESULTS_HEAD_START**are_results for x, y in ridges.items()}
     least, rows = errors_with(ridges), row_count(folds[0].fitted)
     for factor in _JOINT_FACTOR, 1 / _JOINT_FACTOR:
         while _WEAKEST <= factor * ridges[SMALL] <= _STRONGEST_PER_ROW * rows:
@@ -156,7 +159,7 @@ def choose_ridges(
             if errors.sum() >= least.sum():
                 break
             ridges, least = tried, errors
-        if ridges[SMALL] != FIRST_RIDGE:
+        if ridges != first:
             break
     if len(ridges) > 1:
         errors_with(ridges)  # the last fits were of a rejected step
@@ -166,5 +169,6 @@ def choose_ridges(
             break
         ridges, least = tried, errors
     at_start = [errors_by_game(start, [start.weights], x.unseen, trial.jobs)[0] for x in folds]
-    scaled = {name: rows_per_game * ridge for name, ridge in ridges.items()}
+    caution = rows_per_game * _RESULTS_CAUTION**are_results
+    scaled = {name: caution * ridge for name, ridge in ridges.items()}
     return Choice(scaled, is_clear(np.concatenate(at_start) - least))

@@ -4,7 +4,7 @@ import pytest
 
 from evallearn import InputError, Limit, Model, Recipe, Run, get_game, info, learn, match
 from evallearn.features.registry import select_features
-from evallearn.learning.budget import Budget
+from evallearn.learning.schedule import Schedule
 from evallearn.tools.learn import _verdict_limit
 
 pytestmark = pytest.mark.usefixtures("quick_verdicts")
@@ -45,27 +45,32 @@ def test_the_run_keeps_its_match_with_the_shipped_model_and_its_elo_by_generatio
 @pytest.mark.parametrize(("minutes", "movetime"), [(30, 2), (2, 2), (0.25, 0.5), (0.01, 0.25)])
 def test_a_short_run_plays_its_verdict_faster_and_still_learns(minutes, movetime, monkeypatch):
     monkeypatch.setattr("evallearn.tools.learn.VERDICT_LIMIT", Limit(movetime=2))
-    budget = Budget.of(minutes, None, has_default=True)
-    assert _verdict_limit({"games": 1, "positions": 100}, budget.verdict, 2).movetime == movetime
-    assert budget.learning_seconds >= 0.5 * 60 * minutes
+    schedule = Schedule.of(minutes, None, has_default=True)
+    assert _verdict_limit({"games": 1, "positions": 100}, schedule.verdict, 2).movetime == movetime
+    assert schedule.learning_seconds >= 0.5 * 60 * minutes
 
 
-def test_a_run_given_no_features_grows_into_the_rich_set_and_resumes_as_it_would_have_gone_on(
+def test_large_tables_join_and_a_streamed_run_resumes_as_it_would_have_gone_on(
     tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("evallearn.learning.growth._FEWEST_ROWS", 0)
-    small = select_features(get_game("checkers"), "men,kings,safe_mobility,standoff")
-    monkeypatch.setattr("evallearn.learning.growth.rich_features", lambda game: small)
+    monkeypatch.setattr("evallearn.learning.generations.LARGE_ROWS", 6000)
+    monkeypatch.setattr("evallearn.learning.generations.EXACT_TERMS", 20_000)
+    monkeypatch.setattr("evallearn.learning.recipe._OVERLAPPED_FROM", 2)
+    few = select_features(get_game("checkers"), "men,kings,safe_mobility,standoff")
+    monkeypatch.setattr("evallearn.learning.generations.select_features", lambda *_: few)
+    monkeypatch.setattr("evallearn.tools.learn.select_features", lambda *_: few)
     monkeypatch.setattr("evallearn.tools.learn.write_report", lambda *_, **__: None)
-    options = {"recipe": Recipe(games=100), "jobs": 1}
-    whole = learn("checkers", tmp_path / "whole", generations=4, **options)
+    options = {"recipe": Recipe(games=100, window=1)}
+    whole = learn("checkers", tmp_path / "whole", generations=5, jobs=2, **options)
     run = Run(tmp_path / "whole")
-    assert run.model(0).features == Model.zeros("checkers").features
-    assert run.model(2).features == whole.model.features == small
-    for generations in (1, 3, 4):
+    assert run.model(0).features == few[:3] and run.model(3).features == few
+    players = [run.games(number).settings["player"]["model"] for number in (1, 2, 3)]
+    assert players == [run.model(number).fingerprint for number in (0, 0, 1)]  # play did not wait
+    for generations in (1, 3, 5):
         parts = learn(
-            "checkers", tmp_path / "parts", generations=generations, resume=True, **options
-        )
+            "checkers", tmp_path / "parts", generations=generations, resume=True, jobs=1,
+            memory="600MB", **options,
+        )  # fmt: skip
     assert parts.model.fingerprint == whole.model.fingerprint
 
 
@@ -86,6 +91,7 @@ def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):
     [
         ({"minutes": 1, "generations": 1}, "not both"),
         ({"minutes": 0}, "minutes"),
+        ({"memory": "1MB"}, "memory must be"),
         ({"method": "magic"}, "unknown method"),
         ({"label": "luck"}, "unknown label"),
         ({"features": "mobilty"}, "Did you mean 'mobility'"),

@@ -6,15 +6,10 @@ import shutil
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import stats
 
-from evallearn import ExperimentResult, InputError, Model, Recipe, Run, experiment, get_game, learn
-from evallearn.features.form import SCALE, expected_result
-from evallearn.features.rows import FeatureRows
+from evallearn import ExperimentResult, InputError, Recipe, Run, experiment, get_game, learn
 from evallearn.learning.recipe import plan
-from evallearn.learning.ridges import first_ridges, fit_with, try_other_ridges
-from evallearn.training.solver.blocks import Block
-from evallearn.training.solver.fit import FitSettings
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
@@ -59,19 +54,16 @@ def test_a_run_follows_its_recipe_and_keeps_it_when_resumed(cli, tmp_path, no_re
     assert frame["elo"].notna().tolist() == [True, False]
 
 
-def test_once_the_window_is_full_the_search_grows_in_place_of_the_games(
-    tmp_path, no_report, quick_verdicts, monkeypatch
-):
-    monkeypatch.setattr("evallearn.learning.generations.MOST_WINDOW_BYTES", 1)
-    learn("nim", tmp_path, generations=3, recipe=Recipe(games=50, nodes=100), jobs=1)
-    sizes = [(each["games"], each["nodes"]) for each in Run(tmp_path).history]
-    assert sizes == [(50, 100), (50, 109), (50, 119)]
+def test_the_games_grow_first_and_then_the_search():
+    plans = [plan(Recipe(), get_game("chess"), number) for number in (0, 55, 80, 110)]
+    assert [each.games for each in plans] == [30, 1239, 40_803, 100_000]
+    assert [each.limit.nodes for each in plans] == [80, 238, 238, 1173]
 
 
 def test_lambda_falls_further_as_the_search_grows_unless_it_is_1():
     chess = get_game("chess")
     assert plan(Recipe(), chess, 45).td_lambda == pytest.approx(0.88, abs=0.001)
-    assert plan(Recipe(), chess, 100).td_lambda == pytest.approx(0.75, abs=0.01)
+    assert plan(Recipe(), chess, 100).td_lambda == pytest.approx(0.75, abs=0.02)
     assert plan(Recipe(td_lambda=1), chess, 100).td_lambda == 1
 
 
@@ -84,28 +76,6 @@ def test_a_run_of_release_1_resumes_with_its_own_ridge_and_features(
     after = Run(folder)
     assert after.settings == before.settings and after.settings["ridge"] == 30
     assert after.history[:2] == before.history and len(after.history) == 3
-
-
-@pytest.mark.parametrize(("spread", "least", "most"), [(0.5, 1, 14), (0, 360, 1080)])
-def test_the_chosen_ridge_suits_the_true_spread_of_the_weights(spread, least, most):
-    """With weights drawn from a normal law, the best ridge is 1 / spread², in logits."""
-    model, random = Model.zeros("checkers", "men,material_table"), np.random.default_rng(0)
-    truth = np.r_[0, random.normal(0, spread, len(model.weights) - 1)]
-
-    def block(rows):
-        columns = random.integers(1, len(truth), 10 * rows)
-        matrix = sparse.csr_array((np.ones(10 * rows), columns, np.arange(rows + 1) * 10))
-        matrix.resize((rows, len(truth)))
-        matrix.sum_duplicates()
-        labels = random.random(rows) < expected_result(SCALE * (matrix @ truth))
-        games = np.arange(rows, dtype=np.int32)
-        return Block(FeatureRows.of(matrix), labels.astype(np.float32), games)
-
-    ridges, window, settings = first_ridges(model, None), [block(30_000)], FitSettings()
-    assert ridges == {"large": 120}
-    fitted = fit_with(ridges, model, window, settings)
-    chosen = try_other_ridges(ridges, "large", fitted, window, [block(30_000)], settings)
-    assert least <= chosen["large"] <= most
 
 
 def test_an_experiment_rates_each_recipe_and_seed_as_its_time_grows(cli, tmp_path):

@@ -22,9 +22,9 @@ def store(folder, game, records):
     return Dataset(folder)
 
 
-def predicted(scores, method="logistic"):
+def predicted(scores):
     logits = np.asarray(scores) / SCALE
-    return 0.5 + logits / 4 if method == "linear" else 1 / (1 + np.exp(-logits))
+    return 1 / (1 + np.exp(-logits))
 
 
 def planted_model(game, features, seed, spread):
@@ -33,14 +33,16 @@ def planted_model(game, features, seed, spread):
     return replace(model, weights=weights)
 
 
-def planted_blocks(model, texts, method="logistic", size=500):
+def planted_blocks(model, texts, size=500):
     """Rows whose labels are exactly what the model predicts."""
     blocks = []
     for first in range(0, len(texts), size):
         boards = get_game(model.game).read_many(texts[first : first + size])
         rows = extract_rows(model.game, model.features, boards)
-        labels = predicted(rows.matrix() @ model.form.used(model.weights).ravel(), method)
-        blocks.append(Block(rows, labels.astype(np.float32), np.arange(len(rows), dtype=np.int32)))
+        labels = predicted(rows.matrix() @ model.form.used(model.weights).ravel())
+        blocks.append(
+            Block(rows, labels.astype(np.float32), first + np.arange(len(rows), dtype=np.int32))
+        )
     return blocks
 
 

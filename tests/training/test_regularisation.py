@@ -2,8 +2,11 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from evallearn import DataWarning, Model, TunedWeights, train, tune, weight_errors
+from evallearn.features.form import SCALE
+from evallearn.training.labelled_rows import held_out
 from tests.training.planted import predicted
 
 NAMES = [f"weight_{number}" for number in range(60)]
@@ -32,10 +35,8 @@ def test_weights_that_the_data_cannot_improve_come_back(seed):
 
 
 @pytest.mark.filterwarnings("ignore:.*match the results poorly")
-@pytest.mark.parametrize("many_rows", [1000, 200_000])
 @pytest.mark.parametrize("holdout", [0, 0.3])
-def test_a_rough_start_is_improved_more_than_by_a_light_pull(holdout, many_rows, monkeypatch):
-    monkeypatch.setattr("evallearn.training.regularisation._MANY_ROWS", many_rows)
+def test_a_rough_start_is_improved_more_than_by_a_light_pull(holdout):
     truth, arguments = lucky_games(0, 50)
     chosen, light = (tune(**arguments, holdout=holdout, ridge=x, jobs=1) for x in (None, 1))
     distances = [
@@ -53,11 +54,38 @@ def test_a_gain_that_rounding_takes_away_is_warned_of():
         tune(counts, predicted(20.4 * counts[:, 0]), names=start.names, start=start, jobs=1)
 
 
-def test_the_holdout_has_the_last_word(monkeypatch):
-    monkeypatch.setattr("evallearn.training.driver.helpful_ridges", lambda *_: [1.0])
+@pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
+def test_the_holdout_chooses_nothing():
+    _, arguments = lucky_games(0, 50)
+    games = np.repeat(np.arange(400), 20)
+    is_held = held_out(games, 0.2, 0)
+    noise = np.random.default_rng(0).random(len(games)).round()
+    spoiled = arguments | {"labels": np.where(is_held, noise, arguments["labels"])}
+    first, second = (tune(**x, games=games, holdout=0.2, jobs=1) for x in (arguments, spoiled))
+    assert first.holdout_mse < second.holdout_mse
+    assert first.model.weights.tolist() == second.model.weights.tolist()
+
+
+@pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
+def test_shuffled_coefficients_are_assumed_to_share_games():
     truth, arguments = lucky_games(0, 0)
-    with pytest.warns(DataWarning, match="do not improve on the starting weights"):
-        assert tune(**arguments, holdout=0.5, jobs=1).model.weights[:, 0].tolist() == truth.tolist()
+    order = np.random.default_rng(0).permutation(8000)
+    shuffled = arguments | {name: arguments[name][order] for name in ("coefficients", "labels")}
+    assert np.abs(tune(**shuffled, jobs=1).model.weights[:, 0] - truth).max() < 5
+
+
+@pytest.mark.parametrize(("spread", "least", "most"), [(0.5, 1, 14), (0, 1000, np.inf)])
+def test_each_tables_ridge_suits_the_true_spread_of_its_weights(spread, least, most):
+    """With weights drawn from a normal law, the best ridge is 1 / spread², in logits."""
+    random, size = np.random.default_rng(0), 1000
+    truth = np.r_[random.normal(0, spread, size), random.normal(0, 0.1, size)]
+    columns = random.integers(0, 2 * size, (60_000, 20))
+    matrix = sparse.csr_array((np.ones(columns.size), columns.ravel(), np.arange(60_001) * 20))
+    matrix.sum_duplicates()
+    labels = (random.random(60_000) < predicted(SCALE * (matrix @ truth))) * 0.98 + 0.01
+    names = [f"{table}[{index}]" for table in ("tested", "other") for index in range(size)]
+    ridges = tune(matrix, labels, names=names, holdout=0, jobs=1).ridges
+    assert least <= ridges["tested"] <= most and 20 <= ridges["other"] <= 500
 
 
 def test_a_given_ridge_is_obeyed_and_its_harm_is_warned_of():

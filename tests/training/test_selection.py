@@ -19,8 +19,8 @@ from evallearn import (
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import replay
 from evallearn.features.rows import FeatureRows
+from evallearn.formats.excerpts import join_positions
 from evallearn.training import duplicates
-from evallearn.training.excerpts import join_positions
 from evallearn.training.labels import td_returns
 from evallearn.training.solver.blocks import BlockStore
 from tests.training.planted import engine_data, predicted, store

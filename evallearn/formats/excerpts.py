@@ -29,6 +29,7 @@ NAMED, IN_ORDER, SHUFFLED = (
 # Positions from games have some 5% of checks, and 20% or more with a capture that seems to win.
 _FEWEST_TO_JUDGE, _MOST_FORCING, _MOST_TACTICAL = 2000, 0.002, 0.15
 _NEIGHBOURS_ALIKE = 0.4  # the correlation of each label with the next, in a file in order
+_PHASE_JUMPS = 3  # a promotion raises the phase by less than a third
 _LONGEST_RUN = 512  # positions, if the result never changes
 _BLUNDER = 150  # points that a move loses
 
@@ -72,6 +73,8 @@ class Layout:
                     keys[index] = zlib.crc32(batch.tags[index].encode())
         elif self.games == IN_ORDER:
             begins = np.diff(np.nan_to_num(batch.results, nan=-1), prepend=-2) != 0
+            phases = replayed.header("phase")[batch.position_offsets[:-1]]
+            begins[1:] |= np.diff(phases) > phases.max() / _PHASE_JUMPS  # back in an opening
             begins |= ~is_lone | np.roll(~is_lone, 1) | (np.arange(len(keys)) % _LONGEST_RUN == 0)
             keys = keys[np.flatnonzero(begins)][np.cumsum(begins) - 1]
         else:  # the nearest neighbours in a game share a structure

@@ -24,7 +24,7 @@ _EXPLORATION, _GRID_EXPLORATION = 0.01, 0.1
 
 # While the model changes fast, generations are small. Later a fit is a pass over millions of rows.
 _EARLY_GENERATIONS = 55
-_EARLY_GROWTH, _LATE_GROWTH, _MOST_GAMES = 1.07, 1.15, 100_000
+_EARLY_GROWTH, _LATE_GROWTH, _MOST_GAMES = 1.07, 1.25, 100_000
 _NODES_GROWTH, _MOST_NODES = 1.02, 5_000
 _FIRST_LAMBDA, _LAMBDA_DECAY = 0.97, 0.85
 # Once the search has grown so much, its scores count for more, and what follows them for less.
@@ -45,7 +45,7 @@ class Recipe:
             In a game with dice, none are.
         window: The share of the rows so far that each fit sees: the latest. It grows after two
             million rows.
-        games: In the first generation. Each has 7% more, and later 15% more, up to 100,000.
+        games: In the first generation. Each has 7% more, and later 25% more, up to 100,000.
         nodes: For a move in the first generation: by default 80, or 1 in a grid game. They triple
             over 55 generations, and grow again once the games cannot. A search always finishes its
             first ply.

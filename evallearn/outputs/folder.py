@@ -24,7 +24,7 @@ from evallearn.outputs.replacement import (
 from evallearn.storage import NO_ROOM, write_text
 
 # They are compared only where both manifests have them: an older one may differ in that.
-_OPTIONAL_SETTINGS = {"limit", "ridge", "data_digest"}
+_OPTIONAL_SETTINGS = {"limit", "data_digest"}
 
 
 class WorthlessOutputError(InputError):

@@ -30,7 +30,8 @@ DROP_CAUSES = {
 
 _TOO_MANY_DRAWS = 0.9
 _TOO_MANY_DUPLICATES = 0.5
-_AGAINST_MATERIAL, _DEVIATIONS = -0.05, 2  # a correlation, and its standard errors
+_AGAINST_MATERIAL, _PLAINLY_AGAINST = -0.05, -0.25  # correlations
+_DEVIATIONS = 2
 _ENOUGH_GAMES = 20
 _STRUCTURES_PER_GAME, _MOST_ROWS_PER_GAME = 20, 50
 _SAMPLED_BOARDS = 3000
@@ -139,12 +140,17 @@ class Health:
                 f"{summary['duplicate_share']:.0%} of the positions are duplicates; "
                 "vary the openings or the seed"
             )
+        if (summary["material_correlation"] or 0) < _AGAINST_MATERIAL:
+            found.append(
+                f"the labels run against material (r = {summary['material_correlation']:.2f}); "
+                "they may be from the other side's view"
+            )
         return found
 
     def require_sound_labels(self) -> None:
         """Refuse labels that favour the side with less material: any model of them is broken."""
         correlation = self._material_correlation() or 0
-        if correlation < min(_AGAINST_MATERIAL, -_DEVIATIONS / math.sqrt(self.games)):
+        if correlation < min(_PLAINLY_AGAINST, -_DEVIATIONS / math.sqrt(self.games)):
             raise InputError(
                 f"the labels run against material (r = {correlation:.2f}), so no model is written. "
                 f"They may be from the other side's view: import them with {argument('view')}"
@@ -155,7 +161,7 @@ def piece_value_problems(model: Model, health: Health) -> list[str]:
     """A warning, if the model ranks the pieces against the textbook.
 
     Raises:
-        InputError: Though the games are many, it would give the best piece away.
+        InputError: Though the games are many, it would give every piece away.
     """
     boards = health.boards()
     game, textbook = model.game, Model.material(model.game)
@@ -167,7 +173,7 @@ def piece_value_problems(model: Model, health: Health) -> list[str]:
     if all(low[1] < high[1] for low, high in itertools.permutations(pairs, 2) if low[0] < high[0]):
         return []
     values = ", ".join(f"{name} {found[name]:.0f}" for name in usual)
-    if health.games >= _ENOUGH_GAMES and max(pairs)[1] < 0:
+    if health.games >= _ENOUGH_GAMES and all(found[name] < 0 for name in usual if usual[name] > 0):
         raise InputError(
             f"the fitted piece values are broken ({values}), so no model is written; "
             "the labels may be wrong, or the games too weak"

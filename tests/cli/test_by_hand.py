@@ -10,7 +10,7 @@ from tests.conftest import ROOT
 
 @pytest.mark.parametrize("game", ["chess", "checkers"])
 @pytest.mark.parametrize(
-    ("name", "opponent", "least_elo"), [("searched", "material", 50), ("rolled", "zero", 100)]
+    ("name", "opponent", "least_elo"), [("searched", "material", 50), ("rolled", "material", 50)]
 )
 def test_the_three_steps_give_a_clearly_stronger_model(
     cli, tmp_path, monkeypatch, game, name, opponent, least_elo

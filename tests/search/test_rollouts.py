@@ -45,7 +45,7 @@ def true_mean(start):
 
 def test_random_tic_tac_toe_has_its_known_mean():
     # The first player wins 737 in 1,260 random games, and draws 160.
-    (found,) = means([get_game("tictactoe").position()], 100_000)
+    (found,) = means([get_game("tictactoe").position()], 100_000, RolloutPolicy(greedy=0))
     assert found == pytest.approx((737 + 80) / 1260, abs=0.005)
 
 
@@ -75,7 +75,7 @@ def test_a_cutoff_hands_over_to_the_model():
 
 def test_a_bad_policy_is_refused():
     with pytest.raises(InputError, match="needs a model"):
-        RolloutPolicy(cutoff=3)
+        means([get_game("chess").position()], 1, RolloutPolicy(greedy=0, cutoff=3))
     with pytest.raises(InputError, match="greedy"):
         RolloutPolicy(greedy=2)
     with pytest.raises(InputError, match="model of chess"):
@@ -99,3 +99,16 @@ def test_it_takes_a_mate_for_either_side():
 def test_it_beats_random_play(game):
     result = match(game, RolloutPlayer(), "random", limit=Limit(depth=1), pairs=8, jobs=1)
     assert result.wins >= 13
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "points"),
+    [
+        ("chess", "4k3/8/4p3/3p4/8/8/8/3QK3 w - - 0 1", 700),  # the pawn is defended
+        ("chess", "4k3/8/8/3r4/8/8/8/3QK3 w - - 0 1", 900),
+        ("checkers", "B:W22,30:B14,1", 0),  # 14-17 and 14-18 give a man away
+    ],
+)
+def test_the_default_policy_sees_exchanges(game, text, points):
+    (found,) = means([get_game(game).position(text)], 50, RolloutPolicy(cutoff=1))
+    assert found == pytest.approx(1 / (1 + 10 ** (-points / 400)))

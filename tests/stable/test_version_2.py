@@ -1,11 +1,17 @@
-"""A model of format version 2, which every later release must read and score the same.
+"""What release 2 stored, which every later release must open whole.
 
-Never rewrite it.
+Never rewrite those files.
 """
 
+import shutil
 from pathlib import Path
 
-from evallearn import Model
+import pytest
+
+from evallearn import Dataset, Model, Run, get_game, info, load_plugin
+from evallearn.players import as_player
+
+STORED = Path(__file__).parent / "version_2"
 
 SCORES = {
     "r7/5k2/8/8/5P2/8/8/1R4K1 w - - 0 1": -7,
@@ -16,5 +22,52 @@ SCORES = {
 
 
 def test_a_model_that_scales_scores_the_same():
-    model = Model.load(Path(__file__).parent / "version_2" / "chess.json")
+    model = Model.load(STORED / "chess.json")
     assert model.scores(list(SCORES)).tolist() == list(SCORES.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "games"),
+    [("games", 12), ("labelled", 12), ("imported", 12), ("match", 6), ("tournament", 12)],
+)
+def test_a_dataset_opens(name, games):
+    summary = Dataset(STORED / name).summary()
+    assert summary.games == games
+    assert games != 12 or name == "tournament" or summary.positions == 2206
+
+
+def test_self_play_keeps_its_digest():
+    assert info(STORED / "games")["digest"] == "f62a42397bec5114618d10d7ef8f94d2"
+
+
+def test_the_other_folders_open():
+    assert len(Run(STORED / "run").history) == 2 and Run(STORED / "run").verdict
+    assert "futility" in as_player(get_game("checkers"), STORED / "spsa").margins
+    assert Model.load(STORED / "trial" / "model.json").features[-1].name == "back_rank"
+    load_plugin(STORED / "discovery" / "features.py")
+    assert Model.load(STORED / "discovery").provenance["made_by"] == "discover"
+
+
+@pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
+@pytest.mark.usefixtures("quick_verdicts")
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("games", "selfplay checkers --games 12 --player material --depth 2 --out"),
+        ("match", "match checkers material,depth=1 random,depth=1 --pairs 3 --out"),
+        ("tournament", "tournament checkers material zero random --pairs 2 --depth 1 --out"),
+        (
+            "spsa",
+            "spsa checkers --player material --parameters futility --pairs 8 --nodes 100 --out",
+        ),
+        ("trial", "try checkers back_rank --base material --games 100 --pairs 12 --keep"),
+        ("run", "learn checkers --generations 3 --out"),
+        ("discovery", "discover checkers --base material --minutes 0.02 --out"),
+    ],
+)
+def test_a_folder_resumes(cli, tmp_path, name, command):
+    folder = shutil.copytree(STORED / name, tmp_path / name)
+    shards = {x: x.read_bytes() for x in folder.rglob("games-0000000000.parquet")}
+    done = cli(*command.split(), folder, "--resume")
+    assert done.status == 0, done.err
+    assert name == "trial" or all(x.read_bytes() == data for x, data in shards.items())

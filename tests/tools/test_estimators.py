@@ -12,7 +12,6 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 from evallearn import (
-    DataWarning,
     EvaluationRegressor,
     InputError,
     Limit,
@@ -24,7 +23,7 @@ from evallearn import (
 )
 from evallearn.features.form import SCALE, expected_result
 from tests.support import random_game
-from tests.training.planted import engine_data, planted_model, predicted
+from tests.training.planted import engine_data, planted_model
 
 FEATURES = "material,mobility,tempo"
 
@@ -69,7 +68,7 @@ def test_a_grid_search_over_a_pipeline_finds_the_planted_model(positions):
     pipeline = Pipeline([("rows", PositionFeatures()), ("fit", EvaluationRegressor())])
     grid = {"rows__features": ["material", FEATURES], "fit__ridge": [0, 1000]}
     search = GridSearchCV(pipeline, grid, cv=GroupKFold(2))
-    search.fit(texts, predicted(truth.scores(texts)), groups=np.arange(len(texts)) // 40)
+    search.fit(texts, expected_result(truth.scores(texts)), groups=np.arange(len(texts)) // 40)
     assert search.best_params_ == {"rows__features": FEATURES, "fit__ridge": 0}
     best = pickle.loads(pickle.dumps(search.best_estimator_))
     model = best["rows"].to_model(best["fit"].coef_)
@@ -88,10 +87,10 @@ def test_hard_labels_give_logistic_regression():
 
 @pytest.fixture
 def linear_data(positions, tmp_path):
-    """Positions whose labels are exactly linear in a planted model's scores."""
+    """Positions whose labels are what a planted model predicts."""
     truth = Model.from_weights("checkers", {"men": (20, 25), "kings": 30, "centre": [4, -3]})
     texts = positions("checkers")[::2]
-    labels = expected_result(truth.scores(texts), "linear")
+    labels = expected_result(truth.scores(texts))
     rows = (f'"{text}",{label}\n' for text, label in zip(texts, labels, strict=True))
     (tmp_path / "rows.csv").write_text("position,result\n" + "".join(rows))
 
@@ -138,6 +137,11 @@ def test_an_estimator_is_refused_where_it_cannot_serve(linear_data):
         fit(Lasso(), ridge=3)
 
 
-def test_weights_that_are_not_in_points_are_warned_of():
-    with pytest.warns(DataWarning, match="0.17, but a pawn or a man is about 100"):
-        PositionFeatures("checkers", "men").to_model([0.17, 0.15])
+def test_raw_coefficients_become_points_in_one_call(linear_data):
+    truth, texts, _ = linear_data
+    features = PositionFeatures("checkers", truth.features)
+    matrix, labels = features.transform(texts), expected_result(truth.scores(texts))
+    raw = Ridge(1e-3, fit_intercept=False).fit(matrix, labels - 0.5).coef_
+    for model in (features.to_model(raw), features.to_model(raw / 7, X=matrix, y=labels)):
+        slope = np.polyfit(truth.scores(texts), model.scores(texts), 1)[0]
+        assert slope == pytest.approx(1, abs=0.1)

@@ -7,6 +7,7 @@ from evallearn import (
     Dataset,
     Limit,
     Model,
+    SearchPlayer,
     Sprt,
     ablate,
     match_stats,
@@ -15,8 +16,10 @@ from evallearn import (
     try_features,
 )
 from evallearn.execution import Execution
-from evallearn.tools.workbench.evidence import RowSource, scaled
-from evallearn.tools.workbench.net_gain import Interval
+from evallearn.models.calibration import scaled
+from evallearn.tools.workbench.evidence import RowSource
+from evallearn.tools.workbench.judgement import judge
+from evallearn.tools.workbench.net_gain import GainTest, Interval
 from evallearn.tools.workbench.time_cost import TimeCost
 from evallearn.tools.workbench.trial_result import with_error
 from tests.plugin_support import EXAMPLES, declare, forgetful  # noqa: F401
@@ -31,6 +34,14 @@ NOISE = """
     def noise(board, side):
         own = relative_squares(side, board.all_pieces(side))
         return combine(own, relative_squares(side, board.all_pieces(1 - side))) & 1
+"""
+RARE = """
+    from evallearn.games.checkers import relative_squares
+    from evallearn.native.random import combine
+    @feature("checkers")
+    def rare_noise(board, side):
+        own = relative_squares(side, board.all_pieces(side))
+        return combine(own, relative_squares(side, board.all_pieces(1 - side))) & 8191 == 1
 """
 SLOW = """
     from evallearn.games.checkers import relative_squares
@@ -97,7 +108,12 @@ def test_an_overconfident_base_is_rescaled_before_features_get_credit(data, trai
 def test_the_gains_error_matches_a_bootstrap_over_games(data, trained):
     evidence = RowSource(data, None, 0, "td", Execution(jobs=1)).gather(trained, trained)
     control = scaled(trained, 0.8)
-    before, after = map(evidence._errors_by_game, (control, trained))
+    rows = evidence.held_out
+    games = np.unique(np.concatenate([x.games for x in rows]), return_inverse=True)[1]
+    before, after = (
+        np.bincount(games, np.concatenate([(x.predict_rows(b.rows) - b.labels) ** 2 for b in rows]))
+        for x in (control, trained)
+    )
     draws = np.random.default_rng(0).integers(len(before), size=(2000, len(before)))
     spread = np.std(1 - after[draws].sum(axis=1) / before[draws].sum(axis=1))
     assert evidence.gain(trained, control).error == pytest.approx(spread, rel=0.15)
@@ -136,6 +152,67 @@ def test_an_undecided_trial_says_why_and_resumes(cli, data, trained, tmp_path):
     assert len(games) == 8 == 2 * later["verdict"]["pairs"]
     assert later["sentence"][:30] in (tmp_path / "kept" / "report.html").read_text()
     assert "ridge was" in cli(*command, "--resume", "--ridge", 1).err
+    assert [x["verdict"]["pairs"] for x in later["alone"].values()] == [4, 4]
+    other = self_play("checkers", 20, tmp_path / "other", limit=Limit(depth=1), jobs=1).path
+    changed = [other if word == data else word for word in command]
+    assert "data_digest was" in cli(*changed, "--resume").err
+
+
+def test_each_feature_of_a_batch_gets_its_own_answer(data, tmp_path):
+    noise = declare(tmp_path, NOISE).noise
+    result = try_features(
+        "checkers", ["men", noise], base="zero", data=data, sprt=Sprt(50, 150), limit=QUICK, jobs=1
+    )
+    assert {name: x.decision for name, x in result.alone.items()} == {
+        "men": "keep",
+        "noise": "drop",
+    }
+    assert result.decision == "keep" and [x.name for x in result.alone["men"].model.features] == [
+        "men"
+    ]
+
+
+def test_a_feature_that_the_rows_never_measured_is_not_dropped(data, trained, tmp_path):
+    rare = declare(tmp_path, RARE).rare_noise
+    result = try_features(
+        "checkers", rare, base=trained, data=data, sprt=Sprt(50, 100), limit=QUICK, jobs=1
+    )
+    assert (result.decision, result.stopped_by) == ("undecided", "rows")
+    assert "too rare" in result.sentence
+
+
+def test_the_error_rates_set_where_a_trial_stops(data, trained):
+    def pairs(rate):
+        players = SearchPlayer(trained), SearchPlayer(Model.material("checkers"))
+        test = GainTest(sprt=Sprt(0, 60, alpha=rate, beta=rate), execution=Execution(jobs=1))
+        return test.run(players, TimeCost(0, 0), 60).match.stats
+
+    loose, strict = pairs(0.2), pairs(0.001)
+    assert loose.decision == strict.decision == "H1" and strict.llr > 6.9 > loose.llr
+
+
+def test_deeper_games_overrule_the_quick_ones(trained, monkeypatch):
+    players = SearchPlayer(trained), SearchPlayer(Model.material("checkers"))
+    run = GainTest.run
+
+    def swapped_when_timed(test, players, *more):
+        return run(test, players[::-1] if test.limit.is_timed else players, *more)
+
+    monkeypatch.setattr("evallearn.tools.workbench.judgement.DEEPER_LIMIT", QUICK)
+    test = GainTest(sprt=Sprt(0, 60), execution=Execution(jobs=1))
+    confirmed = judge(test, players, TimeCost(0, 0), 60, None, confirms=True)
+    monkeypatch.setattr(GainTest, "run", swapped_when_timed)
+    overruled = judge(test, players, TimeCost(0, 0), 60, None, confirms=True)
+    assert (confirmed.decision, confirmed.is_overruled) == ("keep", False) and confirmed.deeper
+    assert (overruled.decision, overruled.gain) == ("drop", overruled.deeper)
+
+
+def test_a_noisy_timing_is_measured_again_until_the_test_decides(trained, monkeypatch):
+    monkeypatch.setattr("evallearn.tools.workbench.net_gain._TIMING_PAUSE", 0.2)
+    players = SearchPlayer(trained), SearchPlayer(Model.material("checkers"))
+    noisy = TimeCost(slowdown=0, slowdown_error=5, doubling_elo=100, doubling_error=10)
+    found = GainTest(sprt=Sprt(0, 30), execution=Execution(jobs=1)).run(players, noisy, 60)
+    assert found.stopped_by == "test" and found.cost.slowdown_error < 1
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from evallearn import GameRecord, InputError, get_game
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.native.threads import StopFlag
+from evallearn.search.rollouts import RolloutPolicy
 from evallearn.training.labels import Labelling
 
 scores = st.one_of(st.just(NO_SCORE), st.integers(-3000, 3000))
@@ -71,7 +72,7 @@ def test_rollout_labels_approach_the_exact_mean_of_random_play():
             return (here.utility() + 1) / 2
         return np.mean([exact(here.play(move)) for move in here.legal_moves()])
 
-    found = Labelling("rollout", rollouts=20_000).labels(
+    found = Labelling("rollout", rollouts=20_000, policy=RolloutPolicy(greedy=0)).labels(
         game, None, game.read_many([str(position)]), np.array([0]), StopFlag()
     )
     assert found[0] == pytest.approx(exact(position), abs=0.015)

@@ -71,7 +71,9 @@ def test_shuffled_coefficients_are_assumed_to_share_games():
     truth, arguments = lucky_games(0, 0)
     order = np.random.default_rng(0).permutation(8000)
     shuffled = arguments | {name: arguments[name][order] for name in ("coefficients", "labels")}
-    assert np.abs(tune(**shuffled, jobs=1).model.weights[:, 0] - truth).max() < 5
+    assumed, trusting = (tune(**shuffled, games=x, jobs=1) for x in (None, np.arange(8000)))
+    harms = [np.sum((x.model.weights[:, 0] - truth) ** 2) for x in (assumed, trusting)]
+    assert harms[0] < harms[1] / 20
 
 
 @pytest.mark.parametrize(("spread", "least", "most"), [(0.5, 1, 14), (0, 1000, np.inf)])

@@ -14,6 +14,7 @@ from evallearn import (
     Limit,
     Model,
     export,
+    import_files,
     info,
     match,
     self_play,
@@ -68,7 +69,8 @@ def test_the_holdout_of_a_table_does_not_split_games(games, tmp_path, arrangemen
         writer.writerow(["fen", "result", "game" if "named" in arrangement else "note"])
         writer.writerows((x["fen"], luck[int(x["game"])], f"g{x['game']}") for x in rows)
     start = Model.zeros("checkers", "row_patterns,king_pairs")
-    found = train(tmp_path / "some.csv", start=start, label="outcome", jobs=1)
+    data = import_files("checkers", tmp_path / "some.csv", tmp_path / "data", view="first").path
+    found = train(data, start=start, label="outcome", jobs=1)
     said = {"in order": "game by game", "shuffled": "unknown"}.get(arrangement, "names")
     assert said in found.guesses[0]
     assert np.abs(found.model.weights).max() < 3
@@ -111,13 +113,15 @@ def test_weight_errors_measures_the_models_own_fit(played, options):
     np.testing.assert_allclose(again.errors, found.uncertainty.errors, rtol=1e-3)
 
 
-def test_large_tables_wait_for_rows_unless_they_are_named(played, monkeypatch):
+def test_large_tables_wait_for_rows_unless_they_are_named(played, monkeypatch, tmp_path):
+    few = store(tmp_path, "backgammon", list(played("backgammon"))[:20])
+
     def names(**options):
-        found = train(played("backgammon"), ridge=100, jobs=1, **options)
+        found = train(few, ridge=1000, jobs=1, **options)
         return {each.name for each in found.model.features}
 
     assert "pairs" not in names() and "pair_offsets" in names(features="pips,pair_offsets")
-    monkeypatch.setattr("evallearn.training.trainer.LARGE_ROWS", 1000)
+    monkeypatch.setattr("evallearn.training.trainer.LARGE_ROWS", 100)
     assert "pairs" in names()
 
 

@@ -18,12 +18,12 @@ from evallearn import (
 )
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import replay
-from evallearn.features.rows import FeatureRows
 from evallearn.formats.excerpts import join_positions
 from evallearn.training import duplicates
+from evallearn.training.labelled_rows import LabelledGames
 from evallearn.training.labels import td_returns
 from evallearn.training.solver.blocks import BlockStore
-from tests.training.planted import engine_data, predicted, store
+from tests.training.planted import predicted, store
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
 
@@ -117,22 +117,23 @@ def test_copies_of_a_position_become_one_row_with_the_mean_label(tmp_path, posit
 @pytest.mark.parametrize("memory", [0, 1e9])
 def test_a_merge_in_many_passes_is_exact(monkeypatch, memory):
     monkeypatch.setattr(duplicates, "_RECORDS_AT_A_TIME", 50)
-    generator, rows = np.random.default_rng(0), FeatureRows.of(engine_data(0, 100)[0])
-    keys, labels = generator.integers(0, 150, (9, 100)), generator.random((9, 100), np.float32)
-    keys[:8, 90:] = -1  # rows of games
+    generator, no_games = np.random.default_rng(0), GameBatch.of([])
+    keys, labels = generator.integers(1, 150, (9, 100)), generator.random((9, 100), np.float32)
+    keys[:8, 90:] = 0  # rows of games
     keys[8] = keys[0, 0]
     blocks, merger = BlockStore(memory), duplicates.DuplicateMerger()
-    for number in range(9):
-        lone, games = np.flatnonzero(keys[number] >= 0), keys[number].astype(np.int32)
-        block = duplicates.KeyedBlock(rows, labels[number], games, lone, games[lone].astype(int))
-        blocks.append(block)
-        merger.add(block)
-    distinct = np.unique(keys[keys >= 0])
-    assert merger.merge(blocks) == (keys >= 0).sum() - len(distinct)
+    for own_keys, own_labels in zip(keys, labels, strict=True):
+        part = LabelledGames(
+            no_games, np.arange(100), own_labels, own_keys.astype(np.int32), own_keys
+        )
+        blocks.append(part)
+        merger.add(part)
+    distinct = np.unique(keys[keys > 0])
+    assert merger.merge(blocks) == (keys > 0).sum() - len(distinct)
     found = [pair for x in blocks for pair in zip(x.games, x.labels, strict=True)]
-    assert [label for key, label in found if key < 0] == labels[keys < 0].tolist()
+    assert [label for key, label in found if key == 0] == labels[keys == 0].tolist()
     wanted = {key: labels[keys == key].mean() for key in distinct}
-    assert {key: label for key, label in found if key >= 0} == pytest.approx(wanted)
+    assert {key: label for key, label in found if key > 0} == pytest.approx(wanted)
     blocks.close()
 
 

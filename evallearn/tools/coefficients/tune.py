@@ -163,8 +163,9 @@ def tune(
                 )
             return problems
 
+        shared = reader.rows_per_game if begun or ridge is not None else 1
         task = FitTask(
-            parameters, settings, ridge is None, begun is not None, reader.rows_per_game, polish,
+            parameters, settings, ridge is None, begun is not None, shared, polish,
             doubts,
         )  # fmt: skip
         weights, result = run_fit(task, rows, errors)

@@ -93,6 +93,7 @@ def write_report(
         totals=totals,
         plots=drawn,
         survey=seen,
+        warnings=model.provenance.get("warnings", ()) if model else (),
         settings=_plain(model.provenance if model else source and source.settings),
         **sections,
     )
@@ -124,5 +125,6 @@ def _plain(settings: Any, prefix: str = "") -> dict[str, str]:
         shown = ", ".join(map(str, settings)) if isinstance(settings, list) else settings
         shown = f"{shown:.5g}" if isinstance(shown, float) else shown
         return {} if shown is None else {prefix.replace("_", " "): str(shown)}
-    parts = (_plain(value, f"{prefix} {key}".strip()) for key, value in settings.items())
+    listed = {key: x for key, x in settings.items() if key != "warnings"}
+    parts = (_plain(value, f"{prefix} {key}".strip()) for key, value in listed.items())
     return {name: text for part in parts for name, text in part.items()}

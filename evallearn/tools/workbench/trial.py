@@ -34,7 +34,7 @@ from evallearn.tools.workbench.evidence import (
 from evallearn.tools.workbench.judgement import judge
 from evallearn.tools.workbench.net_gain import GainTest
 from evallearn.tools.workbench.time_cost import TimeCost
-from evallearn.tools.workbench.trial_fit import FitFigures, TrialFitter
+from evallearn.tools.workbench.trial_fit import SMALL_RIDGE, FitFigures, TrialFitter
 from evallearn.tools.workbench.trial_result import TryResult, try_result
 
 DEFAULT_ELO = 5.0
@@ -145,7 +145,7 @@ def try_features(
         "base": start.fingerprint,
         "new_features": [each.name for each in new],
         **{"refit": refit, "label": label, "seed": seed},
-        **({} if ridge is None else {"ridge": ridge}),
+        "ridge": SMALL_RIDGE if ridge is None else ridge,
     }
     settings = {"game": game.name, **origin, "limit": test.limit.to_json()}
     settings["openings"] = describe_openings(game, openings)

@@ -20,7 +20,7 @@ from evallearn.training.solver.errors import StandardErrors
 from evallearn.training.solver.fit import SMALL, FitSettings, Ridges
 
 _WEIGHTS_SHOWN = 8
-_SMALL_RIDGE = 30.0  # for a few new weights: a stronger one would hide how little is known of them
+SMALL_RIDGE = 30.0  # for a few new weights: a stronger one would hide how little is known of them
 _UNMEASURED_POINTS = 8  # the standard error of what a feature adds to a score, where it applies
 _CLEAR = 3  # standard errors: a weight so far from 0 has been measured, however roughly
 
@@ -64,9 +64,9 @@ class TrialFitter:
             self.evidence,
         )
         if not any(np.any(np.asarray(start.free)[table]) for table in start.tables.values()):
-            return {SMALL: _SMALL_RIDGE}
+            return {SMALL: SMALL_RIDGE}
         choice = choose_ridges(start, rows.fitted, self._settings, False, rows.rows_per_game)
-        return {**choice.ridges, SMALL: _SMALL_RIDGE}
+        return {**choice.ridges, SMALL: SMALL_RIDGE}
 
     def _fitted(self, blocks: list[Block], chosen: Sequence[Feature]) -> Model:
         if not chosen and not self._refits:

@@ -50,10 +50,13 @@ def test_intervals_cover_the_truth_by_game_and_not_by_row():
     for seed in range(40):
         matrix, labels, games = sticky_games(seed, 150)
         for by_game, hits in covered.items():
-            found = fitted(matrix, labels, games if by_game else None).uncertainty
+            found = fitted(matrix, labels, games if by_game else np.arange(len(games))).uncertainty
             hits += list(np.abs(found.weights[:, 0] - WEIGHTS) < 1.96 * found.errors[:, 0])
     assert np.mean(covered[True]) > 0.88
     assert np.mean(covered[False]) < 0.6
+    matrix, labels, games = sticky_games(0, 150)
+    known, unknown = (fitted(matrix, labels, x).uncertainty.errors for x in (games, None))
+    assert (unknown > 0.8 * known).all()  # rows are then assumed to share games
 
 
 def test_collinear_columns_are_named_and_look_unsure():
@@ -71,6 +74,7 @@ def test_a_models_errors_are_those_of_its_centred_weights(played, positions):
     model = Model.zeros("checkers", "men,kings,tempo")
     maker = RowMaker(dataset.game, model.features, Labelling("outcome"))
     (block,) = (x for x, _ in make_blocks(maker, [next(dataset.batches()).section(0, 100)], 1))
+    block = replace(block, games=np.unique(block.games, return_inverse=True)[1].astype(np.int32))
     settings = FitSettings(ridge=0)
     model = fit_model(model, [block], settings)
     contrast = np.array([[[1, 1], [-1, 0], [0, 2]]], float)

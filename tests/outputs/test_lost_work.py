@@ -16,7 +16,7 @@ STORED = ROOT / "tests/stable/version_2"
 # Each command writes OUT, and reads IN. With them come the stored output that stands for an earlier
 # one, and an input that lies inside it.
 COMMANDS = {
-    "selfplay": ("selfplay checkers --games 2 --depth 1 --player IN --out OUT", "run", "model.json"),
+    "selfplay": ("selfplay checkers --games 2 --player IN --out OUT", "run", "model.json"),
     "match": ("match checkers IN random --pairs 1 --depth 1 --out OUT", "run", "model.json"),
     "tournament": (
         "tournament checkers IN random zero --pairs 1 --depth 1 --out OUT", "run", "model.json",

@@ -183,16 +183,17 @@ def test_a_feature_that_the_rows_never_measured_is_not_dropped(data, trained, tm
 
 def test_the_error_rates_set_where_a_trial_stops(data, trained):
     def pairs(rate):
-        players = SearchPlayer(trained), SearchPlayer(Model.material("checkers"))
+        players = SearchPlayer(trained, limit=Limit(nodes=400)), SearchPlayer(trained)
         test = GainTest(sprt=Sprt(0, 60, alpha=rate, beta=rate), execution=Execution(jobs=1))
         return test.run(players, TimeCost(0, 0), 60).match.stats
 
     loose, strict = pairs(0.2), pairs(0.001)
-    assert loose.decision == strict.decision == "H1" and strict.llr > 6.9 > loose.llr
+    assert loose.decision == strict.decision == "H1" and strict.llr > 6.9
+    assert loose.pairs < strict.pairs
 
 
 def test_deeper_games_overrule_the_quick_ones(trained, monkeypatch):
-    players = SearchPlayer(trained), SearchPlayer(Model.material("checkers"))
+    players = SearchPlayer(trained), SearchPlayer(Model.zeros("checkers", "tempo"))
     run = GainTest.run
 
     def swapped_when_timed(test, players, *more):
@@ -209,9 +210,11 @@ def test_deeper_games_overrule_the_quick_ones(trained, monkeypatch):
 
 def test_a_noisy_timing_is_measured_again_until_the_test_decides(trained, monkeypatch):
     monkeypatch.setattr("evallearn.tools.workbench.net_gain._TIMING_PAUSE", 0.2)
-    players = SearchPlayer(trained), SearchPlayer(Model.material("checkers"))
-    noisy = TimeCost(slowdown=0, slowdown_error=5, doubling_elo=100, doubling_error=10)
-    found = GainTest(sprt=Sprt(0, 30), execution=Execution(jobs=1)).run(players, noisy, 60)
+    players = SearchPlayer(trained), SearchPlayer(Model.zeros("checkers", "tempo"))
+    noisy = TimeCost(slowdown=0, slowdown_error=50, doubling_elo=100, doubling_error=10)
+    found = GainTest(sprt=Sprt(0, 30), pairs=2000, execution=Execution(jobs=1)).run(
+        players, noisy, 60
+    )
     assert found.stopped_by == "test" and found.cost.slowdown_error < 1
 
 

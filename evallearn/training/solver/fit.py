@@ -24,7 +24,8 @@ SAMPLE_TERMS = 5e7  # that stand for all the rows, where those are too many
 
 Ridges = Mapping[str, float]  # by table
 
-_OPENING_STEPS, _PILOT_STEPS = 4, 20
+_OPENING_STEPS, _PILOT_STEPS = 4, 30
+_STREAMED_ROWS, _MOST_PASSES = 2e7, 4  # it passes over the rows until it has seen so many
 
 
 @dataclass(frozen=True)
@@ -151,7 +152,7 @@ def _solve(problem: Problem, settings: FitSettings) -> Floats:
         pilot = replace(problem, objective=settings.objective(sample_of(blocks, SAMPLE_TERMS)))
         found = _solve_exactly(pilot, replace(settings, max_steps=_PILOT_STEPS))
         problem = replace(problem, start=found)
-    count = 1 if is_near else 2
+    count = 1 if is_near else min(math.ceil(_STREAMED_ROWS / row_count(blocks)), _MOST_PASSES)
     with progress_bar(
         settings.progress, count * row_count(blocks), "row", "fit", unit_scale=True
     ) as bar:

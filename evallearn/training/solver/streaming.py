@@ -17,7 +17,8 @@ from evallearn.training.solver import passes
 from evallearn.training.solver.blocks import row_count, sample_of
 from evallearn.training.solver.lbfgs import Problem
 
-_CAUTION = 8.0  # multiplies the curvature in a rate
+_CAUTION = 3.0  # multiplies the curvature in a rate
+_HASTE = 3.0  # multiplies the rates before the last pass
 _LEAST_RIDGE = 5.0  # in a rate
 _SAMPLED_TERMS = 4e7  # from which the curvatures are estimated
 _UNAVERAGED = 0.3  # the share of the last pass that only leaves its start behind
@@ -31,10 +32,11 @@ def stream(problem: Problem, pass_count: int, on_rows: Callable[[int], object]) 
         problem.objective.method,
         problem.objective.jobs,
     )
-    total, weights, rates = row_count(blocks), problem.start.copy(), _rates(problem)
+    total, weights, last_rates = row_count(blocks), problem.start.copy(), _rates(problem)
     mean, averaged, random = np.zeros_like(weights), 0.0, np.random.default_rng(total)
     for number in range(pass_count):
-        done = swept = 0
+        done, swept, is_last = 0, 0, number == pass_count - 1
+        rates = last_rates if is_last else _HASTE * last_rates
         order = random.permutation(len(blocks)).tolist()
         with closing(map_threads(blocks.__getitem__, order, jobs, ahead=1)) as shuffled:
             for block in shuffled:
@@ -45,7 +47,7 @@ def stream(problem: Problem, pass_count: int, on_rows: Callable[[int], object]) 
                 done += len(block)
                 on_rows(len(block))
                 if done - swept >= total / _SWEEPS or done == total:
-                    is_averaged = number == pass_count - 1 and done > _UNAVERAGED * total
+                    is_averaged = is_last and done > _UNAVERAGED * total
                     passes.sweep(
                         weights, len(weights), rates, problem.ridge, problem.prior,
                         (done - swept) / total, mean if is_averaged else None,

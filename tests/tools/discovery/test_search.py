@@ -8,7 +8,7 @@ import pytest
 from evallearn import GridGame, Model
 from evallearn.tools.discovery.cells import CellColumns
 from evallearn.tools.discovery.discover import new_proposer
-from evallearn.tools.discovery.refitting import FIRST_RIDGES, Refitter
+from evallearn.tools.discovery.refitting import Refitter
 from evallearn.tools.discovery.residuals import Residuals, read_parts
 from evallearn.tools.discovery.set_search import SetSearch, TermValues
 from evallearn.tools.discovery.terms import Factor, PatternTerm, SetTerm
@@ -28,7 +28,7 @@ def proposer():
 def residuals(proposer, games, base=BASE):
     maker = RowMaker(CHECKERS, base.features, Labelling("score"), holdout=0.4)
     parts = read_parts(maker, [games], proposer.sets, proposer.cells, 1)
-    model = Refitter(base, 1).fit(base, [each.block for each in parts[0]], FIRST_RIDGES)
+    model = Refitter(base, 1).fit(base, [each.block for each in parts[0]], {})
     return model, *([Residuals.of(each, model) for each in group] for group in parts)
 
 

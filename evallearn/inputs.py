@@ -73,6 +73,11 @@ def note_code(path: Path) -> None:
     note_input(path)
 
 
+def forget_code(path: Path) -> None:
+    """Let a file of code that evallearn itself wrote be replaced, though it has been loaded."""
+    _loaded_code.discard(path.resolve())
+
+
 def note_replaced(*paths: Path) -> None:
     """Record that the running command will replace or delete these files, if they exist."""
     ledger = _ledger.get() or _Ledger()

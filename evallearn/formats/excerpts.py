@@ -75,8 +75,10 @@ class Layout:
             begins = np.diff(np.nan_to_num(batch.results, nan=-1), prepend=-2) != 0
             phases = replayed.header("phase")[batch.position_offsets[:-1]]
             begins[1:] |= np.diff(phases) > phases.max() / _PHASE_JUMPS  # back in an opening
-            begins |= ~is_lone | np.roll(~is_lone, 1) | (np.arange(len(keys)) % _LONGEST_RUN == 0)
-            keys = keys[np.flatnonzero(begins)][np.cumsum(begins) - 1]
+            begins |= ~is_lone | np.roll(~is_lone, 1)
+            into_run = np.arange(len(keys)) - np.flatnonzero(begins)[np.cumsum(begins) - 1]
+            begins |= into_run % _LONGEST_RUN == 0
+            keys = np.add.reduceat(keys, np.flatnonzero(begins))[np.cumsum(begins) - 1]
         else:  # the nearest neighbours in a game share a structure
             own, shared = (
                 replayed.header(x)[batch.position_offsets[:-1]] for x in ("key", "structure_key")

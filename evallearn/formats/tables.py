@@ -12,6 +12,7 @@ from evallearn.formats.columns import USUAL_NAMES, column_key, column_names
 
 POSITION_LIKE = re.compile(r"/[\w.]*+/[\w.]*+/|:[BW]K?[0-9]")
 NOTHING = re.compile(r'[\s,;|"]*+(?:$|#|//)')  # a blank line, an empty row or a comment
+_SLASHED_POSITION = re.compile(r'[\s"]*+//\S')  # as some of backgammon's begin
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100  # lines
@@ -81,8 +82,8 @@ def table_rows(header: Header, lines: Iterator[tuple[int, str]]) -> Iterator[tup
     ahead: deque[tuple[int, str]] = deque()
     while numbered := ahead.popleft() if ahead else next(lines, None):
         number, line = numbered
-        is_row = line.startswith("//") and line.count(header.delimiter) + 1 == len(header.names)
-        if NOTHING.match(line) and not is_row:  # a backgammon position may begin with //
+        is_full = line.count(header.delimiter) + 1 == len(header.names)
+        if NOTHING.match(line) and not (is_full and _SLASHED_POSITION.match(line)):
             continue
         quotes = line.count('"')
         cells = _cells(line, header.delimiter) if quotes else line.split(header.delimiter)

@@ -41,7 +41,7 @@ from evallearn.training.fit import fit_model, model_error, model_parameters
 from evallearn.training.labelled_rows import LabelledGames, RowMaker
 from evallearn.training.labels import Labelling
 from evallearn.training.loading import label_games
-from evallearn.training.memory import Memory
+from evallearn.training.memory import Memory, release_freed_memory
 from evallearn.training.ridges import adjusted_ridges, first_ridges
 from evallearn.training.solver.blocks import (
     BlockStore,
@@ -192,6 +192,7 @@ class Learner:
         saved = self._folder.generation_model_file(number)
         self.model.save(saved)
         write_text(self._folder.model_file, read_text(saved))
+        release_freed_memory()
         self.fit_cpu_seconds = time.process_time() - cpu_fit_began
         seconds = {
             "play_seconds": played.seconds,
@@ -239,6 +240,7 @@ class Learner:
     def _describe_window(self) -> None:
         """Features are kept in memory only while the exact solver reads them again and again."""
         self._window.describe_with(self._maker(0).describe, 0)
+        release_freed_memory()
         if term_count(self._window) <= EXACT_TERMS:
             self._window.describe_with(self._maker(0).describe, self._memory.rows)
 

@@ -223,6 +223,7 @@ class Tally:
             repeated_games=2 * self.played - len(self._distinct_games),
             games=PlayedGames.joined(self._job.game, self._pairs),
             capped_games=self._capped,
-            is_distorted=len({match_stats(x, sprt).conclusion for x in counts}) > 1,
+            is_distorted=len({match_stats(x, sprt).conclusion for x in counts}) > 1
+            or bool(self._forfeits and not any(self._regular_pentanomial)),
             quick=self._job.conditions.quick,
         )

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from evallearn.features.declaration import feature_offsets
 from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.features.registry import Feature
+from evallearn.features.terms import MAX_TERMS
 from evallearn.models.pair_weights import pair_weights
 
-BUILT_IN_MAGNITUDE = 1024  # no built-in feature's values come to more, net of the other side's
+_USUAL_MAGNITUDE = 1024
 _CAPACITY = 0.999 * (1 << 31) / WEIGHT_UNIT  # points in half of a packed total
 _LEEWAY = 256  # a user's feature has room for twice the most that vetting saw, and this much more
 
@@ -35,6 +36,11 @@ class Layout:
 
 
 _layouts: dict[int, Layout | None] = {}  # by the id of a model's packed weights, while they live
+
+
+def built_in_magnitude(feature: Feature) -> int:
+    """The most that a built-in feature's values come to, net of the other side's."""
+    return _USUAL_MAGNITUDE if feature.pair is None else MAX_TERMS
 
 
 def unpacked(packed: NDArray[np.int64]) -> Floats:
@@ -58,7 +64,7 @@ def _new_layout(features: Sequence[Feature], packed: NDArray[np.int64]) -> Layou
     users = [each for each in features if not each.is_built_in]
     usual = {each: each.vet().magnitude for each in users}
     allowed = {each: 2 * usual[each] + _LEEWAY for each in users if each.pattern is None}
-    known = {each: usual.get(each, BUILT_IN_MAGNITUDE) for each in features if each not in allowed}
+    known = {x: usual.get(x, built_in_magnitude(x)) for x in features if x not in allowed}
     room = _CAPACITY - sum(known[each] * largest[each] for each in known)
     needed = sum(2 * allowed[each] * max(largest[each], 1 / WEIGHT_UNIT) for each in allowed)
     if room <= needed:

@@ -167,8 +167,9 @@ def _search_moves(node: Node) -> int:
         return final_score(searcher.rules, board, frame.ply)
     if frame.ply == 0:
         searcher.keep_allowed(moves)
-        if searcher.breaks_ties:
-            moves.shuffle(searcher.random)
+    # Where no move is marked as noisy, the order of generation would decide which are pruned.
+    if searcher.breaks_ties and (frame.ply == 0 or not searcher.rules.generate_noisy_address):
+        moves.shuffle(searcher.random)
 
     # The table's move goes first, and often cuts before the rest need ranking.
     ranked_from = int(

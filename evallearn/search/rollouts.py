@@ -42,6 +42,7 @@ _USUAL_HEIGHT, _GREATEST_HEIGHT = 16, STACK_ROOM // 2
 
 _USUAL_CUTOFF = 16  # plies
 _USUAL_GREEDY = 0.9  # for a model other than the material
+_WELL_AHEAD = 200  # points, from which a side takes care not to stalemate the other
 _EXCHANGE_PLIES, _BLIND_EXCHANGE_PLIES = 8, 2  # the latter where no move is marked as noisy
 
 
@@ -204,9 +205,10 @@ def _favourite(roller: Roller, board: Board, moves: MoveList) -> int:
         other = index + roller.random.below(moves.count - index)
         move, moves.moves[other] = moves.moves[other], moves.moves[index]
         low, high = (best, enough) if sign > 0 else (-enough, -best)
-        score = sign * _settled_score(
-            roller, roller.rules.play(board, move), lists, low, high, plies
-        )
+        child = roller.rules.play(board, move)
+        score = sign * _settled_score(roller, child, lists, low, high, plies)
+        if score > max(best, _WELL_AHEAD) and roller.rules.generate(child, lists) == 0:
+            score = sign * for_mover(child, final_score(roller.rules, child, 0))
         if score > best:
             best, best_move = score, move
         if best >= enough:

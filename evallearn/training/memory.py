@@ -37,6 +37,13 @@ class Memory:
         return Memory(_GAME_SHARE * spare, _ROW_SHARE * spare, _SOLVER_SHARE * spare, threads)
 
 
+def release_freed_memory() -> None:
+    """Give the heap's free pages back to the system. Blocks of rows leave gigabytes of them."""
+    import pyarrow
+
+    pyarrow.system_memory_pool().release_unused()
+
+
 def _default_size() -> float:
     for file in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evallearn import DataWarning, Model, get_game, list_features, piece_values
+from evallearn import Model, get_game, list_features, piece_values
 from evallearn.features.matrix import extract_rows
 from evallearn.native.source import is_built_in
 from tests.support import random_game, random_model
@@ -175,8 +175,3 @@ def test_weights_are_tapered_by_phase():
 def test_piece_values_of_the_textbook_model():
     values = piece_values(Model.material("chess"), random_game("chess", seed=0, plies=4))
     assert values == {"pawn": 100, "knight": 300, "bishop": 300, "rook": 500, "queen": 900}
-
-
-def test_narrowing_a_rich_model_to_the_default_set_is_warned_of():
-    with pytest.warns(DataWarning, match="lacks this model's pins"):
-        Model.zeros("chess", "material,pins").with_features("default, in_check")

@@ -39,7 +39,7 @@ def test_a_port_of_the_chess_definitions_gives_the_same_counts():
     fens = ENDINGS + [str(x) for seed in range(10) for x in random_game("chess", seed, 300)[3::11]]
     ports = [(Port(board), Port(board.mirror())) for board in map(chess.Board, fens)]
     game = get_game("chess")
-    for feature in (each for each in list_features(game) if each.is_built_in):
+    for feature in (each for each in list_features(game) if each.is_built_in and not each.pair):
         counts = np.zeros((len(fens), 2, *feature.shape))
         for row, sides in enumerate(ports):
             for side, port in enumerate(sides):

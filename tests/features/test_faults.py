@@ -15,7 +15,7 @@ import pytest
 from evallearn import InputError, Limit, Model, analyse, explain, get_game, list_features
 from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import sample_boards
-from evallearn.models.headroom import BUILT_IN_MAGNITUDE, lay_out
+from evallearn.models.headroom import built_in_magnitude, lay_out
 from evallearn.models.opening import open_model
 from tests.plugin_support import declare, forget_user_code
 
@@ -149,7 +149,7 @@ def test_shipped_models_are_summed_packed_and_within_bounds(name):
         rows = extract_rows(game, [each], boards)
         rows = rows.scaling_rows() if each.scales else rows
         sums = np.concatenate([[0], np.cumsum(np.abs(rows.values), dtype=float)])
-        assert np.diff(sums[rows.starts]).max() <= BUILT_IN_MAGNITUDE
+        assert np.diff(sums[rows.starts]).max() <= built_in_magnitude(each)
 
 
 def test_attack_maps_are_filled_for_plain_python():

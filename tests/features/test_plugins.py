@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from evallearn import DataWarning, InputError, Model, list_features, load_plugin, try_features
+from evallearn import InputError, Model, list_features, load_plugin, try_features
 from evallearn.features.plugins import install_user_code, user_code
 from tests.plugin_support import EXAMPLES, declare, forget_user_code, forgetful, write_plugin  # noqa: F401
 
@@ -32,7 +32,7 @@ def test_a_users_feature_may_have_the_name_of_a_later_built_in_one(tmp_path):
     assert (built_in.score(pinned), own.score(pinned), own.features) == (7, 30, (mine,))
     assert built_in.features[1] in Model.zeros("chess", "rich").features
     assert pickle.loads(pickle.dumps(built_in)).features == built_in.features
-    with pytest.warns(DataWarning, match="without its built-in pins"):
+    with pytest.raises(InputError, match="another feature named pins; rename"):
         try_features("chess", "pins", base=built_in, games=20, pairs=8, minutes=0.02, jobs=1)
     forget_user_code()
     with pytest.raises(InputError, match="needs the feature 'pins'"):

@@ -129,7 +129,9 @@ def test_thresholds_end_games_sooner(played, cli, tmp_path):
     cli("match", "chess", STRONGER, "material", "--nodes", 60, "--pairs", 12, *rules)
     games = list(open_source(tmp_path / "games.pgn"))
     assert {x.result for x in games if x.ending == "adjudicated"} == {0, 0.5, 1}
-    assert sum(len(x.moves) for x in games) < len(played[0].games.moves) / 2
+    for short, whole in zip(games, played[0].games, strict=True):
+        assert list(short.moves) == list(whole.moves[: len(short.moves)])
+        assert len(short.moves) < len(whole.moves) or short.ending == whole.ending
 
 
 def test_with_random_moves_every_pair_from_one_opening_counts(recwarn):

@@ -11,7 +11,7 @@ from evallearn.execution import Execution
 from evallearn.features.plugins import source_file
 from evallearn.formats.sources import open_source, source_digest
 from evallearn.games import Game, get_game
-from evallearn.inputs import note_input, protects_inputs
+from evallearn.inputs import forget_code, note_input, protects_inputs
 from evallearn.matches.match import DEFAULT_LIMIT, MAX_PAIRS, match
 from evallearn.matches.results import MatchResult
 from evallearn.models import Model
@@ -99,6 +99,7 @@ def discover(
     home = DiscoveryFolder(out, out, game, sets, settings)
     if force:
         home.require_unedited()
+        forget_code(home.plugin_file)
     if scheduler is not None:
         _require_cluster(start, execution)
     with output_folder(out, KIND, settings, execution) as claimed:

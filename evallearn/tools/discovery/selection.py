@@ -181,7 +181,7 @@ def _slopes_by_cluster(
     values: Values, parts: Sequence[Residuals], is_held_out: bool, jobs: int
 ) -> Floats:
     """A line for each column. A cluster is one game, or some consecutive ones."""
-    firsts = [np.unique(each.part.block.games, return_index=True)[1] for each in parts]
+    firsts = [np.flatnonzero(np.diff(each.part.block.games, prepend=-1)) for each in parts]
     games_together = math.ceil(sum(map(len, firsts)) / _CLUSTERS)
 
     def work(index: int) -> Any:

@@ -76,7 +76,7 @@ def export(
         str | None,
         Option(
             help="Of games: pgn, pdn, epd, bullet, bulletformat, viriformat, csv, parquet or "
-            "matrix. Of a model: c, rust or csv.  [default: by the suffix]"
+            "matrix. Of a model: evaluator, c, rust or csv.  [default: by the suffix]"
         ),
     ] = None,
     game: o.ModelGame = None,
@@ -89,9 +89,21 @@ def export(
     ] = "outcome",
     unit: Annotated[int, Option(help="Multiply weights by this before rounding them.")] = 1,
     like: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="A C, C++ or Rust file whose names and shapes are kept."),
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="A C, C++ or Rust file to copy with the new weights in it. "
+            "Repeat it for several; --out is then a folder.",
+        ),
     ] = None,
+    first_square: Annotated[
+        str | None,
+        Option(metavar="a1|a8", help="Where its chess tables begin.  [default: by their values]"),
+    ] = None,
+    no_mirror: Annotated[
+        bool,
+        Option("--no-mirror", help="Change only the weights that have columns, not their images."),
+    ] = False,
     tests: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write test positions here, with their scores by feature."),
@@ -105,12 +117,13 @@ def export(
 
     result = export(
         source, out, format, game=game, quiet_only=quiet_only, features=features, label=label,
-        unit=unit, like=like, tests=tests, force=force, progress=True,
+        unit=unit, like=like, first_square=first_square, mirror=not no_mirror, tests=tests,
+        force=force, progress=True,
     )  # fmt: skip
     line = f"{result.path}: {result.count:,} {result.items} as {result.format}"
     if result.left_out:
         line += f"; {result.left_out:,} left out, for want of a label or a move"
-    emit(as_json, result.to_json(), [line])
+    emit(as_json, result.to_json(), [line, *result.notes])
 
 
 def info(

@@ -33,11 +33,12 @@ def train(
     ridge: o.Ridge = None,
     holdout: Annotated[float, Option(help="The share of games kept out of the fit.")] = 0.1,
     start: Annotated[
-        str | None,
+        list[str] | None,
         Option(
             "--from",
             metavar="MODEL",
-            help="Begin at a model; or at tuned weights, or an engine's C, C++ or Rust source.",
+            help="Begin at a model; or at tuned weights, or an engine's C, C++ or Rust source. "
+            "Repeat it for several source files.",
         ),
     ] = None,
     freeze: Annotated[
@@ -104,16 +105,18 @@ def train(
 ) -> None:
     """Fit a model's weights to games, to labelled positions, or to an engine's coefficients."""
     from evallearn.formats.columns import parse_columns
-    from evallearn.formats.source_weights import is_source_file
+    from evallearn.formats.source_files import is_source_file
     from evallearn.tools.coefficients.table import holds_coefficients
     from evallearn.tools.coefficients.tune import tune
     from evallearn.training.trainer import train
 
-    code = [Path(each) for each in (start, prior) if each and is_source_file(Path(each))]
+    starts = start or []
+    code = [Path(each) for each in (*starts, prior) if each and is_source_file(Path(each))]
     inputs = [*datasets, *code, *([labels] if labels else [])]
     _check_outputs([out] if errors is None else [out, errors], inputs, force)
     shared = given(
-        method=method, ridge=ridge, holdout=holdout, start=start, freeze=freeze, prior=prior,
+        method=method, ridge=ridge, holdout=holdout, freeze=freeze, prior=prior,
+        start=starts[0] if len(starts) == 1 else start or None,
         errors=errors is not None, seed=seed, jobs=jobs, memory=memory, progress=True,
         label=label, scale=scale, columns=columns,
     )  # fmt: skip
@@ -132,12 +135,15 @@ def train(
         result = tune(datasets, **shared, **for_coefficients)
     else:
         _refuse(for_coefficients, "games and positions")
+        if starts[1:]:
+            raise InputError("--from is given twice; only an engine's source may be several files")
         quiet_only, centre = (not for_games.pop(x, False) for x in ("all_positions", "no_centre"))
         result = train(datasets, quiet_only=quiet_only, centre=centre, **shared, **for_games)
     result.model.save(out)
     lines = _fit_lines(result, out, show_scale=scale is not None)
     if code and result.ridge is not None:
-        lines.append(f"To write them back, export {out} with --like {code[0]}")
+        likes = " ".join(f"--like {path}" for path in dict.fromkeys(code))
+        lines.append(f"To write them back, export {out} with {likes}")
     if errors is not None and result.uncertainty is not None:
         result.uncertainty.save(errors)
         lines += _error_lines(result.uncertainty, errors)

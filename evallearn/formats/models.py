@@ -43,7 +43,7 @@ def _notes(model: Model) -> list[str]:
         *(notation.board_notes if notation else ()),
         f"Each feature is counted for each side: add weight * count for {first}, and subtract it "
         f"for {second}.",
-        "The features are defined in evallearn's docs/features.md.",
+        "For the code that counts them, export the model in the format `evaluator`.",
         "Every table adds to the score: a table of squares does not include its piece's value.",
         *total,
         *_scaling_notes(model),

@@ -20,6 +20,7 @@ TUNED_VERSION = 1
 DEFAULT_SCALE = 400.0
 
 _ELEMENT = re.compile(r"(.+?)((?:\[\d{1,7}\])+)")
+_PLACE = re.compile(r"\s*(-?)\s*([A-Za-z_]\w*(?:\[\d{1,7}\])*)\s*")
 _LARGEST_TABLE = 1 << 23
 _FORMAT = re.compile(r'"format"\s*:\s*"evallearn-weights"')
 
@@ -36,9 +37,23 @@ def holds_tuned_weights(path: PathLike) -> bool:
 
 
 def table_of(name: str) -> tuple[str, tuple[int, ...]]:
-    """`psqt[1][12]` is the element (1, 12) of the table `psqt`. A plain name has no indices."""
-    found = _ELEMENT.fullmatch(name)
+    """`psqt[1][12]` is the element (1, 12) of the table `psqt`. A plain name has no indices.
+
+    A column of tied elements counts as the first of them.
+    """
+    found = _ELEMENT.fullmatch(next(iter(tied_names(name))))
     return (found[1], tuple(map(int, found[2][1:-1].split("][")))) if found else (name, ())
+
+
+def element_name(table: str, index: tuple[int, ...]) -> str:
+    """The inverse of `table_of`."""
+    return table + "".join(f"[{at}]" for at in index)
+
+
+def tied_names(column: str) -> dict[str, int]:
+    """The weights that a column stands for, with their signs: `a[1]=-a[7]` ties two."""
+    parts = [_PLACE.fullmatch(part) for part in column.split("=")] if "=" in column else [None]
+    return {x[2]: -1 if x[1] else 1 for x in parts if x} if all(parts) else {column: 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +89,11 @@ class TunedWeights:
         Raises:
             InputError: A table's names differ in their number of indices, or it is too large.
         """
-        elements: dict[str, dict[tuple[int, ...], int]] = {}
-        for row, name in enumerate(self.names):
-            table, indices = table_of(name)
-            elements.setdefault(table, {})[indices] = row
+        elements: dict[str, dict[tuple[int, ...], NDArray[np.float64]]] = {}
+        for column, weights in zip(self.names, self.weights, strict=True):
+            for name, sign in (tied_names(column) if table_of(column)[1] else {column: 1}).items():
+                table, indices = table_of(name)
+                elements.setdefault(table, {})[indices] = sign * weights
         tables = []
         for table, rows in elements.items():
             if len(set(map(len, rows))) > 1:
@@ -86,8 +102,8 @@ class TunedWeights:
             if math.prod(shape) > _LARGEST_TABLE:
                 raise InputError(f"the table {table!r} has more than {_LARGEST_TABLE:,} elements")
             values = np.zeros((*shape, self.weights.shape[1]))
-            for indices, row in rows.items():
-                values[indices] = self.weights[row]
+            for indices, weights in rows.items():
+                values[indices] = weights
             tables.append(WeightTable(table, values.reshape(math.prod(shape), -1), tuple(shape)))
         return tables
 

@@ -90,7 +90,7 @@ _LANGUAGES = {
 }
 
 
-def _comment(text: str, indent: str = "") -> list[str]:
+def comment_lines(text: str, indent: str = "") -> list[str]:
     """In C, a backslash or the trigraph for one would pull the next line into the comment."""
     safe = one_line(text).replace("\\", "/").replace("??", "? ?")
     lines = textwrap.wrap(safe, 96 - len(indent), subsequent_indent="  ") or [""]
@@ -115,7 +115,7 @@ def _body(
     indent = "    " * (len(index) + 1)
     if values.ndim > 1:
         for at, row in enumerate(values):
-            yield f"{indent}{brackets[0]} {' '.join(_comment(table.label((*index, at))[:60]))}"
+            yield f"{indent}{brackets[0]} {' '.join(comment_lines(table.label((*index, at))[:60]))}"
             yield from _body(table, row, brackets, (*index, at))
             yield f"{indent}{brackets[1]},"
         return
@@ -125,7 +125,7 @@ def _body(
             table.label((*index, at))[:40] for at in (first, first + len(cells) - 1)
         )
         numbers = " ".join(f"{cell:5}," for cell in cells)
-        yield f"{indent}{numbers} {' '.join(_comment(' to '.join(ends)))}"
+        yield f"{indent}{numbers} {' '.join(comment_lines(' to '.join(ends)))}"
 
 
 def _index_notes(table: WeightTable) -> Iterator[str]:
@@ -139,13 +139,13 @@ def _source(
     constants: dict[str, int],
 ) -> Iterator[str]:  # fmt: skip
     taken = {*constants, "WEIGHTS_H"}
-    yield from (line for note in notes for line in _comment(note))
+    yield from (line for note in notes for line in comment_lines(note))
     yield from ("", *language.opening)
     yield from (language.constant.format(name=name, value=x) for name, x in constants.items())
     for table in tables:
         yield ""
         for note in (f"{table.name}: {table.description}".rstrip(": "), *_index_notes(table)):
-            yield from _comment(note)
+            yield from comment_lines(note)
         for column, values in table.rounded(constants["UNIT"]).items():
             name = _identifier(table.name + ("" if column == "weight" else f"_{column}"), taken)
             if not table.shape:

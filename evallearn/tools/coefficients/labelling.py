@@ -23,11 +23,19 @@ _SUSPECT = 0.8  # of the squared differences, explained by one column
 
 
 class CoefficientRows:
-    """Reads the sources into a `Split`. `start` has the engine's pair of weights for each name."""
+    """Reads the sources into a `Split`. `start` has the engine's pair of weights for each name.
+
+    `lacking_note` names the columns for which the engine's source had no weight, if there are any.
+    """
 
     def __init__(
-        self, sources: Sequence[CoefficientSource], start: Floats | None, labelling: Labelling
+        self,
+        sources: Sequence[CoefficientSource],
+        start: Floats | None,
+        labelling: Labelling,
+        lacking_note: str,
     ) -> None:
+        self._lacking_note = lacking_note
         self._sources, self._start, self._shares = sources, start, labelling.shares()
         self.names = sources[0].names
         self.roles = {role for source in sources for role in source.roles}
@@ -96,11 +104,18 @@ class CoefficientRows:
             hint = "; the eval seems to be from the other side's view"
         else:
             hint = self._suspect(rows, checked, gaps)
-        raise InputError(
+        mismatch = (
             f"{source.title}, {source.row_word} {section.lines[row]}: the eval is {evals[row]:g}, "
-            f"but the starting weights times the coefficients give {scores[row]:.1f}. The trace or "
-            f"the weights are wrong in {wrong.sum():,} of {len(wrong):,} rows checked{hint}"
+            f"but the starting weights times the coefficients give {scores[row]:.1f}"
         )
+        rows_wrong = f"{wrong.sum():,} of {len(wrong):,} rows checked{hint}"
+        if self._lacking_note:
+            raise InputError(
+                f"{self._lacking_note}. That may be why the check fails at {mismatch}. If another "
+                f"file declares them, give it as {argument('start')} too. If not, the trace or the "
+                f"weights are wrong in {rows_wrong}"
+            )
+        raise InputError(f"{mismatch}. The trace or the weights are wrong in {rows_wrong}")
 
     def _suspect(self, rows: FeatureRows, checked: NDArray[np.bool_], gaps: Floats) -> str:
         """Advice that names the column which alone explains the differences, if one does."""

@@ -26,7 +26,7 @@ from evallearn.tools.coefficients.sources import (
     open_matrix,
     require_alike,
 )
-from evallearn.tools.coefficients.starting_weights import StartingWeights
+from evallearn.tools.coefficients.starting_weights import Start, StartingWeights
 from evallearn.training.driver import FitTask, TrainResult, fit_figures, frozen_names, run_fit
 from evallearn.training.labels import Labelling
 from evallearn.training.memory import Memory
@@ -78,9 +78,9 @@ def tune(
     method: str = "logistic",
     ridge: float | None = None,
     holdout: float = 0.1,
-    start: TunedWeights | PathLike | None = None,
+    start: Start | None = None,
     freeze: str | Iterable[str] = (),
-    prior: TunedWeights | PathLike | None = None,
+    prior: Start | None = None,
     errors: bool = False,
     seed: int = 0,
     jobs: int | None = None,
@@ -104,7 +104,7 @@ def tune(
         full_phase: The phase of the opening.
         scale: The score that means odds of ten to one; "auto" fits it from `start`.
         label: "outcome", "score" or a blend. "td" is the result, or the score where there is none.
-        start: The engine's weights: tuned ones, or its C, C++ or Rust source.
+        start: The engine's weights: tuned ones, or its C, C++ or Rust source in one or more files.
         prior: What the ridge pulls toward; by default `start`, or else zero.
 
     Returns:
@@ -131,7 +131,9 @@ def tune(
     frozen, owners = frozen_names(freeze, begun is not None), [table_of(x)[0] for x in names]
     free, is_offset = _free(names, owners, frozen), np.array([name == OFFSET for name in names])
     old = np.where(is_offset[:, None], 1, begun.pairs if begun else np.zeros((len(names), 2)))
-    reader = CoefficientRows(sources, old if begun else None, Labelling(label))
+    reader = CoefficientRows(
+        sources, old if begun else None, Labelling(label), begun.lacking_note if begun else ""
+    )
 
     with closing(Split(limits.rows, holdout)) as rows:
         reader.read(rows, holdout, seed, progress)

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -19,21 +19,26 @@ from evallearn.formats.binary import packed_formats, write_packed
 from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import notations, require_notation
 from evallearn.formats.positions import POSITION_FORMATS, position_tables, write_positions
-from evallearn.formats.source_weights import SOURCE_SUFFIXES
+from evallearn.formats.source_files import SOURCE_SUFFIXES
 from evallearn.formats.sources import Source, open_source
 from evallearn.formats.text import output_stream, plain_suffix
 from evallearn.formats.tuned import TunedWeights
-from evallearn.formats.weights import WEIGHT_FORMATS
 from evallearn.games import Game
 from evallearn.inputs import protects_inputs
 from evallearn.models import Model
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike, refuse_overwrite
-from evallearn.tools.files.exporting_weights import WeightExport, export_weights, find_weights
+from evallearn.tools.files.exporting_sources import SourceLayout
+from evallearn.tools.files.exporting_weights import (
+    MODEL_FORMATS,
+    WeightExport,
+    export_weights,
+    find_weights,
+)
 from evallearn.training.labels import Labelling
 
-_OTHER_FORMATS = tuple(dict.fromkeys([*POSITION_FORMATS, "matrix", *WEIGHT_FORMATS]))
+_OTHER_FORMATS = tuple(dict.fromkeys([*POSITION_FORMATS, "matrix", *MODEL_FORMATS]))
 
 _ALIASES = {each[1:]: "c" for each in SOURCE_SUFFIXES} | {"rs": "rust", "npz": "matrix"}
 
@@ -47,9 +52,10 @@ class ExportResult:
     count: int
     items: str  # what was counted: "games", "positions" or "weights"
     left_out: int = 0  # positions that lack a label which the format needs
+    notes: tuple[str, ...] = ()  # on other files written, and on how a source file was read
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"path": str(self.path)}
+        return asdict(self) | {"path": str(self.path), "notes": list(self.notes)}
 
 
 @protects_inputs
@@ -63,7 +69,9 @@ def export(
     features: FeatureChoice | None = None,
     label: str = "outcome",
     unit: int = 1,
-    like: PathLike | None = None,
+    like: PathLike | Sequence[PathLike] | None = None,
+    first_square: str | None = None,
+    mirror: bool = True,
     tests: PathLike | None = None,
     force: bool = False,
     progress: bool = False,
@@ -71,12 +79,18 @@ def export(
     """Write a dataset, a model, a run folder or an importable file in another format.
 
     Games go out as "pgn" or "pdn"; their positions as "epd", "bullet", "bulletformat",
-    "viriformat", "csv" or "parquet", or as a "matrix" of `features` with a `label`. A model goes
-    out as "c", "rust" or "csv", with each weight multiplied by `unit` and rounded. By default,
-    the suffix of `out` names the format.
-    `source` may be a name such as `default`, which is chess's unless `game` is given.
-    `like` is a C, C++ or Rust file whose names and shapes the weights keep, and `tests` is a file
-    to write test positions to, with their scores by feature.
+    "viriformat", "csv" or "parquet", or as a "matrix" of `features` with a `label`. A chess or
+    checkers model goes out as an "evaluator", which is a C file with a header beside it. Any
+    model's weights go out as "c", "rust" or "csv". By default, the suffix of `out` decides.
+
+    Args:
+        source: It may also be a name such as `default`, which is chess's unless `game` is given.
+        unit: Weights are multiplied by this, and rounded.
+        like: C, C++ or Rust files to copy, with the new weights in place of the old. With several,
+            `out` is a folder.
+        first_square: Where their chess tables begin, "a1" or "a8". By default their values tell.
+        mirror: Keep an array symmetric, if only one colour or one wing of it has tuned weights.
+        tests: A file to write test positions to, with their scores by feature.
 
     Returns:
         The file's path and format, and how much was written.
@@ -85,17 +99,23 @@ def export(
         InputError: The format does not suit the source, or `out` exists and `force` is not set.
     """
     out = Path(out)
-    format = _known_format(format or plain_suffix(out).lstrip("."))
-    refuse_overwrite(out, force)
+    likes = tuple(map(Path, [like] if isinstance(like, str | os.PathLike) else like or ()))
+    format = _known_format(format or plain_suffix(likes[0] if likes[1:] else out).lstrip("."))
+    if not likes[1:]:
+        refuse_overwrite(out, force)
     named = source.path if isinstance(source, Source) else source
     path = None if isinstance(named, Model | TunedWeights) else Path(named)
     _check_outputs(path, [out, tests])
     if (weights := find_weights(named, format, game)) is not None:
-        like, tests = (None if each is None else Path(each) for each in (like, tests))
-        count = export_weights(weights, WeightExport(out, format, unit, like, tests, force))
-        return ExportResult(out, format, count, "weights")
-    if like or tests:
-        raise InputError(f"{argument('like' if like else 'tests')} is for a model, not for games")
+        layout = SourceLayout(first_square, mirror)
+        wanted = WeightExport(
+            out, format, unit, likes, layout, Path(tests) if tests else None, force
+        )
+        count, notes = export_weights(weights, wanted)
+        return ExportResult(out, format, count, "weights", notes=tuple(notes))
+    for name, value in {"like": like, "tests": tests, "first_square": first_square}.items():
+        if value:
+            raise InputError(f"{argument(name)} is for a model, not for games")
     assert not isinstance(source, Model | TunedWeights)
     games = open_source(source, game)
     game, batches = games.game, _batches(games, progress)
@@ -106,7 +126,7 @@ def export(
         model = Model.zeros(game, matrix_features(game, features))
         count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
         return ExportResult(out, format, count, "positions", left_out)
-    if format in WEIGHT_FORMATS:
+    if format in MODEL_FORMATS:
         raise InputError(f"{format} is a format for a model, and {path} holds games")
     if packed := packed_formats(game).get(format):
         count, left_out = write_packed(packed, batches, out, quiet_only)

@@ -1,27 +1,32 @@
 """The part of `export` that writes models and tuned weights for other programs."""
 
 import math
+import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from evallearn.display import one_line
 from evallearn.errors import DataWarning, InputError, argument, require_range
-from evallearn.features.form import WEIGHT_UNIT, Floats
+from evallearn.features.form import WEIGHT_UNIT
 from evallearn.formats.models import model_tables, write_model_weights
 from evallearn.formats.port_checks import PortChecks
-from evallearn.formats.source_weights import Place, SourceWeights
+from evallearn.formats.source_files import SOURCE_SUFFIXES
 from evallearn.formats.tuned import TunedWeights, holds_tuned_weights
 from evallearn.formats.weights import MAX_UNIT, WEIGHT_FORMATS, WeightTable, write_weights
 from evallearn.games import Game
 from evallearn.models import Model
 from evallearn.models.opening import is_model_name, open_model
 from evallearn.run_folder import RunFolder
-from evallearn.storage import PathLike, refuse_overwrite, write_text
+from evallearn.storage import PathLike, atomic_path, refuse_overwrite, write_text
+from evallearn.tools.files.exporting_sources import SourceLayout, rewrite_sources
 
+MODEL_FORMATS = ("evaluator", *WEIGHT_FORMATS)
+
+_EVALUATOR_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
 _NOTED_POSITIONS, _TEST_POSITIONS = 6, 200
 
 
@@ -29,10 +34,11 @@ _NOTED_POSITIONS, _TEST_POSITIONS = 6, 200
 class WeightExport:
     """Where and how weights are to be written."""
 
-    out: Path
+    out: Path  # a folder, if there are several files `like`
     format: str
     unit: int = 1
-    like: Path | None = None  # a source file whose names and shapes are kept
+    like: tuple[Path, ...] = ()  # source files whose names and shapes are kept
+    layout: SourceLayout = field(default_factory=SourceLayout)
     tests: Path | None = None  # where test positions go
     force: bool = False
 
@@ -47,30 +53,36 @@ def find_weights(
         return open_model(source, game)
     path = Path(source)
     if path.is_dir():
-        means_the_runs_model = format in ("c", "rust") and RunFolder(path).model_file.is_file()
+        means_the_runs_model = (
+            format in ("evaluator", "c", "rust") and RunFolder(path).model_file.is_file()
+        )
         return Model.load(path) if means_the_runs_model else None
     if path.suffix.lower() != ".json":
         return None
     return TunedWeights.load(path) if holds_tuned_weights(path) else Model.load(path)
 
 
-def export_weights(weights: Model | TunedWeights, wanted: WeightExport) -> int:
-    """Write the weights, and return how many were written."""
+def export_weights(weights: Model | TunedWeights, wanted: WeightExport) -> tuple[int, list[str]]:
+    """Write the weights. Return how many were written, and notes for the user."""
     out, format, unit = wanted.out, wanted.format, wanted.unit
-    if format not in WEIGHT_FORMATS:
-        raise InputError(f"a model goes out as {', '.join(WEIGHT_FORMATS)}, and not as {format}")
+    if format not in MODEL_FORMATS:
+        raise InputError(f"a model goes out as {', '.join(MODEL_FORMATS)}, and not as {format}")
     require_range("the unit", unit, 1, MAX_UNIT)
+    if wanted.layout.first_square and not (wanted.like and isinstance(weights, Model)):
+        raise InputError(f"{argument('first_square')} is for a model, with {argument('like')}")
+    if format == "evaluator":
+        return weights.weight_count, [_write_evaluator(weights, wanted)]
     tables, checks = model_tables(weights) if isinstance(weights, Model) else weights.tables(), None
     if wanted.tests:
         refuse_overwrite(wanted.tests, wanted.force)
-    if isinstance(weights, Model):
+    if isinstance(weights, Model) and (wanted.tests or not wanted.like):
         checks = PortChecks.of(weights, unit, _TEST_POSITIONS if wanted.tests else _NOTED_POSITIONS)
     elif wanted.tests:
         raise InputError(f"{argument('tests')} is for a model; tuned weights have no positions")
 
-    count = weights.weight_count
+    count, notes = weights.weight_count, list[str]()
     if wanted.like:
-        count = _write_like(_named_weights(weights, tables), wanted.like, wanted)
+        count, notes = _write_like(weights, wanted)
     elif isinstance(weights, TunedWeights):
         write_weights(tables, out, format, notes=weights.notes(), unit=unit)
     elif checks:
@@ -79,47 +91,55 @@ def export_weights(weights: Model | TunedWeights, wanted: WeightExport) -> int:
         write_text(wanted.tests, checks.csv())
     if isinstance(weights, Model) or not wanted.like:  # an engine's own unit is no choice of ours
         _warn_of_lost_tables(tables, unit)
-    return count
+    return count, notes
 
 
-def _named_weights(weights: Model | TunedWeights, tables: list[WeightTable]) -> dict[str, Floats]:
-    """Each entry under the name that source code has for it, such as `passer[2]`."""
-    if isinstance(weights, TunedWeights):
-        return dict(zip(weights.names, weights.weights, strict=True))
-    return {
-        table.name + "".join(f"[{at}]" for at in index): values
-        for table in tables
-        for index, values in zip(np.ndindex(table.shape), table.values, strict=True)
-    }
+def _write_evaluator(model: Model | TunedWeights, wanted: WeightExport) -> str:
+    """Write the C file and its header, and return a note that names the header."""
+    from evallearn.formats.evaluator.writer import evaluator_files
+
+    if not isinstance(model, Model):
+        raise InputError(
+            "tuned weights have no features to make an evaluator of; write them back to their "
+            f"source with {argument('like')}"
+        )
+    for name, is_given in {
+        "like": wanted.like,
+        "tests": wanted.tests,
+        "unit": wanted.unit != 1,
+    }.items():
+        if is_given:
+            raise InputError(f"{argument(name)} does not apply to an evaluator")
+    if wanted.out.suffix.lower() not in _EVALUATOR_SUFFIXES:
+        raise InputError(f"an evaluator's name ends in .c or .cpp, unlike {wanted.out}")
+    header = wanted.out.with_suffix(".h")
+    if not header.name.isprintable() or re.search(r'["\\]|\?\?', header.name):
+        raise InputError(f"C cannot include a header named {header.name!r}; give a plainer name")
+    refuse_overwrite(header, wanted.force)
+    files = evaluator_files(model, header.name)
+    with atomic_path(wanted.out) as partial:  # so that neither is replaced if one cannot be written
+        partial.write_text(files.source, encoding="utf-8", newline="\n")
+        write_text(header, files.header)
+    return f"{header} says how to call it"
 
 
-def _write_like(weights: dict[str, Floats], like: Path, wanted: WeightExport) -> int:
-    """Copy the source file, with the new weights in place of the old."""
-    if wanted.format != (format := "rust" if like.suffix.lower() == ".rs" else "c"):
-        raise InputError(f"a copy of {like} is in the format {format}, not {wanted.format}")
-    source, homeless = SourceWeights(like), []
-    placed: dict[Place, list[float]] = {}
-    for name, values in weights.items():
-        place = source.find(name, tapered=len(values) == 2)
-        if place is None:
-            homeless += [name] if values.any() else []
-        elif len(place.values) < len(values) and np.ptp(values) * wanted.unit >= 0.5:
-            raise InputError(
-                f"{like} has one number for {name}, whose opening and endgame weights differ; "
-                f"make it a pair, or tune again with that file as {argument('start')}"
-            )
-        elif place in placed:
-            raise InputError(f"{like} has one place for {name} and for another weight")
-        else:
-            placed[place] = (values[: len(place.values)] * wanted.unit).tolist()
-    if not placed:
-        raise InputError(f"{like} declares none of the weights, such as {next(iter(weights), '')}")
-    write_text(wanted.out, source.rewritten(placed))
-    if homeless:
-        names = one_line(", ".join(homeless[:5]))
-        problem = f"{like} has no place for {len(homeless):,} weights, which were left out: {names}"
-        warnings.warn(problem, DataWarning, stacklevel=4)
-    return sum(map(len, placed.values()))
+def _write_like(weights: Model | TunedWeights, wanted: WeightExport) -> tuple[int, list[str]]:
+    """Copy the source files, with the new weights in place of the old."""
+    is_folder = len(wanted.like) > 1
+    outputs = {x: wanted.out / x.name if is_folder else wanted.out for x in wanted.like}
+    if len(set(outputs.values())) < len(outputs):
+        raise InputError(f"two of the files to copy into {wanted.out} have the same name")
+    if is_folder and wanted.out.suffix.lower() in SOURCE_SUFFIXES:
+        raise InputError(f"several files need a folder for their copies, and not {wanted.out}")
+    for like, out in outputs.items():
+        if wanted.format != (format := "rust" if like.suffix.lower() == ".rs" else "c"):
+            raise InputError(f"a copy of {like} is in the format {format}, not {wanted.format}")
+        refuse_overwrite(out, wanted.force)
+    contents, count, notes = rewrite_sources(weights, wanted.like, wanted.unit, wanted.layout)
+    for like, content in contents.items():
+        with atomic_path(outputs[like]) as partial:
+            partial.write_bytes(content)
+    return count, notes
 
 
 def _warn_of_lost_tables(tables: Sequence[WeightTable], unit: int) -> None:

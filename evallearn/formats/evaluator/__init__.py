@@ -1,0 +1,1 @@
+"""A model as a C evaluator, whose features are translated from their Python definitions."""

@@ -91,7 +91,9 @@ class SourceFile:
         parts, done = [], 0
         for start, end, text in sorted(edits):
             before = self.text[done:start]
-            if before.endswith("  ") and start < end:  # the numbers stand in columns
+            if (
+                before.endswith("  ") and start < end and text[0] != "["
+            ):  # the numbers stand in columns
                 before = before.rstrip(" ")
                 text = f" {text}".rjust(end - done - len(before))
             parts += [before, text]

@@ -78,7 +78,7 @@ class SourceWeights:
 
     def __init__(self, *paths: Path) -> None:
         self.files = [SourceFile(path) for path in {x.resolve(): x for x in paths}.values()]
-        self.title = ", ".join(str(file.path) for file in self.files)
+        self.title = " + ".join(str(file.path) for file in self.files)
         self._aliases = {k: v for file in self.files for k, v in file.type_aliases().items()}
         self._index()
         if not any(x.literals for t in self.tables() for x in t.declaration.elements.values()):

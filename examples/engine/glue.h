@@ -1,14 +1,14 @@
-#include "evaluator.h"
+#include "eval.h"
+#include "evaluator.h"  // from `evallearn export --format evaluator`
+#define evaluate(board, trace) exported_score(board)
 static int exported_score(const Board *board) {
     static EvallearnCache cache;
     EvallearnPosition position = {.side = board->side};
     FOR_EACH_SQUARE(square) if (board->kind[square] != EMPTY) {
-        uint64_t bit = 1ull << (8 * (square >> 4) + (square & 7));
-        position.by_side[(int)board->owner[square]] |= bit;
-        position.by_kind[(int)board->kind[square]] |= bit;
+        uint64_t bit = 1ull << (8 * (square >> 4) + (square & 7)), kind = board->kind[square];
+        position.by_side[board->owner[square] == BLACK] |= bit;
+        position.by_kind[kind] |= bit;
+        if (kind == ROOK && (board->castling & castling_lost(square))) position.castling |= bit;
     }
-    for (int right = 0; right < 4; right++)  // the rooks on h1, a1, h8 and a8
-        position.castling |= (board->castling >> right & 1ull) << (int[]){7, 0, 63, 56}[right];
     return evallearn_evaluate(&position, &cache);
 }
-#define evaluate(board, trace) exported_score(board)

@@ -49,6 +49,11 @@ IN_C = {
 IN_RUST = {"passer[0][0]": (1000, -2), "passer[0][1]": (3, 4), "rook[0]": (5, 6)}
 
 
+def values_in(path, *names):
+    places = SourceWeights(path).find(dict.fromkeys(names, True))
+    return {name: place.values for name, place in places.items()}
+
+
 def packed(opening, endgame):
     return endgame * 65536 + opening
 
@@ -68,7 +73,7 @@ def test_weights_are_read_and_written_in_their_own_shapes(
 ):
     like, out = tmp_path / name, tmp_path / f"new_{name}"
     like.write_bytes(text.replace("\n", "\r\n").encode())
-    assert {x: SourceWeights(like).find(x, tapered=True).values for x in old} == old
+    assert values_in(like, *old) == old
     export(TunedWeights(list(old), np.array(list(old.values())) - 100), out, like=like)
     assert out.read_bytes().count(b"\r\n") == text.count("\n")
     subprocess.run([program(compiler), out, "-o", tmp_path / "main"], check=True)
@@ -86,9 +91,8 @@ def test_weights_are_read_and_written_in_their_own_shapes(
 )
 def test_other_spellings_of_a_table(tmp_path, text):
     (tmp_path / "a.hpp").write_text(text)
-    source = SourceWeights(tmp_path / "a.hpp")
-    assert source.find("k_table[1][0]", tapered=True).values == (3, 4)
-    assert source.find("k_table[2][0]", tapered=True) is None
+    found = values_in(tmp_path / "a.hpp", "k_table[1][0]", "k_table[2][0]")
+    assert found == {"k_table[1][0]": (3, 4)}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +106,7 @@ def test_other_spellings_of_a_table(tmp_path, text):
         ("int a[] = {\n#if X\n2,\n#endif\n3, 4};\n", "not a number or a pair"),
         ("int a[] = {1, 2", "not a number or a pair"),
         ("int a[] = {S(1, 2), 7};", "a lone number among packed pairs"),
-        ("int a[2][3] = {{1, 2, 3}, {4, 5, 6}};", "a row of a"),
+        ("int a[3][3] = {{1, 2, 3}, {4, 5, 6}, {7, 8, 9}};", "a row of a"),
         ("int a = 1;", "has 0 indices"),
         ("#if X\nint a[] = {1, 2};\n#else\nint a[] = {3, 4};\n#endif", "line 4: .* on line 2"),
     ],
@@ -110,7 +114,7 @@ def test_other_spellings_of_a_table(tmp_path, text):
 def test_what_cannot_be_read_for_certain_is_refused(tmp_path, text, cause):
     (tmp_path / "a.h").write_text(f"int b = 1; {text}")
     with pytest.raises(InputError, match=cause):
-        SourceWeights(tmp_path / "a.h").find("a[1]", tapered=True)
+        values_in(tmp_path / "a.h", "a[1]")
 
 
 @pytest.mark.filterwarnings("ignore:.*match the results poorly")

@@ -123,6 +123,7 @@ class Expressions:
     def subscripted(self, node: ast.Subscript) -> tuple[Value, Value]:
         """The innermost row that a subscript reaches, and the index in it."""
         row = self.value(node.value)
+        length_of(row)  # which refuses a dict before its key is looked at
         *outer, last = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
         for index in outer:
             row = member(row, self.value(index), self.is_checked)

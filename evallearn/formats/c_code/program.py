@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from evallearn.formats.c_code.values import (
     stored_type,
 )
 from evallearn.native import Struct, Table
+
+T = TypeVar("T")
 
 SEQUENCES = (list, tuple, range, set, frozenset, np.ndarray)
 
@@ -77,12 +79,12 @@ class Dialect:
         prologues: Lines of C with which some functions begin.
     """
 
-    reserved: frozenset[str]
-    public_structs: dict[type[Struct], str]
-    small_fields: frozenset[str]
-    missing_fields: frozenset[str]
-    exact_modules: frozenset[str]
-    prologues: dict[Any, tuple[str, ...]]
+    reserved: frozenset[str] = frozenset()
+    public_structs: dict[type[Struct], str] = field(default_factory=dict)
+    small_fields: frozenset[str] = frozenset()
+    missing_fields: frozenset[str] = frozenset()
+    exact_modules: frozenset[str] = frozenset()
+    prologues: dict[Any, tuple[str, ...]] = field(default_factory=dict)
 
 
 Translator = Callable[["Program", Definition, Hashable], Value]
@@ -256,6 +258,19 @@ class Program:
                 kept.append(text)
                 needed |= words_in(text)
         return kept[::-1]
+
+
+def settled(
+    dialect: Dialect, translate: Translator, build: Callable[[Program], T]
+) -> tuple[Program, T]:
+    """Run `build` on new programs until the types are settled. Return the last, and its result."""
+    knowledge = Knowledge()
+    while True:
+        knowledge.has_grown = False
+        program = Program(dialect, knowledge, translate)
+        result = build(program)
+        if not knowledge.has_grown:
+            return program, result
 
 
 def _as_lists(known: Any) -> Any:

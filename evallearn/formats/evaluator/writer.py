@@ -13,7 +13,7 @@ from evallearn.errors import InputError
 from evallearn.features import Feature, form
 from evallearn.features.samples import SAMPLE_SIZE, sample_boards
 from evallearn.formats.c_code.calls import MATH_FUNCTIONS, add_term
-from evallearn.formats.c_code.program import Dialect, Knowledge, Program
+from evallearn.formats.c_code.program import Dialect, Program, settled
 from evallearn.formats.c_code.statements import translate_function
 from evallearn.formats.c_code.text import words_in, wrapped
 from evallearn.formats.c_code.values import Elements, Kind, Number, Sink, Value, literal
@@ -70,11 +70,7 @@ def evaluator_files(model: Model, header_name: str) -> EvaluatorFiles:
             f"{model.game.name}; its weights alone go out as c, rust or csv"
         )
     writer = _Writer(model)
-    knowledge = Knowledge(has_grown=True)
-    while knowledge.has_grown:
-        knowledge.has_grown = False
-        program = Program(writer.dialect, knowledge, translate_function)
-        facts = writer.translate(program)
+    program, facts = settled(writer.dialect, translate_function, writer.translate)
     _require_exact_sums(model)
     facts |= {"header_name": header_name, "tests": _self_tests(model)}
     entries = _render("entries.c.jinja", facts)

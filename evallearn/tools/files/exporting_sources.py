@@ -58,9 +58,10 @@ def rewrite_sources(
         raise InputError(f"{source.title} declares none of the weights, such as {example}")
     contents = source.rewritten(placed)
     if left_out:
-        what = "of the model's tables, or parts of them" if is_model else "weights"
-        problem = f"{source.title} has no place for {len(left_out):,} {what}, which were left out"
-        warnings.warn(f"{problem}: {one_line(', '.join(left_out[:5]))}", DataWarning, stacklevel=6)
+        what = "these" if is_model else f"{len(left_out):,} weights"
+        names = one_line(", ".join(left_out[:5])) + ", ..." * (len(left_out) > 5)
+        problem = f"{source.title} has no place for {what}, which were left out: {names}"
+        warnings.warn(problem, DataWarning, stacklevel=5)
     return contents, sum(map(len, placed.values())), notes
 
 

@@ -11,7 +11,7 @@ from tests.conftest import ROOT
 from tests.support import program
 
 
-def test_the_tuned_engine_beats_the_untuned_one(tmp_path, monkeypatch, cli):
+def test_both_routes_beat_the_engine_as_it_was(tmp_path, monkeypatch, cli):
     program("cc")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -19,14 +19,21 @@ def test_the_tuned_engine_beats_the_untuned_one(tmp_path, monkeypatch, cli):
     for command in re.findall(r"^\$ (.*)", page.replace("\\\n", ""), re.MULTILINE):
         name, *arguments = shlex.split(command)
         if name == "evallearn":
-            said[arguments[0]] = cli(*arguments, "--json").json
+            said.setdefault(arguments[0], []).append(cli(*arguments, "--json").json)
         else:
             subprocess.run(command, shell=True, check=True)
     assert (tmp_path / "coefficients.csv").read_text().startswith("game,")
-    assert said["train"]["warnings"] == []
-    assert said["train"]["ridge"] is not None  # the fit clearly beat the start in cross-validation
-    assert said["match"]["forfeits"] == []
-    assert said["match"]["elo_low"] > 0
+    [fit], (glued, tuned) = said["train"], said["match"]
+    assert fit["warnings"] == []
+    assert fit["ridge"] is not None  # the fit clearly beat the start in cross-validation
+    for match in (glued, tuned):
+        assert match["forfeits"] == []
+        assert match["elo_low"] > 0
+    own, changed = (
+        (tmp_path / "engine" / x).read_text().splitlines() for x in ("main.c", "glued.c")
+    )
+    glue = (tmp_path / "engine" / "glue.h").read_text().splitlines()
+    assert len(glue) + len(set(changed) - set(own)) <= 15
 
 
 def test_the_example_engine_knows_the_rules(tmp_path):

@@ -33,6 +33,7 @@ def arithmetic(n):
         n // 4, n % 4, n // NEGATIVE, n % NEGATIVE, -n >> 1, n << 3, 1 << 40 + n, n**3, 2 ** abs(n),
         7 - (n - 2), n - -NEGATIVE, -(-2 * n), ~n & 6 | 1 ^ n, LARGE * LARGE * (n > 0), 3 * (n + 1),
         divmod(n, 5)[0], min(n, 2, 5), max(n, -1), (n > 0) + (n > 1) - (n < 3), -(n > 0),
+        ~int(n > 0),
     )  # fmt: skip
 
 

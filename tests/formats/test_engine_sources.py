@@ -192,6 +192,14 @@ def test_a_model_goes_into_untapered_tables(tmp_path, model):
     assert printed(tmp_path, ["b.h"], [*asked, "Mirror64[0]"]) == expected
 
 
+def test_another_feature_goes_by_its_name(tmp_path):
+    (tmp_path / "a.h").write_text("int BishopPair = 30, Tempo = S(1, 1);")
+    model = Model.from_weights("chess", {"bishop_pair": (20, 60), "tempo": (9, 5)})
+    result = export(model, tmp_path / "b.h", like=tmp_path / "a.h")
+    assert (tmp_path / "b.h").read_text() == "int BishopPair = 40, Tempo = S(9, 5);"
+    assert result.notes == ("bishop_pair is untapered, so it has the mean of both phases",)
+
+
 def test_an_exported_header_takes_another_models_weights_by_name(tmp_path, model):
     other = random_model("chess", "material,piece_square", 1)
     export(model, tmp_path / "a.h")

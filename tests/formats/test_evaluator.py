@@ -126,6 +126,7 @@ def test_users_features_and_pair_tables_are_exported(tmp_path, positions):
     model, texts = random_model("chess", features, 0, spread=5), positions("chess")[:1000]
     model = replace(model, weights=model.weights * (np.arange(len(model.weights)) % 3 > 0)[:, None])
     export(model, tmp_path / "e.c", "evaluator")
+    build(tmp_path, [*CPP, "-fsyntax-only"])
     build(tmp_path, CHECKED)
     assert scores_of(tmp_path, texts) == model.scores(texts).tolist()
 

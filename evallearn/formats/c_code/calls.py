@@ -69,6 +69,7 @@ def translate_call(code: Expressions, node: ast.Call) -> Value:
     else:
         function = code.value(node.func).known
     function = function.function if isinstance(function, Kernel) else function
+    function = getattr(function, "py_func", function)  # under Numba's own decorator
     if isinstance(function, FunctionType) and function.__module__ != "numpy":
         return _function_call(code.program, function, _bound(code, node, function, given))
     if function is np.zeros:
@@ -126,7 +127,7 @@ def add_term(program: Program, terms: Value, index: Value, value: Value) -> Valu
         if len(indices) != len(lengths):
             raise UntranslatableError(f"{sink.feature} has {len(lengths)} axes")
     for axis, (each, length) in enumerate(zip(indices, lengths, strict=True)):
-        if sink.is_checked and each.integer.known not in range(length):
+        if sink.is_checked and (each.integer.known is None or not 0 <= each.known < length):
             indices[axis] = called("checked", [each, literal(length)], Number.INT)
     entry = called(sink.entry_function, indices, Number.INT) if indices[1:] else indices[0]
     weight = Value(f"{sink.table}[{entry.integer.text}]", Number.INT)

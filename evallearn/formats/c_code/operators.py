@@ -94,6 +94,7 @@ def _bitwise(left: Value, symbol: str, right: Value) -> Value:
 
 def unary(operator: ast.unaryop, value: Value, may_wrap: bool) -> Value:
     if isinstance(operator, ast.Invert) and value.integer.number is not Number.BOOL:
+        value = cast(value, Number.INT) if value.bound == 1 else value  # it may be a C bool
         return Value(f"~{value.atom}", value.kind, bound=value.bound + bool(value.bound))
     if isinstance(operator, ast.Not | ast.Invert):
         if value.number is not Number.BOOL:

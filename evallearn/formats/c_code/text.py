@@ -25,7 +25,7 @@ _RESERVED = {
         fmax fdim fma y0 y1 yn j0 j1 jn NULL NAN INFINITY NDEBUG OVERFLOW UNDERFLOW DOMAIN""",
     ),
 }
-_RESERVED_FORM = re.compile(r"(?:evallearn|M|FP|U?INT\w*|SIZE|co)_\w+|\w+_t", re.IGNORECASE)
+_RESERVED_FORM = re.compile(r"(?i:evallearn)\w*|(?:M|FP|U?INT\w*|SIZE|co)_\w+|\w+_t")
 _BREAKS = (", ", " ? ", " : ", " || ", " && ", " = ", " | ", " ^ ", " & ", " + ", " - ", " * ")
 
 

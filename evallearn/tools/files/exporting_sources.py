@@ -42,6 +42,9 @@ def rewrite_sources(
     places = source.find({name: len(values) == 2 for name, values in named.items()})
     placed: dict[Place, list[float]] = {}
     for name, place in places.items():
+        if is_model and len(place.values) < len(named[name]):
+            named[name] = named[name].mean(keepdims=True)
+            notes += [f"{table_of(name)[0]} is untapered, so it has the mean of both phases"]
         if len(place.values) < len(named[name]) and np.ptp(named[name]) >= 0.5:
             raise InputError(
                 f"{source.title} has one number for {name}, whose opening and endgame weights "
@@ -62,7 +65,7 @@ def rewrite_sources(
         names = one_line(", ".join(left_out[:5])) + ", ..." * (len(left_out) > 5)
         problem = f"{source.title} has no place for {what}, which were left out: {names}"
         warnings.warn(problem, DataWarning, stacklevel=5)
-    return contents, sum(map(len, placed.values())), notes
+    return contents, sum(map(len, placed.values())), list(dict.fromkeys(notes))
 
 
 def _tuned_by_place(

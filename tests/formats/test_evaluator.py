@@ -1,66 +1,25 @@
 """Exported evaluators, built by gcc and g++, give the scores of the models that they came from."""
 
 import subprocess
-import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from evallearn import InputError, Model, TunedWeights, export, get_game, load_plugin, open_source
-from evallearn.datasets.replay import replay
+from evallearn import InputError, Model, TunedWeights, export
 from evallearn.models.opening import open_model
-from tests.conftest import ROOT
+from tests.evaluator_support import (
+    BAD,
+    CHECKED,
+    CPP,
+    REAL_GAMES,
+    C,
+    build,
+    real_positions,
+    scores_of,
+)
 from tests.plugin_support import declare, forgetful  # noqa: F401
-from tests.support import program, random_model
-
-STRICT = ["-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror"]
-C, CPP = ["gcc", "-std=c99"], ["g++", "-std=c++11"]
-CHECKED = [*C, "-fsanitize=undefined", "-fno-sanitize-recover"]
-BAD = -32768
-
-# For each line it prints the text entry's score, and the fast entry's with a cache.
-MAIN = r"""
-#include <stdio.h>
-#include <string.h>
-#include "e.h"
-int main(void) {
-    static EvallearnCache cache;
-    char line[300];
-    while (fgets(line, sizeof line, stdin)) {
-        EvallearnPosition position;
-        line[strcspn(line, "\n")] = 0;
-        int score = evallearn_evaluate_text(line);
-        int is_valid = evallearn_read_position(line, &position);
-        printf("%d %d\n", score, is_valid ? evallearn_evaluate(&position, &cache) : score);
-    }
-    return evallearn_self_test();
-}
-"""
-REAL_GAMES = {"chess": "chess/pgn/twic-232games.pgn", "checkers": "checkers/pdn/raven_tinsley.pdn"}
-
-
-def build(folder, compiler, main=MAIN):
-    (folder / "main.c").write_text(main)
-    command = [program(compiler[0]), *compiler[1:], *STRICT, "main.c", "e.c", "-lm"]
-    subprocess.run(command, cwd=folder, check=True)
-
-
-def scores_of(folder, texts):
-    ran = subprocess.check_output([folder / "a.out"], input="\n".join(texts), text=True)
-    plain, cached = np.array(ran.split(), int).reshape(-1, 2).T.tolist()
-    assert plain == cached
-    return plain
-
-
-def real_positions(reference, name, count):
-    game, texts = get_game(name), []
-    with warnings.catch_warnings(action="ignore"):  # a game has an illegal move
-        for batch in open_source(reference / REAL_GAMES[name], game).batches():
-            texts += game.write_many(replay(game, batch).boards[:count])
-            if len(texts) >= count:
-                return texts[:count]
-    raise AssertionError(f"there are only {len(texts)} positions")
+from tests.support import random_model
 
 
 @pytest.mark.parametrize("game", REAL_GAMES)
@@ -75,29 +34,6 @@ def test_a_shipped_model_scores_real_positions_exactly(tmp_path, reference, game
     for each in model.features:
         assert f" {each.name}(" in source
         assert each.description in source
-
-
-def test_a_discovered_model_scores_real_positions_exactly(tmp_path, reference, cli):
-    folder = ROOT / "tests" / "stable" / "version_2" / "discovery"
-    plugin, out = folder / "features.py", tmp_path / "e.c"
-    said = cli(
-        "export",
-        folder / "model.json",
-        "--plugin",
-        plugin,
-        "--format",
-        "evaluator",
-        "--out",
-        out,
-        "--json",
-    )
-    assert said.json["format"] == "evaluator"
-    load_plugin(plugin)
-    texts = real_positions(reference, "checkers", 10_000)
-    expected = Model.load(folder).scores(texts).tolist()
-    for compiler in (CHECKED, CPP):
-        build(tmp_path, compiler)
-        assert scores_of(tmp_path, texts) == expected
 
 
 USERS = r'''

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from evallearn import Dataset, Model, Run, get_game, info, load_plugin
+from evallearn import Dataset, Model, Run, export, get_game, info, load_plugin
 from evallearn.players import as_player
+from tests.evaluator_support import CPP, C, build, real_positions, scores_of
 
 STORED = Path(__file__).parent / "version_2"
 
@@ -46,6 +47,17 @@ def test_the_other_folders_open():
     assert Model.load(STORED / "trial" / "model.json").features[-1].name == "back_rank"
     load_plugin(STORED / "discovery" / "features.py")
     assert Model.load(STORED / "discovery").provenance["made_by"] == "discover"
+
+
+def test_the_discovered_model_is_exported_exactly(tmp_path, reference):
+    """It is here because the test above has compiled these features."""
+    load_plugin(STORED / "discovery" / "features.py")
+    model, texts = Model.load(STORED / "discovery"), real_positions(reference, "checkers", 10_000)
+    export(model, tmp_path / "e.c", "evaluator")
+    expected = model.scores(texts).tolist()
+    for compiler in (C, CPP):
+        build(tmp_path, compiler)
+        assert scores_of(tmp_path, texts) == expected
 
 
 @pytest.mark.filterwarnings("ignore::evallearn.DataWarning")

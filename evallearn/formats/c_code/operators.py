@@ -8,6 +8,7 @@ from evallearn.formats.c_code.values import (
     Number,
     UntranslatableError,
     Value,
+    literal,
     typed,
 )
 
@@ -94,7 +95,8 @@ def _bitwise(left: Value, symbol: str, right: Value) -> Value:
 
 def unary(operator: ast.unaryop, value: Value, may_wrap: bool) -> Value:
     if isinstance(operator, ast.Invert) and value.integer.number is not Number.BOOL:
-        value = cast(value, Number.INT) if value.bound == 1 else value  # it may be a C bool
+        if value.bound == 1:  # it may be a C bool, of which compilers distrust ~
+            return binary(literal(-1), "-", value)
         return Value(f"~{value.atom}", value.kind, bound=value.bound + bool(value.bound))
     if isinstance(operator, ast.Not | ast.Invert):
         if value.number is not Number.BOOL:

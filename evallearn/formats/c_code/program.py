@@ -1,7 +1,7 @@
 """The definitions of one C file: constants, arrays, structs and functions, each before its use."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from evallearn.formats.c_code.arrays import SEQUENCES, list_in_c, table_in_c
 from evallearn.formats.c_code.python_source import Definition, definition_of
-from evallearn.formats.c_code.text import WIDTH, filled, free_name, words_in
+from evallearn.formats.c_code.text import WIDTH, free_name, words_in
 from evallearn.formats.c_code.values import (
     Elements,
     Group,
@@ -22,15 +23,11 @@ from evallearn.formats.c_code.values import (
     Value,
     joined,
     literal,
-    number_of,
     storage_of,
-    stored_type,
 )
 from evallearn.native import Struct, Table
 
 T = TypeVar("T")
-
-SEQUENCES = (list, tuple, range, set, frozenset, np.ndarray)
 
 _HELPER_NAME = re.compile(r"^(?:static inline \w+|typedef \w+|\}) (\w+)[(;]", re.MULTILINE)
 HELPERS = {
@@ -219,9 +216,8 @@ class Program:
             return self._named_number(name, literal(known))
         if isinstance(known, Table):
             name = f"{name}_table".removesuffix("_table" * name.lower().endswith("table"))
-            return self._array(name, known, known.values.dtype, is_masked=True)
-        if isinstance(known, SEQUENCES):
-            return self._array(name, known, None, is_masked=False)
+        if isinstance(known, (Table, *SEQUENCES)):
+            return self._array(name, known)
         return Value(name, None, known=known)
 
     def _named_number(self, name: str, number: Value) -> Value:
@@ -233,21 +229,14 @@ class Program:
             self._made[key] = Value(name, number.kind, "", number.known, number.bound)
         return self._made[key]
 
-    def _array(self, name: str, known: Any, dtype: Any, is_masked: bool) -> Value:
-        if id(known) in self._made:
-            return self._made[id(known)]
-        cells, is_ragged = _rectangular(_as_lists(known.values if is_masked else known))
-        number = number_of(cells.ravel().tolist())
-        dtype = np.dtype(dtype or (np.float64 if number is Number.REAL else np.int64))
-        if is_ragged and number is Number.REAL:
-            raise UntranslatableError(f"the rows of {name} hold floats and differ in length")
-        name, sizes = self.name(name.upper()), "".join(f"[{size}]" for size in cells.shape)
-        head = f"static const {stored_type(dtype)} {name}{sizes} = "
-        body = [_braced(each) for each in cells.tolist()]
-        text = f"{head}{{{', '.join(body)}}};"
-        self.define(name, text if len(text) <= WIDTH else f"{head}{{\n{filled(body)}\n}};")
-        kind = Elements(dtype, number, cells.shape, True, is_masked, is_ragged)
-        self._made[id(known)] = Value(name, kind, known=known)  # which keeps the id in use
+    def _array(self, name: str, known: Any) -> Value:
+        if id(known) not in self._made:
+            kind, cells = table_in_c(known) if isinstance(known, Table) else list_in_c(known)
+            name, sizes = self.name(name.upper()), "".join(f"[{size}]" for size in kind.shape)
+            head = f"static {kind.c_type} {name}{sizes} = "
+            line = f"{head}{{{cells.strip().rstrip(',')}}};"
+            self.define(name, line if len(line) <= WIDTH else f"{head}{{\n{cells}\n}};")
+            self._made[id(known)] = Value(name, kind, known=known)  # which keeps the id in use
         return self._made[id(known)]
 
     def needed_by(self, code: str) -> list[str]:
@@ -271,32 +260,3 @@ def settled(
         result = build(program)
         if not knowledge.has_grown:
             return program, result
-
-
-def _as_lists(known: Any) -> Any:
-    if isinstance(known, SEQUENCES):
-        return [_as_lists(each) for each in known]
-    if not isinstance(known, Real | np.bool_):
-        raise UntranslatableError(f"a list holds {type(known).__name__}, and not only numbers")
-    return literal(known).known
-
-
-def _rectangular(lists: list[Any]) -> tuple[Any, bool]:
-    """Nested lists as an array of Python numbers, and whether its rows had to be padded."""
-    cells = np.array(lists, object)
-    rows = cells.ravel().tolist()
-    if not cells.size:
-        raise UntranslatableError("a list is empty")
-    if not any(isinstance(row, list) for row in rows):
-        return cells, False
-    if not all(isinstance(x, list) and not any(isinstance(y, list) for y in x) for x in rows):
-        raise UntranslatableError("only a list's innermost rows, of numbers, may differ in length")
-    longest = max(map(len, rows))
-    padded = [[len(row), *row, *[0] * (longest - len(row))] for row in rows]
-    return np.array(padded, object).reshape(*cells.shape, -1), True
-
-
-def _braced(cells: Iterable[Any] | float) -> str:
-    if isinstance(cells, Iterable):
-        return f"{{{', '.join(map(_braced, cells))}}}"
-    return literal(cells).text

@@ -2,7 +2,6 @@
 
 import math
 import re
-import textwrap
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 
@@ -79,6 +78,9 @@ def wrapped(line: str) -> Iterator[str]:
 
 def filled(cells: Iterable[str]) -> str:
     """The cells of an initialiser, as many to a line as fit."""
-    text = " ".join(f"{cell.replace(' ', '~')}," for cell in cells)
-    lines = textwrap.wrap(text, WIDTH - len(INDENT), break_long_words=False, break_on_hyphens=False)
-    return "\n".join(INDENT + line.replace("~", " ") for line in lines)
+    lines = [""]
+    for cell in cells:
+        if lines[-1] and len(INDENT) + len(lines[-1]) + len(cell) >= WIDTH:
+            lines.append("")
+        lines[-1] += f"{cell}, "
+    return "\n".join(INDENT + line.rstrip() for line in lines)

@@ -8,7 +8,7 @@ import numpy as np
 from evallearn.features import Feature
 from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.formats.c_code.program import Program
-from evallearn.formats.c_code.text import INDENT, WIDTH, filled, wrapped
+from evallearn.formats.c_code.text import INDENT, filled, wrapped
 from evallearn.formats.c_code.values import Sink
 from evallearn.formats.weights import comment_lines
 
@@ -16,7 +16,8 @@ from evallearn.formats.weights import comment_lines
 LARGEST_WRITTEN_OUT = 1 << 14
 
 _LONGEST_LISTING = 24  # of an axis's labels
-_LINES_IN_A_STRING = 40  # C99 promises only 4,095 characters
+_WEIGHTS_IN_A_LINE = 4
+_LINES_IN_A_STRING = 32  # C99 promises only 4,095 characters
 
 
 class WeightTable:
@@ -70,20 +71,16 @@ class WeightTable:
     def _strings(self) -> Iterator[str]:
         """Each line has an entry's number and a colon before each run of weights that are not 0."""
         entries = np.flatnonzero(self._units.any(axis=1))
-        lines, line, following = [], "", -1
-        for entry, (opening, endgame) in zip(
-            entries.tolist(), self._units[entries].tolist(), strict=True
-        ):
-            if len(line) > WIDTH - 36:
-                lines.append(line)
-                line, following = "", -1
-            line += (
-                f"{opening},{endgame} " if entry == following else f"{entry}: {opening},{endgame} "
-            )
-            following = entry + 1
-        for number, each in enumerate([*lines, line], 1):
-            is_last = number % _LINES_IN_A_STRING == 0 or number > len(lines)
-            yield f'{INDENT}"{each}"{"," * is_last}'
+        is_run_start = np.diff(entries, prepend=-2) > 1
+        is_run_start[::_WEIGHTS_IN_A_LINE] = True
+        numbers = zip(
+            is_run_start.tolist(), entries.tolist(), *self._units[entries].T.tolist(), strict=True
+        )
+        cells = [f"{at}: {x},{y} " if starts else f"{x},{y} " for starts, at, x, y in numbers]
+        for number, start in enumerate(range(0, len(cells), _WEIGHTS_IN_A_LINE), 1):
+            end = start + _WEIGHTS_IN_A_LINE
+            is_last = number % _LINES_IN_A_STRING == 0 or end >= len(cells)
+            yield f'{INDENT}"{"".join(cells[start:end])}"{"," * is_last}'
 
 
 def _entry_function(sink: Sink) -> str:

@@ -110,7 +110,7 @@ def _assign(result: EngineTables, slot: _Slot, pairs: Floats) -> None:
 def _meaning(name: str, allowed: set[str]) -> tuple[int | None, int | None, int | None] | None:
     """The kind, phase and colour that a name states. None if it has a word of another meaning."""
     words = words_of(name)
-    if name.startswith("EVAL_"):
+    if name.startswith(("EVAL_MATERIAL_", "EVAL_PIECE_SQUARE_")):
         return None  # an exported header's array, which has the model's own name and layout
     if not set(words) <= {*_KINDS, *_PHASES, *_COLOURS, *_FILLERS, *allowed}:
         return None

@@ -158,6 +158,7 @@ def test_a_model_goes_into_pestos_tables_either_way_up(tmp_path, reference, mode
         text += array(f"{phase}_value[6]", [known[kind, "value"][half] for kind in KINDS[:5]])
         for kind in KINDS:
             text += array(f"{phase}_{kind}_table[64]", [known[kind, x][half] for x in squares])
+    text += "#define PAWN 0\nint *mg_pesto_table[] = {mg_pawn_table}, mg_table[12][64];\n"
     (tmp_path / "a.h").write_text(text)
     result = export(model, tmp_path / "b.h", like=tmp_path / "a.h")
     assert f"begin at {squares[0]}" in result.notes[0]
@@ -190,6 +191,35 @@ def test_a_model_goes_into_untapered_tables(tmp_path, model):
     tables = model.weights_of("piece_square").reshape(6, 64, 2)
     expected = [100, 100, 50000, tables[1, 57].mean(), *tables[5, 6], 56]
     assert printed(tmp_path, ["b.h"], [*asked, "Mirror64[0]"]) == expected
+
+
+RISING = np.tile(5 * (np.arange(64) // 8), (6, 1))  # by kind and square, from a1
+RISING[5] *= -1
+WORTH = np.array([100, 300, 320, 500, 900, 0])[:, None]
+PACKED = "#define S(mg, eg) ((eg) * 65536 + (mg))\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "meant"),
+    [
+        (array("psqt[2][6][64]", [RISING] * 2), "psqt[1][1][21]", lambda value, f3: f3[1]),
+        (array("pst[6][8][8]", RISING[:, ::-1]), "pst[1][5][5]", lambda value, f3: f3.mean()),
+        (array("pst[6][64]", RISING + WORTH), "pst[1][21]", lambda value, f3: (value + f3).mean()),
+        (PACKED + array("PSQT[6][64]", [f"S({x}, {x})" for x in RISING.flat]), "PSQT[1][21]",
+         lambda value, f3: f3 @ [1, 65536]),
+        (array("white_pawn_table[64]", RISING[0]) + array("white_knight_table[64]", RISING[1])
+         + array("black_knight_table[64]", -RISING[1, ::-1]), "black_knight_table[45]",
+         lambda value, f3: -f3.mean()),
+        ("#define KNIGHT_VALUE 300\n", "KNIGHT_VALUE", lambda value, f3: value.mean()),
+    ],
+    ids=["phase first", "by rank", "with values", "packed", "by colour", "constants"],
+)  # fmt: skip
+@pytest.mark.filterwarnings("ignore:.*has no place")
+def test_a_knight_on_f3_finds_its_place(tmp_path, model, text, asked, meant):
+    (tmp_path / "a.h").write_text(text)
+    export(model, tmp_path / "b.h", like=tmp_path / "a.h")
+    value, f3 = model.weights_of("material")[1], model.weights_of("piece_square")[64 + 21]
+    assert printed(tmp_path, ["b.h"], [asked]) == [meant(value, f3)]
 
 
 def test_another_feature_goes_by_its_name(tmp_path):

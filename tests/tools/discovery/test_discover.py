@@ -9,7 +9,7 @@ import pytest
 from evallearn import DataWarning, InputError, Model, discover, load_plugin
 from evallearn.datasets.replay import replay
 from evallearn.datasets.shards import write_shard
-from evallearn.outputs.folder import write_manifest
+from evallearn.outputs.folder import folder_to_resume, write_manifest
 from evallearn.tools.discovery import games
 from evallearn.tools.discovery.proposal import NewTerm, Proposal, Proposer
 from evallearn.tools.discovery.terms import Factor, SetTerm
@@ -150,8 +150,10 @@ def test_a_folder_begun_again_has_the_same_names_and_no_old_page(planted, tmp_pa
     monkeypatch.setattr("evallearn.tools.discovery.discover._verdict", interrupt)
     with pytest.raises(KeyboardInterrupt):
         discover("checkers", out, force=True, **options)
-    assert Model.load(out).features[-1].name == "propped_men"
-    assert not (out / "report.html").exists()
+    begun = folder_to_resume(out, "discovery")
+    assert Model.load(begun).features[-1].name == "propped_men"
+    assert not (begun / "report.html").exists()
+    assert (out / "model.json").read_text() == planted[1].path.read_text()
 
 
 def test_force_costs_no_input_and_no_folder_for_a_run_that_cannot_begin(planted, tmp_path):

@@ -113,4 +113,9 @@ from .training.uncertainty import Uncertainty as Uncertainty
 
 __version__: str
 from .datasets.dataset import Positions as Positions
+from .tools.review.judging import ReviewedMove as ReviewedMove
+from .tools.review.review import Review as Review
+from .tools.review.review import ReviewedGame as ReviewedGame
+from .tools.review.review import review as review
+from .tools.review.server import play_in_browser as play_in_browser
 from .training.loading import labelled_positions as labelled_positions

@@ -12,7 +12,7 @@ from evallearn.cli.inspecting import explain, features, report
 from evallearn.cli.labelling import label
 from evallearn.cli.learning import experiment, learn
 from evallearn.cli.matches import match, stats, tournament
-from evallearn.cli.playing import analyse, play
+from evallearn.cli.playing import analyse, play, review
 from evallearn.cli.running import new_app, run
 from evallearn.cli.selfplay import selfplay
 from evallearn.cli.solving import perft, solve
@@ -22,7 +22,7 @@ from evallearn.cli.workbench import ablate, try_
 app = new_app(
     {
         "The three main jobs": [learn, try_, train],
-        "Play games": [play, match, selfplay, tournament, engine],
+        "Play games": [play, review, match, selfplay, tournament, engine],
         "Look at a model or a position": [info, report, explain, analyse, features],
         "Bring data in, and take it out": [import_, export, label],
         "Improve a model or a search": [discover, ablate, spsa, experiment],

@@ -49,6 +49,9 @@ Force = Annotated[bool, Option("--force", help="Replace existing output.")]
 Resume = Annotated[bool, Option("--resume", help="Continue existing output.")]
 
 PlayerText = Annotated[str, Option("--player", metavar="PLAYER", help=PLAYER_HELP)]
+OptionalPlayer = Annotated[
+    str | None, Option("--player", metavar="PLAYER", help=f"{PLAYER_HELP}  [default: default]")
+]
 ModelName = Annotated[
     str, Argument(metavar="MODEL", help="A model file, a run folder, default or material.")
 ]
@@ -58,7 +61,7 @@ ModelGame = Annotated[
 ]
 PositionText = Annotated[
     str | None,
-    Option("--position", metavar="TEXT", help="A FEN, or the like.  [default: the start]"),
+    Option("--position", metavar="TEXT", help="A FEN or the like, or moves.  [default: the start]"),
 ]
 Openings = Annotated[
     str | None,

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.games import Game, get_game
+from evallearn.viewer.page import game_of, in_frame, viewer_page
 
 NO_SCORE = -(1 << 15)
 GAME_TAG = "game"  # of a labelled position: the name of the game that it came from
@@ -35,10 +36,18 @@ class GameRecord:
     explored: Sequence[bool] = ()  # none, or for each move whether it was played at random
     ending: str = ""  # why the game stopped
     tags: Mapping[str, Any] = field(default_factory=dict)
+    game_name: str = field(default="", compare=False, repr=False)  # if its source has said
 
     def move_texts(self, game: str | Game) -> list[str]:
         """Each move as the game writes it. It raises `InputError` for another game's record."""
         return get_game(game).position(self.start).line_text(self.moves)
+
+    def _repr_html_(self) -> str | None:
+        if not self.game_name:
+            return None
+        last = get_game(self.game_name).position(self.start).play_all(self.moves)
+        shown = game_of(last, self.tags.get("players"), self.result)
+        return in_frame(viewer_page(last.game, self.game_name, "replay", [shown]))
 
 
 @dataclass(frozen=True)
@@ -133,12 +142,20 @@ class GameBatch:
         for first, end in itertools.pairwise(np.unique([*cuts, len(self)]).tolist()):
             yield self.section(first, end)
 
+    @property
+    def _game_name(self) -> str:
+        return ""
+
     def __getitem__(self, index: int) -> GameRecord:
         """One game. A negative index counts from the end."""
         number = range(len(self))[operator.index(index)]
-        return next(iter(self.section(number, number + 1)))
+        return next(self.section(number, number + 1).records(self._game_name))
 
     def __iter__(self) -> Iterator[GameRecord]:
+        return self.records(self._game_name)
+
+    def records(self, game_name: str) -> Iterator[GameRecord]:
+        """Each game, knowing its name so that a notebook can replay it."""
         for index, (low, high) in enumerate(itertools.pairwise(self.offsets.tolist())):
             result = float(self.results[index])
             yield GameRecord(
@@ -149,4 +166,5 @@ class GameBatch:
                 explored=self.explored[low:high].tolist(),
                 ending=self.endings[index],
                 tags=json.loads(self.tags[index] or "{}"),
+                game_name=game_name,
             )

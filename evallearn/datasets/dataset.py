@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -137,14 +137,14 @@ class Dataset:
 
     def __iter__(self) -> Iterator[GameRecord]:
         for batch in self.batches():
-            yield from batch
+            yield from batch.records(self.game_name)
 
     def __getitem__(self, index: int) -> GameRecord:
         """One game, found by reading the shards in turn. A negative index counts from the end."""
         remaining = index + sum(map(len, self.batches())) if index < 0 else index
         for batch in self.batches():
             if 0 <= remaining < len(batch):
-                return batch[remaining]
+                return replace(batch[remaining], game_name=self.game_name)
             remaining -= len(batch)
         raise IndexError(f"{self.path} has no game {index}")
 

@@ -31,6 +31,10 @@ class PlayedGames(GameBatch):
         """The games of all the batches, in order."""
         return PlayedGames(**vars(GameBatch.concatenate(batches)), game=game)
 
+    @property
+    def _game_name(self) -> str:
+        return self.game.name
+
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each game, and its moves as text. It needs pandas."""
         return games_frame(self.game, self)

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import replay
 from evallearn.formats.endings import is_forfeit
-from evallearn.formats.notation import find_notation, notations
+from evallearn.formats.notation import notations
 from evallearn.formats.positions import warn_of_zero_scores
 from evallearn.formats.reading import Chunk, Problem, Reader, Reading
 from evallearn.formats.text import DamagedFileError, TextFile, output_stream, plain_suffix
 from evallearn.formats.values import RESULT_TEXTS, from_centipawns
 from evallearn.formats.views import FIRST, MOVER, describe_view, is_turned
 from evallearn.games import Board, Game, get_game
-from evallearn.games.hooks import load_hook
+from evallearn.games.hooks import find_notation, load_hook
 from evallearn.games.packed import LabelledBoards, PackedFormat, Unpacked
 from evallearn.native.threads import map_threads
 from evallearn.search.scores import MATE

@@ -16,7 +16,7 @@ from evallearn.formats.binary import PackedReader, starts_as_packed
 from evallearn.formats.binary_books import BookFile, book_file
 from evallearn.formats.games import RecordError, read_game
 from evallearn.formats.movetext import GameText
-from evallearn.formats.notation import find_notation, position_problems
+from evallearn.formats.notation import position_problems
 from evallearn.formats.position_lines import RowSource
 from evallearn.formats.reading import Chunk, GamesReader, Problem, Reading, game_problem
 from evallearn.formats.records import open_rows
@@ -25,6 +25,7 @@ from evallearn.formats.text import TextFile, fingerprint
 from evallearn.formats.values import game_result
 from evallearn.games import Game, Position
 from evallearn.games.board import MAX_GAME_PLIES
+from evallearn.games.hooks import find_notation
 from evallearn.storage import PathLike
 
 DEFAULT_PLIES = 16  # of a finished game, or of a Polyglot book

@@ -1,6 +1,6 @@
 """Games as PGN and PDN, with their scores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -90,8 +90,11 @@ def _comment(record: GameRecord, ply: int, side: int) -> Iterator[str]:
         yield f"{{{' '.join(notes)}}}"
 
 
-def game_text(game: Game, record: GameRecord) -> str:
-    """One game, whose moves must be legal, as PGN or PDN with a blank line after it."""
+def game_text(game: Game, record: GameRecord, notes: Mapping[int, list[str]] | None = None) -> str:
+    """One game, whose moves must be legal, as PGN or PDN with a blank line after it.
+
+    `notes` has the words to add after some moves, by their index.
+    """
     start, notation = game.position(record.start), require_notation(game)
     result = "*" if record.result is None else RESULT_TEXTS.get(record.result, "*")
     lines = []
@@ -101,9 +104,10 @@ def game_text(game: Game, record: GameRecord) -> str:
     words = [*_comment(record, 0, start.side)]
     moves = [int(move) for move in record.moves]
     for ply, word in enumerate(notation.write_moves(start, moves)):
-        follows_comment = bool(words) and words[-1].endswith("}")
+        follows_comment = bool(words) and words[-1].endswith(("}", ")"))
         number = notation.number_after_comment(start, ply) if follows_comment else ""
-        words += [number + word, *_comment(record, ply + 1, (start.side + ply + 1) % 2)]
+        words += [number + word, *(notes or {}).get(ply, ())]
+        words += _comment(record, ply + 1, (start.side + ply + 1) % 2)
     lines += ["", ""]
     for word in [*words, result if notation.ends_with_result else "*"]:
         if len(lines[-1]) + len(word) >= _WIDTH:

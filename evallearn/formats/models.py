@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from evallearn.features.form import DOUBLING, MAX_SCALING, SCALE
-from evallearn.formats.notation import find_notation
 from evallearn.formats.weights import WeightTable, write_weights
+from evallearn.games.hooks import find_notation
 from evallearn.models import Model
 from evallearn.storage import PathLike
 

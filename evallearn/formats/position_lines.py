@@ -18,7 +18,6 @@ from evallearn.formats.columns import (
     unread_labels,
 )
 from evallearn.formats.endings import is_forfeit, read_ending
-from evallearn.formats.notation import find_notation
 from evallearn.formats.spellings import UNLABELLED, Label, Spelling
 from evallearn.formats.tables import (
     NOTHING,
@@ -33,7 +32,7 @@ from evallearn.formats.text import TextFile
 from evallearn.formats.values import UNKNOWN, read_number
 from evallearn.formats.views import MOVER
 from evallearn.games import Game
-from evallearn.games.hooks import Notation
+from evallearn.games.hooks import Notation, find_notation
 
 TABLE = Spelling("", "")
 _TABLE_OF_CHANCES = Spelling("", "", MOVER, result_range=(0, 1))

@@ -19,13 +19,13 @@ from evallearn.formats.binary import PackedReader, detect_packed, packed_formats
 from evallearn.formats.columns import Columns, parse_columns
 from evallearn.formats.labelled import LabelledReader
 from evallearn.formats.movetext import TAG_LINE
-from evallearn.formats.notation import find_notation, notations
+from evallearn.formats.notation import notations
 from evallearn.formats.reading import Chunk, GamesReader, Reader, Reading, has_game_on_each_line
 from evallearn.formats.text import TextFile, fingerprint, plain_suffix
 from evallearn.formats.values import PAWN
 from evallearn.formats.views import MaterialCheck, parse_view
 from evallearn.games import Game, get_game
-from evallearn.games.hooks import Notation
+from evallearn.games.hooks import Notation, find_notation
 from evallearn.games.packed import PackedFormat
 from evallearn.storage import PathLike
 
@@ -215,7 +215,7 @@ class FileSource:
 
     def __iter__(self) -> Iterator[GameRecord]:
         for batch in self.batches():
-            yield from batch
+            yield from batch.records(self.game_name)
 
     def __repr__(self) -> str:
         return f"<{self.game_name} file {self.path}>"

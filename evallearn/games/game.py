@@ -1,6 +1,7 @@
 """`Game` and `Position`, which are each made from the other."""
 
 import functools
+import pkgutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from evallearn.games.board import (
     move_priority,
 )
 from evallearn.games.items import Items
+from evallearn.games.picture import UNIT, Picture
 from evallearn.games.wrappers import WRAPPERS, Rule
 from evallearn.native import Kernel
 
@@ -57,6 +59,7 @@ class Game:
 
     # Subclasses of the classes in `games.hooks`. As "module:Class", one is imported on first use.
     notation_type: ClassVar[type | str | None] = None
+    picture_type: ClassVar[type | str | None] = None  # a `Picture`, made from the game
     book_type: ClassVar[type | str | None] = None
     tablebase_type: ClassVar[type | str | None] = None
 
@@ -108,11 +111,24 @@ class Game:
 
     def draw_html(self, board: Any) -> str:
         """A diagram for a notebook."""
-        return self.draw_cells(board) or html_text(self.draw(board))
+        drawn = self.draw_cells(board) or (self.picture and self.picture.svg(board))
+        return drawn or html_text(self.draw(board))
 
     def draw_cells(self, board: Any) -> str | None:
         """An SVG image of just the cells of `grid`, if the game has one. Pages mark cells on it."""
-        return None
+        picture = self.picture
+        fits = (
+            picture
+            and self.grid
+            and picture.size == (UNIT * len(self.grid[0]), UNIT * len(self.grid))
+        )
+        return picture.svg(board) if picture and fits else None
+
+    @functools.cached_property
+    def picture(self) -> Picture | None:
+        """How its board is drawn and clicked, if it has a `picture_type`."""
+        kind: Any = self.picture_type
+        return kind and (pkgutil.resolve_name(kind) if isinstance(kind, str) else kind)(self)
 
     def mirror(self, board: Any) -> str | None:
         """The same position with the players' roles swapped, if the game has such a thing."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from evallearn.errors import InputError
-from evallearn.games.game import Position
+from evallearn.games.game import Game, Position
 from evallearn.native import Kernel, Struct
 
 H = TypeVar("H")
@@ -89,6 +89,11 @@ class Notation:
     def number_after_comment(self, start: Position, ply: int) -> str:
         """What goes before the move at index `ply`, when a comment parts it from the last."""
         return ""
+
+
+def find_notation(game: Game) -> Notation | None:
+    kind = load_hook(game.notation_type, Notation)
+    return None if kind is None else kind()
 
 
 def _must_pass(position: Position) -> bool:

@@ -8,13 +8,13 @@ from pathlib import Path
 from evallearn.datasets import GameRecord
 from evallearn.errors import InputError, unknown_name
 from evallearn.formats.game_writing import write_games
-from evallearn.formats.notation import read_move, require_notation, usual_text
+from evallearn.formats.notation import require_notation
 from evallearn.games import Game, Position, get_game
-from evallearn.games.position import as_position
+from evallearn.games.position import as_position, read_move, usual_text
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag, interruptible
 from evallearn.players.analysis import roll
-from evallearn.players.player import Choice, ForfeitError, Seat
+from evallearn.players.player import Choice, ForfeitError, Player, Seat
 from evallearn.players.specs import PlayerLike, as_player
 from evallearn.search.limit import Limit
 from evallearn.search.scores import plies_to_mate
@@ -51,11 +51,9 @@ def play(
             exists without `force`.
     """
     game = get_game(game)
-    person, start = _side_number(game, side), as_position(game, position)
+    person, start = side_number(game, side), as_position(game, position)
     opponent = as_player(game, player)
-    limit = opponent.limit or limit or DEFAULT_LIMIT
-    if limit.clock is not None or limit == Limit():
-        raise InputError("the limit in play is a depth, nodes or a move time")
+    limit = play_limit(opponent, limit)
     if save_games is not None:
         require_notation(game)
         refuse_overwrite(Path(save_games), force)
@@ -74,7 +72,14 @@ def play(
     return in_progress.position
 
 
-def _side_number(game: Game, side: str | int) -> int:
+def play_limit(opponent: Player, limit: Limit | None) -> Limit:
+    limit = opponent.limit or limit or DEFAULT_LIMIT
+    if limit.clock is not None or limit == Limit():
+        raise InputError("the limit in play is a depth, nodes or a move time")
+    return limit
+
+
+def side_number(game: Game, side: str | int) -> int:
     names = ["first", "second", *(name.lower() for name in game.side_names)]
     if side in (0, 1):
         return int(side)

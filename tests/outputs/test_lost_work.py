@@ -32,6 +32,7 @@ COMMANDS = {
     "export": ("export IN --format csv --out OUT/games-0000000000.parquet", "games", "."),
     "report": ("report IN --out OUT/model.json", "run", "."),
     "play": ("play checkers --player IN --save-games OUT/model.json", "run", "model.json"),
+    "review": ("review IN --out OUT/report.html", "run", None),
     "solve": ("solve checkers --depth 1 --model IN --svg OUT/model.json", "run", "model.json"),
 }  # fmt: skip
 

@@ -45,6 +45,7 @@ class Backgammon(Game):
     has_dice = True
     opening_plies = 0
     items = ITEMS
+    picture_type = "evallearn.games.backgammon.picture:BackgammonPicture"
 
     generate = staticmethod(generate)
     play = staticmethod(play)

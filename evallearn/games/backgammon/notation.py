@@ -34,8 +34,8 @@ def _hits(board: BackgammonBoard, routes: Iterable[Route]) -> set[int]:
     return {point for point in landings if board.checkers(1 - board.side, opposite(point))}
 
 
-def write_move(board: BackgammonBoard, move: int) -> str:
-    """One checker's steps are joined, and a point on its way is named only if it hits there."""
+def joined_routes(move: int) -> list[list[int]]:
+    """The points on which each checker of a move stands, in order."""
     routes: list[list[int]] = []
     for origin, target in move_steps(move):
         joined = next((route for route in routes if route[-1] == origin), None)
@@ -43,9 +43,14 @@ def write_move(board: BackgammonBoard, move: int) -> str:
             routes.append([origin, target])
         else:
             joined.append(target)
+    return routes
+
+
+def write_move(board: BackgammonBoard, move: int) -> str:
+    """One checker's steps are joined, and a point on its way is named only if it hits there."""
     unmarked = _hits(board, move_steps(move))
     parts: dict[str, list[str]] = {}
-    for route in routes:
+    for route in joined_routes(move):
         words = [_NAMES.get(route[0], str(route[0]))]
         for point in route[1:]:
             if point in unmarked or point == route[-1]:

@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from evallearn.errors import InputError
 from evallearn.games.checkers.board import FULL_PHASE, CheckersBoard
-from evallearn.games.checkers.drawing import board_svg
 from evallearn.games.checkers.geometry import (
     BLACK,
     WHITE,
@@ -87,6 +86,7 @@ class Checkers(Game):
     cell_names = tuple(str(number) for number in range(1, 33))
     cell_states = tuple(".MKmk")
     cell_state = staticmethod(_square_state)
+    picture_type = "evallearn.games.checkers.picture:CheckersPicture"
     notation_type = "evallearn.games.checkers.notation:Pdn"
     tablebase_type = "evallearn.games.checkers.endgames:CheckersEndgames"
 
@@ -119,9 +119,6 @@ class Checkers(Game):
             numbers[row_of(square)][column_of(square)] = f"{square + 1:2}"
         rows = zip(pieces, numbers, strict=True)
         return "\n".join(f"{' '.join(left)}     {''.join(right)}".rstrip() for left, right in rows)
-
-    def draw_cells(self, board: CheckersBoard) -> str:
-        return board_svg(board)
 
     def mirror(self, board: CheckersBoard) -> str:
         sets = (board.all_pieces(WHITE), board.all_pieces(BLACK), board.crowned)

@@ -107,6 +107,7 @@ class Chess(Game):
     cell_names = SQUARE_NAMES
     cell_states = tuple(f".{PIECE_LETTERS.upper()}{PIECE_LETTERS}")
     cell_state = staticmethod(square_state)
+    picture_type = "evallearn.games.chess.picture:ChessPicture"
     notation_type = "evallearn.games.chess.notation:Pgn"
     book_type = "evallearn.games.chess.polyglot:PolyglotBook"
     tablebase_type = "evallearn.games.chess.syzygy:Syzygy"
@@ -156,16 +157,6 @@ class Chess(Game):
         placement = re.sub("[1-8]", lambda run: "." * int(run[0]), self.write(board).split()[0])
         ranks = [f"{8 - row}  {' '.join(rank)}" for row, rank in enumerate(placement.split("/"))]
         return "\n".join([*ranks, "   a b c d e f g h"])
-
-    def draw_html(self, board: ChessBoard) -> str:
-        import chess.svg
-
-        return chess.svg.board(chess.Board(self.write(board)), size=320)
-
-    def draw_cells(self, board: ChessBoard) -> str:
-        import chess.svg
-
-        return chess.svg.board(chess.Board(self.write(board)), size=320, coordinates=False)
 
     def mirror(self, board: ChessBoard) -> str:
         placement, side, castling, passing, *counters = self.write(board).split()

@@ -8,13 +8,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from evallearn.display import html_text
 from evallearn.errors import InputError
 from evallearn.games.blame import place_of, run_plainly
 from evallearn.games.conformance import ConformanceError
 from evallearn.games.game import Game, Position
 from evallearn.games.grid.board import GridBoard, board_type_for
-from evallearn.games.grid.drawing import cells_svg
 from evallearn.games.grid.rules import GridRules, completed_rules
 from evallearn.games.grid.symmetry import Symmetry, named_symmetry, symmetry_group
 from evallearn.games.hooks import Notation
@@ -38,12 +36,15 @@ class GridGame(Game):
         symmetries: "all", or names of the flips and turns of the board that change nothing.
         colour_mirror: The symmetry that, with the colours swapped, gives the other player the
             same game; None if the players have different roles.
+        hexagonal: Draw the cells as hexagons, each row half a cell right of the one above.
     """
 
     size: ClassVar[tuple[int, int]]
     pieces: ClassVar[Sequence[str]] = "xo"
     symmetries: ClassVar[str | Sequence[str]] = ()
     colour_mirror: ClassVar[str | None] = "identity"
+    hexagonal: ClassVar[bool] = False
+    picture_type = "evallearn.games.grid.picture:DiscPicture"
 
     _rule_parameters: ClassVar[Mapping[str, Sequence[str]]] = {
         "play": ("board, row, column", "board, row, column, to_row, to_column")
@@ -125,22 +126,24 @@ class GridGame(Game):
         kernel.error_for = self.kernels["outcome"].error_for
         return kernel
 
-    def _text(self, cells: Any, side: int) -> str:
+    def text_of(self, cells: Any, side: int) -> str:
+        """The position with these values of the cells, and this side to move."""
         letters = np.array(list(self._letters))[np.reshape(cells, self.size) + len(self.pieces[0])]
         return f"{'/'.join(map(''.join, letters.tolist()))} {self.pieces[side][0]}"
 
     def write(self, board: GridBoard) -> str:
-        return self._text(board.cells.to_numpy(), board.side)
+        return self.text_of(board.cells.to_numpy(), board.side)
 
     def move_text(self, board: GridBoard, move: int) -> str:
-        cells = self._cells_of(move)
+        cells = self.cells_of(move)
         return "".join(self.cell_names[cell] for cell in cells) if cells else "pass"
 
     def moves_meant(self, board: GridBoard, text: str, legal: Sequence[int]) -> list[int]:
         plain = text.lower().replace("-", "")
         return [move for move in legal if self.move_text(board, move) == plain]
 
-    def _cells_of(self, move: int) -> tuple[int, ...]:
+    def cells_of(self, move: int) -> tuple[int, ...]:
+        """The cells that a move names, by number: none, a target, or an origin and a target."""
         rules = self._as_written
         if move == rules.pass_code:
             return ()
@@ -152,12 +155,6 @@ class GridGame(Game):
         heading = " ".join(string.ascii_lowercase[: self.size[1]])
         return "\n".join([f"   {heading}", *rows, f"{mover} to move"])
 
-    def draw_cells(self, board: GridBoard) -> str:
-        return cells_svg(np.reshape(board.cells.to_numpy(), self.size).tolist(), self.pieces)
-
-    def draw_html(self, board: GridBoard) -> str:
-        return html_text(self.draw(board))  # unlike the image, it names the cells and the mover
-
     def _image(self, board: GridBoard, symmetry: Symmetry) -> Any:
         cells = np.zeros(len(symmetry), np.int8)
         cells[list(symmetry)] = board.cells.to_numpy().ravel()
@@ -166,19 +163,19 @@ class GridGame(Game):
     def mirror(self, board: GridBoard) -> str | None:
         if self._mirror is None:
             return None
-        return self._text(-self._image(board, self._mirror), 1 - board.side)
+        return self.text_of(-self._image(board, self._mirror), 1 - board.side)
 
     def _breach(self, position: Position) -> str | None:
         """Tests the colour mirror and one of the symmetries, move for move."""
         board, symmetry = position.board, self._group[-1 - position.ply % len(self._group)]
-        text = self._text(self._image(board, symmetry), board.side)
+        text = self.text_of(self._image(board, symmetry), board.side)
         images = [("symmetries", symmetry, self.position(text), 1)]
         if self._mirror is not None:
             images.append(("colour_mirror", self._mirror, self.position(self.mirror(board)), -1))
         utility = self.position(str(position)).utility()
         for name, images_of, image, sign in images:
-            moved = {tuple(images_of[x] for x in self._cells_of(m)) for m in position.legal_moves()}
-            same_moves = moved == set(map(self._cells_of, image.legal_moves()))
+            moved = {tuple(images_of[x] for x in self.cells_of(m)) for m in position.legal_moves()}
+            same_moves = moved == set(map(self.cells_of, image.legal_moves()))
             if not same_moves or image.utility() != (utility and sign * utility):
                 return f"the rules do not keep to {name}: they treat {image} differently"
         return None

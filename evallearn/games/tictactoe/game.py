@@ -27,6 +27,7 @@ class TicTacToe(Game):
     start = ".../.../... x"
     side_names = ("X", "O")
     opening_plies = 3
+    picture_type = "evallearn.games.tictactoe.picture:TicTacToePicture"
 
     generate = staticmethod(generate)
     play = staticmethod(play)

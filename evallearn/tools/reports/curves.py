@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from evallearn.features import Feature
 from evallearn.features.declaration import Axis
 from evallearn.features.form import Floats
+from evallearn.matches.stats import Z_95
 
 _WIDTH, _HEIGHT = 180, 90  # as parts.html expects
 _SHORTEST_AXIS, _LONGEST_AXIS = 3, 64
@@ -40,14 +41,17 @@ class Point:
 class Curve:
     title: str
     lines: list[list[Point]]  # one for each phase
+    bands: list[str]  # for each line, the corners of its 95% band
     x_ticks: list[Tick]
     y_ticks: list[Tick]
 
 
-def curves(feature: Feature, weights: Floats, seen: NDArray[np.bool_]) -> list[Curve]:
+def curves(
+    feature: Feature, weights: Floats, seen: NDArray[np.bool_], errors: Floats | None = None
+) -> list[Curve]:
     """A chart for each row of the table, all on one scale; none without an ordered axis.
 
-    `weights` has a column for each phase. Entries that are not `seen` are left out.
+    `weights` and `errors` have a column for each phase. Entries that are not `seen` are left out.
     """
     ordered = [place for place, axis in enumerate(feature.axes) if _is_ordered(axis)]
     if not ordered or not seen.any():
@@ -72,9 +76,17 @@ def curves(feature: Feature, weights: Floats, seen: NDArray[np.bool_]) -> list[C
             [Point(across[x], height(phase[x]), f"{steps[x]}: {phase[x]:+.1f}") for x in shown]
             for phase in weights[row].T.tolist()
         ]
+        bands = []
+        for phase, error in zip(
+            weights[row].T, () if errors is None else errors[row].T, strict=False
+        ):
+            known = [x for x in shown if np.isfinite(error[x])]
+            edges = [(x, sign) for sign in (1, -1) for x in known[::sign]]
+            ends = ((x, height(phase[x] + sign * Z_95 * error[x])) for x, sign in edges)
+            bands.append(" ".join(f"{across[x]},{min(max(y, 0), _HEIGHT)}" for x, y in ends))
         labelled = span[:: math.ceil(len(span) / _MOST_X_TICKS)]
         x_ticks = [Tick(across[x], _tick_text(steps[x])) for x in labelled]
-        return Curve(title, lines, x_ticks, [Tick(height(y), f"{y:zg}") for y in levels])
+        return Curve(title, lines, bands, x_ticks, [Tick(height(y), f"{y:zg}") for y in levels])
 
     unit = _unit(steps)
     titles = (", ".join(filter(None, [*parts, unit])) for parts in itertools.product(*others))

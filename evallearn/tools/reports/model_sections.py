@@ -27,7 +27,9 @@ def model_sections(sample: Sample, is_own_play: bool) -> dict[str, Any]:
         "shares": shares,
         "worth": worth_maps(sample) if len(sample) else [],
         "misses": worst_misses(sample),
-        "views": feature_views(model, ranked, sample.common_entries() if len(sample) else None),
+        "views": feature_views(
+            model, ranked, *((sample.common_entries(), sample.block) if len(sample) else ())
+        ),
     }
 
 

@@ -77,7 +77,7 @@ def elo_plot(ratings: Sequence[Mapping[str, Any]], last: int) -> str:
             axes.plot(each["generation"], each["elo_high"], "v", color=BLUE, fillstyle="none")
         lows = [bottom if x["elo_low"] is None else x["elo_low"] for x in known]
         highs = [top if x["elo_high"] is None else x["elo_high"] for x in known]
-        axes.vlines(numbers, lows, highs, color=BLUE, alpha=0.4, linewidth=2)
+        axes.fill_between([*numbers, last], [*lows, 0], [*highs, 0], color=BLUE, alpha=0.16, lw=0)
         axes.set_ylim(bottom, top)
         _count_generations(axes)
 

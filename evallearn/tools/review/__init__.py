@@ -1,0 +1,1 @@
+"""`review`, and `play` in a browser: what a model sees in a game, shown on the viewer."""

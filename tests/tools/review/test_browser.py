@@ -93,9 +93,10 @@ def play_by_clicks(page, turns):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["chess"], ["checkers"], ["othello", "--plugin", ROOT / "examples/othello.py"], ["nim"]],
+    "arguments",
+    [["chess"], ["checkers"], ["othello", "--plugin", ROOT / "examples/othello.py"], ["nim"]],
     ids=lambda arguments: arguments[0],
-)  # fmt: skip
+)
 def test_a_game_is_played_to_its_end_by_clicks(page, arguments):
     with served(*arguments) as address:
         page.goto(address)

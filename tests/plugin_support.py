@@ -39,6 +39,7 @@ def forget_user_code():
         del known._sets[each.name]
         delattr(known, each.name)
     plugins._sources.clear()
+    games._offered.clear()
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,7 @@ def learn(
         float | None, Option("--lambda", help="What the labels' λ falls to.  [default: 0.88]")
     ] = None,
     exploration: Annotated[
-        float | None, Option(help="The share of random moves.  [default: 0.01; 0.1 on a grid]")
+        float | None, Option(help="The share of random moves.  [default: 0.01; 0.1 for patterns]")
     ] = None,
     window: Annotated[
         float | None, Option(help="The share of all rows that a fit sees.  [default: 0.4]")
@@ -36,7 +36,11 @@ def learn(
         int | None, Option(help="In the first generation; they grow.  [default: 30]")
     ] = None,
     nodes: Annotated[
-        int | None, Option(help="A move, at first; they grow.  [default: 80; 1 on a grid]")
+        int | None, Option(help="A move, at first; they grow.  [default: 80; 1 for patterns]")
+    ] = None,
+    opponent: Annotated[
+        str | None,
+        Option(metavar="PLAYER", help="For the closing match.  [default: material, or else mcts]"),
     ] = None,
     memory: o.Memory = None,
     seed: o.Seed = 0,
@@ -58,7 +62,7 @@ def learn(
         game, out, minutes=minutes, generations=generations, features=features, start=start,
         method=method, label=label, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
         resume=resume, progress=True, ridge=ridge, recipe=Recipe(**changed) if changed else None,
-        memory=memory,
+        memory=memory, opponent=opponent,
     )  # fmt: skip
     lines = [
         f"{result.path}: {result.generations} generations, {result.games:,} games, "

@@ -10,7 +10,9 @@ from typing import Any
 
 from evallearn.features.grid_patterns import PatternTable
 from evallearn.features.pairs import PairTerms
+from evallearn.features.place_tables import PlaceTable
 from evallearn.features.terms import MAX_AXES, Record, Terms
+from evallearn.features.uncompiled import Uncompiled
 from evallearn.games import Board, Game
 from evallearn.games.blame import place_of
 from evallearn.native import Kernel, Pointer, inline
@@ -35,9 +37,10 @@ class Declaration:
     textbook: tuple[float, ...] | None = None
     needs_forcing_rows: bool = False
     examples: tuple[str, ...] = ()
-    pattern: PatternTable | None = None  # if it is a grid game's, which has no code of its own
+    pattern: PatternTable | PlaceTable | None = None  # if it is a table with no code of its own
     scales: bool = False
     pair: PairTerms | None = None  # if `function` only loops over the pairs of items
+    uncompiled: Uncompiled | None = None  # if `function` runs as plain Python
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -87,8 +90,8 @@ class Declaration:
 
     @functools.cached_property
     def _bare_kernel(self) -> Kernel[int]:
-        if self.pattern is not None:
-            return self.pattern.bind()
+        if shared_code := self.pattern or self.uncompiled:
+            return shared_code.bind()
         function = inline(self.function)
         add_terms = function if self.axes else _as_table(function)
         one_side = for_one_side(add_terms, self.shape or (1,), int(not self.is_built_in))

@@ -9,8 +9,10 @@ from evallearn.features.grid_patterns import (
     Cells,
     PatternTable,
     cell_table,
+    count_table,
     images,
     plain_function,
+    rank_table,
     shape_table,
     tempo_table,
 )
@@ -38,7 +40,10 @@ def default_fields(game: GridGame) -> Iterator[dict[str, Any]]:
     made = {
         "cells": ("Each piece on its cell.", cell_table(game)),
         "tempo": ("Having the move.", tempo_table(game)),
+        "counts": ("The number of pieces of each kind.", count_table(game)),
     }
+    if game._mirror not in (None, *game._group):  # the players have a direction
+        made["ranks"] = "Each piece on its row.", rank_table(game)
     longest = max(n for n in range(1, 11) if len(game._letters) ** n <= _MOST_ARRANGEMENTS)
     families = _in_place(game, longest) if max(game.size) <= longest else _sliding(game, longest)
     covered: set[frozenset[int]] = set()

@@ -165,15 +165,31 @@ def shape_table(game: GridGame, shapes: Sequence[Cells]) -> tuple[PatternTable, 
 def cell_table(game: GridGame) -> tuple[PatternTable, Axes]:
     """An entry for each piece on each cell; cells that are images of each other share it."""
     firsts, orbits = np.unique(np.min(game._group, axis=0), return_inverse=True)
-    kinds = len(game.pieces[0])
+    return _grouped_table(game, orbits, (tuple(game.cell_names[cell] for cell in firsts),))
+
+
+def rank_table(game: GridGame) -> tuple[PatternTable, Axes]:
+    """An entry for each piece on each row, as the first player sees the board."""
+    rows, columns = game.size
+    names = tuple(f"row {row + 1}" for row in range(rows))
+    return _grouped_table(game, np.arange(rows * columns) // columns, (names,))
+
+
+def count_table(game: GridGame) -> tuple[PatternTable, Axes]:
+    """An entry for each piece, wherever it stands."""
+    return _grouped_table(game, np.zeros(len(game.cell_names), int), ())
+
+
+def _grouped_table(game: GridGame, groups: Any, named: Axes) -> tuple[PatternTable, Axes]:
+    """An entry for each piece in each group of cells. `groups` has each cell's, by number."""
+    kinds, count = len(game.pieces[0]), groups.max() + 1
     rows = np.array([*range(2 * kinds - 1, kinds - 1, -1), 0, *range(kinds)])
-    entries = rows * len(firsts) + np.arange(len(firsts))[:, None]
+    entries = rows * count + np.arange(count)[:, None]
     entries[:, kinds] = NO_ENTRY
     letters = [f" {letter}" if kinds > 1 else "" for letter in game.pieces[0]]
     owners = tuple(f"{owner}{letter}" for owner in ("mover", "opponent") for letter in letters)
-    axes = owners, tuple(game.cell_names[cell] for cell in firsts)
-    placements = [(cell,) for cell in range(len(orbits))]
-    return _table(game, placements, orbits * len(rows) + kinds, entries.ravel(), axes)
+    placements = [(cell,) for cell in range(len(groups))]
+    return _table(game, placements, groups * len(rows) + kinds, entries.ravel(), (owners, *named))
 
 
 def tempo_table(game: GridGame) -> tuple[PatternTable, Axes]:

@@ -1,6 +1,7 @@
 """Users' code: running a plugin file, naming it in a model, and sending it to another process."""
 
 import hashlib
+import inspect
 import io
 import linecache
 import pickle
@@ -13,12 +14,18 @@ from types import ModuleType
 from typing import Any
 
 from evallearn.errors import InputError
-from evallearn.features.registry import Feature, add_feature, declared_features, declared_fields
+from evallearn.features.registry import (
+    FREE_SET,
+    Feature,
+    add_feature,
+    declared_features,
+    declared_fields,
+)
 from evallearn.features.square_sets import SquareSet
 from evallearn.features.vocabulary import add_set, declared_sets
 from evallearn.games import Game, game_names, get_game, register_game
 from evallearn.games.blame import blame
-from evallearn.games.registry import BUILT_IN_GAMES
+from evallearn.games.registry import BUILT_IN_GAMES, has_aimas_methods, offer_game
 from evallearn.inputs import note_code
 from evallearn.native import Table
 from evallearn.storage import PathLike, read_text
@@ -67,6 +74,9 @@ def run_source(file: str, source: str) -> ModuleType:
             del sys.modules[name]
             raise blame(error, file) from None
         _sources[file] = source
+        for each in vars(module).values():
+            if inspect.isclass(each) and each.__module__ == name and has_aimas_methods(each):
+                offer_game(each)
         return module
 
 
@@ -95,12 +105,12 @@ class UserCode:
 
 def user_code() -> UserCode:
     """The plugins loaded here, and the games and features that scripts or notebooks declared."""
-    kinds = [type(get_game(name)) for name in game_names() if name not in BUILT_IN_GAMES]
-    games = [kind for kind in kinds if not kind.__module__.startswith(_MODULE_PREFIX)]
+    kinds = [get_game(name).declaration for name in game_names() if name not in BUILT_IN_GAMES]
+    games = [kind for kind in kinds if kind and not kind.__module__.startswith(_MODULE_PREFIX)]
     features = [
         declared_fields(each)
         for each in declared_features()
-        if not each.function.__module__.startswith(_MODULE_PREFIX)
+        if not each.function.__module__.startswith(_MODULE_PREFIX) and FREE_SET not in each.sets
     ]
     sets = [
         {field.name: getattr(each, field.name) for field in fields(each)}

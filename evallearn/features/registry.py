@@ -14,6 +14,8 @@ from evallearn.errors import InputError, unknown_name
 from evallearn.features.declaration import Axis, Declaration
 from evallearn.features.grid import default_fields
 from evallearn.features.pair_tables import pair_table_fields
+from evallearn.features.place_tables import place_fields
+from evallearn.features.uncompiled import Uncompiled
 from evallearn.features.vetting import Vetted, vet
 from evallearn.games import Game, get_game
 from evallearn.games.blame import UserCodeError
@@ -24,6 +26,7 @@ from evallearn.native import Kernel
 MAX_WEIGHTS = 1 << 23  # entries in one model
 LARGE_SET = "large"  # of default features that are held back until a fit has `LARGE_ROWS`
 LARGE_ROWS = 1_000_000
+FREE_SET = "free"  # the tables over a board's places: the default of a game with no other features
 
 _vetting_lock = threading.RLock()
 
@@ -67,7 +70,8 @@ def declared_fields(made: Feature) -> dict[str, Any]:
     return {field.name: getattr(made, field.name) for field in fields(made)}
 
 
-FeatureChoice = str | Feature | Iterable[str | Feature]
+FeatureItem = str | Feature | Callable[..., Any]
+FeatureChoice = FeatureItem | Iterable[FeatureItem]
 
 _features: defaultdict[str, dict[str, Feature]] = defaultdict(dict)
 _displaced: dict[tuple[str, str], Feature] = {}  # built-in ones whose names users have taken
@@ -84,13 +88,14 @@ def feature(
     needs_forcing_rows: bool = False,
     examples: Sequence[str] = (),
     scales: bool = False,
+    compiled: bool = True,
 ) -> Callable[[Callable[..., Any]], Feature]:
     """Make a function a feature of `game`, named after the function.
 
     It is called once for each side, and the second player's terms are subtracted. Without `table`
     it is `f(board, side)`, and returns a number. With one or more axes (a length, or the entries'
     names) it is `f(board, side, terms)`, and calls `terms.add(index, value)`; the last axis varies
-    fastest.
+    fastest. A function of one argument is not compiled, and may be any Python.
 
     Args:
         game: The game, or its name.
@@ -105,6 +110,8 @@ def feature(
         scales: It multiplies the score, and adds nothing to it. Only the terms of the side that
             the other features put ahead count: each 100 that they total doubles the score, and
             each -100 halves it.
+        compiled: False runs a function of a position and a side as plain Python too. In chess it
+            gets a `chess.Board` and a colour, unless its first parameter is named `position`.
 
     Returns:
         A decorator that registers the function and returns a `Feature`. A user's feature is vetted
@@ -121,15 +128,38 @@ def feature(
     def register(function: Callable[..., Any]) -> Feature:
         if not inspect.isfunction(function) or not function.__name__.isidentifier():
             raise InputError("@feature goes on a function that is written with `def`")
+        is_plain = not compiled or function.__code__.co_argcount == 1
+        if is_plain and (axes or scales or depends_on):
+            raise InputError("an uncompiled feature returns its numbers, so it takes no table, "
+                             "scales or depends_on")  # fmt: skip
+        plain = Uncompiled(rules, function) if is_plain else None
         made = Feature(
-            function.__name__, rules, function, axes, depends_on, uses_scratch, several(sets),
+            function.__name__, rules, function, plain.axes if plain else axes, depends_on,
+            uses_scratch and not plain, several(sets),
             None if textbook is None else tuple(textbook), needs_forcing_rows, several(examples),
-            scales=bool(scales),
+            scales=bool(scales), uncompiled=plain,
         )  # fmt: skip
         add_feature(made)
         return made
 
     return register
+
+
+def _bare_function(game: Game, function: Callable[..., Any]) -> Feature:
+    """The uncompiled feature for a function that was never declared. Its name may get `own_`."""
+    known = list_features(game)
+    if not inspect.isfunction(function) or not function.__name__.isidentifier():
+        raise InputError(f"a feature is a name, or a function written with `def`; not {function!r}")
+    for each in known:
+        if each.function is function:
+            return each
+    taken = {"all", "default"}.union(*({x.name, *x.sets} for x in known if not x.uncompiled))
+    name, plain = (
+        "own_" * (function.__name__ in taken) + function.__name__,
+        Uncompiled(game, function),
+    )
+    add_feature(made := Feature(name, game, function, plain.axes, None, False, uncompiled=plain))
+    return made
 
 
 def as_axes(table: Sequence[int | Sequence[str]]) -> tuple[Axis, ...]:
@@ -164,7 +194,7 @@ def _check_declaration(made: Feature) -> None:
         raise UserCodeError(f"{place}: a table has from 1 to {MAX_WEIGHTS:,} entries")
     if any(len(set(axis)) < len(axis) for axis in made.axes if not isinstance(axis, int)):
         raise UserCodeError(f"{place}: two entries of its table have the same name")
-    if code.co_argcount != (3 if made.axes else 2):
+    if made.uncompiled is None and code.co_argcount != (3 if made.axes else 2):
         expected = "(board, side, terms), as a table" if made.axes else "(board, side), or a table"
         raise UserCodeError(f"{place} must take {expected}")
     if made.textbook is not None and len(made.textbook) != made.size:
@@ -196,12 +226,15 @@ def list_features(game: str | Game) -> list[Feature]:
 
 
 def _add_free_features(game: Game) -> None:
-    """Give a user's game the features that follow from its grid, or from its items."""
+    """Give a user's game the features that follow from its grid, its items or its board."""
     with _vetting_lock:
         if game not in _furnished:
             for values in default_fields(game) if isinstance(game, GridGame) else ():
                 _features[game.name][values["name"]] = Feature(**values, sets=("default",))
             add_pair_tables(game, type(game).__module__, to_move=True, sets=("default",))
+            for values in place_fields(game):
+                if not isinstance(game, GridGame) or values["name"] == "item_pairs":
+                    _features[game.name][values["name"]] = Feature(**values, sets=(FREE_SET,))
             _furnished.add(game)
 
 
@@ -235,7 +268,7 @@ def first_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, .
 def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
     """The features named, for a matrix. A set's features that scale the score are left out."""
     items = choice_items(chosen)
-    named = {item if isinstance(item, str) else item.name for item in items}
+    named = {getattr(item, "name", item) for item in items}
     selected = first_features(game, items)
     kept = tuple(each for each in selected if not each.scales)
     for each in selected:
@@ -246,11 +279,13 @@ def matrix_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
     return kept
 
 
-def choice_items(chosen: FeatureChoice | None) -> list[str | Feature]:
+def choice_items(chosen: FeatureChoice | None) -> list[FeatureItem]:
     """Each name or feature that was chosen."""
     if isinstance(chosen, str):
         return [name.strip() for name in chosen.split(",") if name.strip()]
-    return ["default"] if chosen is None else [chosen] if isinstance(chosen, Feature) else [*chosen]
+    return (
+        ["default"] if chosen is None else [*chosen] if isinstance(chosen, Iterable) else [chosen]
+    )
 
 
 def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, ...]:
@@ -261,16 +296,18 @@ def select_features(game: Game, chosen: FeatureChoice | None) -> tuple[Feature, 
         for name in {each.name, *each.sets}:
             by_name.setdefault(name, []).append(each)
     by_name |= {x.name: [x] for x in known if not x.is_built_in}  # even if a set has its name
-    by_name["default"] = by_name["default"] or known
-    if not known:
-        raise InputError(f"{game.name} has no features; declare some with @feature({game.name!r})")
+    declared = [each for each in known if FREE_SET not in each.sets]
+    by_name["default"] = by_name["default"] or declared or known
     selected: list[Feature] = []
     for item in choice_items(chosen):
         if isinstance(item, Feature) and item.game is not game:
             raise InputError(f"{item.name} is a feature of {item.game.name}, not of {game.name}")
         if isinstance(item, str) and item not in by_name:
             raise unknown_name(f"{game.name} feature", item, sorted(by_name))
-        selected += by_name[item] if isinstance(item, str) else [item]
+        if isinstance(item, str):
+            selected += by_name[item]
+        else:
+            selected.append(item if isinstance(item, Feature) else _bare_function(game, item))
     if not selected:
         raise InputError(f"choose at least one {game.name} feature")
     return tuple({each.name: each for each in selected}.values())

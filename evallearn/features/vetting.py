@@ -21,6 +21,7 @@ from evallearn.features.matrix import extract_rows
 from evallearn.features.plain_terms import PlainTerms
 from evallearn.features.rows import FeatureRows
 from evallearn.features.samples import SAMPLE_SIZE, position_in, sample_boards
+from evallearn.games import PLAYING, Board
 from evallearn.games.blame import (
     UserCodeError,
     compile_or_blame,
@@ -32,6 +33,7 @@ from evallearn.native.bits import signed
 from evallearn.native.kernels import Fault
 
 _REHEARSALS = 80  # positions run as plain Python before compiling, and as many again after
+_UNCOMPILED_STEP = 17  # through the sample
 _SPREAD = signed(0x9E3779B97F4A7C15)
 _READS_SCRATCH = "reads scratch fields, such as attacks; remove uses_scratch=False"
 
@@ -50,6 +52,8 @@ def vet(feature: Declaration) -> Vetted:
     """Compile a user's feature, or raise an `InputError` that names a file and a line."""
     if feature.pattern is not None:
         return Vetted(feature.kernel, feature.pattern.digest, feature.pattern.placements)
+    if feature.uncompiled is not None:
+        return _vet_uncompiled(feature)
     game = feature.game
     for name in python_chess_constants(feature.function):
         raise _fault(
@@ -81,9 +85,21 @@ def vet(feature: Declaration) -> Vetted:
     _check_mirror(feature, boards, list(plain))
     signatures = _signatures(rows)
     _check_cache_key(feature, boards, signatures)
-    digest = hashlib.sha256(signatures[:SAMPLE_SIZE].astype("<i8").tobytes()).hexdigest()[:16]
     by_side = (side.magnitude for sides in plain.values() for side in sides)
-    return Vetted(feature.kernel, digest, max(float(magnitudes.max()), *by_side))
+    largest = max(float(magnitudes.max()), *by_side)
+    return Vetted(feature.kernel, _digest(signatures[:SAMPLE_SIZE]), largest)
+
+
+def _vet_uncompiled(feature: Declaration) -> Vetted:
+    boards = sample_boards(feature.game)[::_UNCOMPILED_STEP]
+    endings = boards.view(np.int64)[:, Board.fields["ending"].offset // 8]
+    rows = _rows_of(feature, boards[endings == PLAYING])
+    magnitudes = _row_sums(rows, np.abs(rows.values, dtype=np.float64))
+    return Vetted(feature.kernel, _digest(_signatures(rows)), float(magnitudes.max()))
+
+
+def _digest(signatures: NDArray[np.int64]) -> str:
+    return hashlib.sha256(signatures.astype("<i8").tobytes()).hexdigest()[:16]
 
 
 def _fault(feature: Declaration, problem: str) -> UserCodeError:

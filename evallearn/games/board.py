@@ -7,7 +7,7 @@ from evallearn.native import Array, Struct, sized
 from evallearn.native.primitives import call, shifted
 from evallearn.native.random import Random
 
-MAX_MOVES = 4096  # in one position; backgammon can reach 2,220
+MAX_MOVES = 8192  # in one position; five dice can fall in 7,776 ways
 MAX_GAME_PLIES = 8192
 
 KEY_PARTS, KEY_PART_BITS = 4, 16  # of `Board.part_keys`

@@ -4,7 +4,7 @@ import functools
 import pkgutil
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,14 @@ from evallearn.games.wrappers import WRAPPERS, Rule
 from evallearn.native import Kernel
 
 _per_thread = threading.local()
+
+
+class Part(NamedTuple):
+    """One of the numbers that an uncompiled game keeps of a state, for the features."""
+
+    name: str
+    values: tuple[str, ...] = ()  # their names; none if it is an amount
+    spot: tuple[int, int] | None = None  # its row and column, on a grid
 
 
 class Game:
@@ -79,6 +87,23 @@ class Game:
     _vetting_games: ClassVar[int] = 8
     _vetting_stride = 1  # plies from one checked position to the next
     _is_vetted = False
+    is_compiled: ClassVar[bool] = True
+    parts: ClassVar[Sequence[Part]] = ()  # of an uncompiled game: what its boards' `cells` hold
+    module = ""  # where its rules are, if not in its own class
+    players: tuple[Any, ...] = (0, 1)  # as functions of its states know the sides
+
+    @property
+    def declaration(self) -> Any:
+        """What `register_game` was given; None if the game's name is enough to find it."""
+        return None if type(self).__module__.startswith("evallearn.") else type(self)
+
+    def state_of(self, board: Any) -> Any:
+        """The position as an uncompiled function of a state takes it. See `Position.state`."""
+        return Position(self, board)
+
+    def action(self, move: int) -> Any:
+        """A move as the rules' own library knows it. See `Position.action`."""
+        return move
 
     def _rule(self, name: str) -> Rule:
         """One of the game's rules, in the form that the contract gives it."""
@@ -231,6 +256,19 @@ class Position:
             start = game._scratch_offset if game.first_scratch_field else Board.itemsize
             board.fill_on_demand(start, game.kernels["prepare"])
         return board
+
+    @property
+    def state(self) -> Any:
+        """An uncompiled game's own state, not to be changed. In chess it is a `chess.Board`."""
+        return self.game.state_of(self._board)
+
+    def action(self, move: int | str) -> Any:
+        """A legal move, given as a code or as text, as OpenSpiel or an uncompiled class knows it.
+
+        Raises:
+            InputError: The move is not legal here.
+        """
+        return self.game.action(self.play(move).last_move)
 
     @property
     def side(self) -> int:

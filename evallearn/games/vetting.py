@@ -11,13 +11,14 @@ from evallearn.games.blame import blame, compile_or_blame, error_in_play, place_
 from evallearn.games.board import CHANCE, MAX_MOVES, Board, MoveList, move_priority
 from evallearn.games.conformance import ConformanceError, check_some_positions, header_fault
 from evallearn.games.game import Game
-from evallearn.games.registry import BUILT_IN_GAMES, add_game
+from evallearn.games.header import fill_in_header
+from evallearn.games.registry import BUILT_IN_GAMES, add_game, get_game
 from evallearn.games.wrappers import Rule
 from evallearn.native import Kernel
 from evallearn.native.kernels import Fault
 from evallearn.native.source import LARGEST_SUBJECT
 
-G = TypeVar("G", bound=type[Game])
+G = TypeVar("G")
 
 _PARAMETERS = {
     "generate": "board, moves",
@@ -34,10 +35,15 @@ _REQUIRED = ("name", "board_type", "start", "generate", "play", "outcome", "read
 def register_game(kind: G) -> G:
     """Class decorator: make a `Game` known to every command, under its `name`.
 
+    It also takes a class or an object with AIMA's methods, whose rules then run uncompiled.
+
     Raises:
         InputError: The game cannot be compiled, fails `check_game`, or has a built-in game's name.
     """
-    add_game(kind() if kind.__module__.startswith("evallearn.") else _vetted_game(kind))
+    if inspect.isclass(kind) and issubclass(kind, Game):
+        add_game(kind() if kind.__module__.startswith("evallearn.") else _vetted_game(kind))
+    else:
+        get_game(kind)
     return kind
 
 
@@ -49,6 +55,7 @@ def _vetted_game(kind: type[Game]) -> Game:
     if fault is not None:
         raise ConformanceError(f"{place_of(kind)}: {kind.__name__} {fault}")
     _guard_notation(game)
+    fill_in_header(game)
     for name, guard in _GUARDS.items():
         if name in game.kernels:
             plain = game.kernels[name]

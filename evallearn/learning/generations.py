@@ -245,7 +245,7 @@ class Learner:
             self._window.describe_with(self._maker(0).describe, self._memory.rows)
 
     def _plan(self, number: int) -> Plan:
-        return plan(self._settings.recipe, self.model.game, number + self._head_start)
+        return plan(self._settings.recipe, self.model, number + self._head_start)
 
     def _play(self, number: int, model: Model, is_out_of_time: Callable[[], bool]) -> _Played:
         began, game, knows_nothing = time.monotonic(), model.game, not model.weights.any()

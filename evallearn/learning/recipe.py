@@ -10,17 +10,16 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from evallearn.errors import InputError, require_range, unknown_name
-from evallearn.games import Game
-from evallearn.games.grid import GridGame
+from evallearn.models import Model
 from evallearn.search.limit import Limit
 
 FIT_STEPS = 6  # each fit starts from the last, so it need not finish
 HEAD_START = 45  # generations skipped by a run that begins from a trained model
 EXACT_TERMS = 7e7  # a window with more is streamed
 
-# A grid game's pattern tables need games more than depth, so it begins one ply ahead.
-_FIRST_NODES, _GRID_FIRST_NODES = 80, 1
-_EXPLORATION, _GRID_EXPLORATION = 0.01, 0.1
+# Large tables with no material to lean on need many varied games, more than they need depth.
+_FIRST_NODES, _TABLES_FIRST_NODES = 80, 1
+_EXPLORATION, _TABLES_EXPLORATION = 0.01, 0.1
 
 # While the model changes fast, generations are small. Later a fit is a pass over millions of rows.
 _EARLY_GENERATIONS = 55
@@ -41,12 +40,12 @@ class Recipe:
     Attributes:
         td_lambda: The λ of the labels, which it falls to from 0.97. It falls further once the
             search has grown 2.5 times. At 1, only results count.
-        exploration: The share of moves that are random: by default 0.01, or 0.1 in a grid game.
-            In a game with dice, none are.
+        exploration: The share of moves that are random: by default 0.01, or 0.1 if the model is
+            mostly tables of patterns, with no material. In a game with dice, none are.
         window: The share of the rows so far that each fit sees: the latest. It grows after two
             million rows.
         games: In the first generation. Each has 7% more, and later 25% more, up to 100,000.
-        nodes: For a move in the first generation: by default 80, or 1 in a grid game. They triple
+        nodes: For a move in the first generation: by default 80, or 1 for such tables. They triple
             over 55 generations, and grow again once the games cannot. A search always finishes its
             first ply.
         ridge: The pull toward zero on all but material. By default it is chosen as the run goes,
@@ -115,25 +114,30 @@ class Plan:
     overlaps: bool  # whether its games are played during the last generation's fit
 
 
-def plan(recipe: Recipe, game: Game, generation: int) -> Plan:
+def _is_all_tables(model: Model) -> bool:
+    in_tables = sum(each.size for each in model.features if each.pattern is not None)
+    return 2 * in_tables > len(model.weights) and not any(x.textbook for x in model.features)
+
+
+def plan(recipe: Recipe, model: Model, generation: int) -> Plan:
     """Generation 0 is the first. Large tables gain more from games than from deeper searches."""
     step = min(generation, _LEVELLED_OFF)
     early = min(step, _EARLY_GENERATIONS)
     games = recipe.games * _EARLY_GROWTH**early * _LATE_GROWTH ** (step - early)
     steps_at_most = max(math.log(games / _MOST_GAMES, _LATE_GROWTH), 0)
     excess = max(_FIRST_LAMBDA - recipe.td_lambda, 0)
-    is_grid = isinstance(game, GridGame)
-    first_nodes = recipe.nodes or (_GRID_FIRST_NODES if is_grid else _FIRST_NODES)
+    needs_games = _is_all_tables(model)
+    first_nodes = recipe.nodes or (_TABLES_FIRST_NODES if needs_games else _FIRST_NODES)
     nodes = first_nodes * _NODES_GROWTH**early * _EARLY_GROWTH**steps_at_most
     nodes = min(round(nodes), _MOST_NODES)
-    trust = 1 if is_grid else max(nodes / first_nodes / _TRUSTED_GROWTH, 1) ** _TRUST_POWER
-    usual_exploration = _GRID_EXPLORATION if is_grid else _EXPLORATION
+    trust = 1 if needs_games else max(nodes / first_nodes / _TRUSTED_GROWTH, 1) ** _TRUST_POWER
+    usual_exploration = _TABLES_EXPLORATION if needs_games else _EXPLORATION
     return Plan(
         games=min(round(games), _MOST_GAMES),
         limit=Limit(nodes=nodes),
         td_lambda=(recipe.td_lambda + excess * _LAMBDA_DECAY**step) ** trust,
         exploration=usual_exploration if recipe.exploration is None else recipe.exploration,
-        short_openings=is_grid,
+        short_openings=needs_games,
         overlaps=generation >= _OVERLAPPED_FROM,
     )
 

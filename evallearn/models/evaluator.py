@@ -57,6 +57,7 @@ class Evaluator(FeatureCalls):
     pair_sum_count: int
     scaling_calls: Pointer[FeatureCall]
     scaling_count: int
+    calls_python: int  # 1 if its features or the rules do, so that each node is slow
 
     def _scaled(self, board: Board, total: int) -> int:
         unscaled, scaling = blended_units(total, board.phase, self.full_phase), 0
@@ -102,6 +103,11 @@ class Evaluator(FeatureCalls):
         return packed_score(total, board.phase, self.full_phase)
 
 
+def calls_python(game: Game, features: Sequence[Feature]) -> bool:
+    """Whether a search would run Python, which only one thread can do at a time."""
+    return not game.is_compiled or any(each.uncompiled for each in features)
+
+
 def bind_evaluator(
     game: Game, features: Sequence[Feature], packed_weights: NDArray[np.int64], fused: bool
 ) -> Evaluator:
@@ -133,6 +139,7 @@ def bind_evaluator(
         pair_sum_count=len(pair_sums),
         scaling_calls=scaling_calls_of(features, list(layout.offsets.values())),
         scaling_count=sum(each.scales for each in features),
+        calls_python=calls_python(game, features),
     )
     evaluator.keep_alive([groups, pair_sums])
     return evaluator
@@ -171,6 +178,7 @@ def _bind_large(game: Game, features: Sequence[Feature], packed: NDArray[np.int6
         calls=FeatureCall(address=_large_total.address).to_row(),
         weights=model.to_row().view(np.int64),
         uncached_count=1,
+        calls_python=calls_python(game, features),
     )
     evaluator.keep_alive(model)
     return evaluator

@@ -17,9 +17,9 @@ from evallearn.errors import InputError, argument
 from evallearn.features.form import Floats
 from evallearn.features.plugins import NO_FILE, source_name
 from evallearn.features.registry import Feature, built_in_feature, get_feature, list_features
-from evallearn.games import Game, game_names, get_game
+from evallearn.games import Game, get_game
 from evallearn.games.blame import UserCodeError
-from evallearn.games.registry import BUILT_IN_GAMES
+from evallearn.games.registry import is_known
 from evallearn.run_folder import RunFolder
 from evallearn.storage import read_document, write_text
 
@@ -78,7 +78,7 @@ def write_model(
         "format": "evallearn-model",
         "version": MODEL_VERSION if any(each.scales for each in tables) else 1,
         "game": game.name,
-        **({} if game.name in BUILT_IN_GAMES else {"plugin": source_name(type(game))}),
+        **({"plugin": source_name(game.declaration)} if game.declaration else {}),
         **facts,
         "features": [_describe(each, weights) for each, weights in tables.items()],
         "probes": dict(zip(probes, scores(probes).tolist(), strict=True)),
@@ -110,7 +110,7 @@ def read_weights(
 ) -> tuple[Game, tuple[Feature, ...], Floats]:
     if wanted is not None and document["game"] != wanted.name:
         raise InputError(f"this is a model of {document['game']}, not of {wanted.name}")
-    if "plugin" in document and document["game"] not in game_names():
+    if "plugin" in document and not is_known(document["game"]):
         raise _needs_plugin("game", document["game"], document["plugin"])
     game = get_game(document["game"])
     features = tuple(_find_feature(game, entry) for entry in document["features"])

@@ -32,7 +32,7 @@ def scoring_calls(offsets: Mapping[Feature, int], fused: bool) -> list[ScoringCa
     for each, offset in offsets.items():
         if each.scales or (fused and each.pair is not None):
             continue
-        if fused and each.depends_on is None and each.pattern is None:
+        if fused and not (each.depends_on or each.pattern or each.uncompiled):
             groups[each.is_built_in].append((each, offset))
         else:
             calls.append(ScoringCall(each.depends_on, each.kernel.address, offset))

@@ -131,8 +131,12 @@ class Elements(Sequence[Any]):
             return self._field.ctype.from_address(address).value
         return element._at(address, self._owner)
 
-    def __setitem__(self, index: int | tuple[int, ...], value: Any) -> None:
+    def __setitem__(self, index: int | tuple[int, ...] | slice, value: Any) -> None:
         self._owner._require_writable()
+        if isinstance(index, slice):
+            for place, item in zip(range(len(self))[index], list(value), strict=True):
+                self[place] = item
+            return
         indices = index if isinstance(index, tuple) else (index,)
         if len(indices) < len(self._lengths):
             self[indices].assign(value)

@@ -11,7 +11,14 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.core.typing import signature
 from numba.cpython import slicing
-from numba.extending import lower_builtin, models, overload, overload_method, register_model
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    overload,
+    overload_method,
+    register_model,
+)
 
 from evallearn.native.lowering import (
     WORD,
@@ -224,3 +231,21 @@ _define(overload(any, **_LOOSE), types.IterableType, _any)
 _define(overload(all, **_LOOSE), types.IterableType, _all)
 _define(overload_method(SequenceType, "count", **_LOOSE), SequenceType, _count)
 _define(overload_method(SequenceType, "index", **_LOOSE), SequenceType, _index)
+
+
+@intrinsic
+def _as_tuple(_: Any, array: Any) -> Any:
+    kind = types.UniTuple(array.item.kind, array.length)
+
+    def load_all(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        places = (builder.gep(values[0], [WORD(x * array.item.size)]) for x in range(array.length))
+        items = [load_item(context, builder, place, array.item) for place in places]
+        return context.make_tuple(builder, kind, items)
+
+    return kind(array), load_all
+
+
+@overload(tuple, **_LOOSE)
+def _tuple(array: Any) -> Any:
+    is_flat = isinstance(array, ArrayType) and not array.inner
+    return (lambda array: _as_tuple(array)) if is_flat else None

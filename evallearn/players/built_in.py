@@ -10,9 +10,10 @@ from evallearn.errors import InputError, require_range
 from evallearn.games import Board, Game
 from evallearn.models import Model
 from evallearn.models.calibration import calibrated
+from evallearn.models.evaluator import calls_python
 from evallearn.models.opening import open_model
 from evallearn.native.random import Random
-from evallearn.native.threads import StopFlag
+from evallearn.native.threads import MAX_JOBS, StopFlag
 from evallearn.players.player import Choice, CompiledSeat, Player, Seat
 from evallearn.search.deepening import new_searcher, set_margins, table_bytes_for
 from evallearn.search.expectiminimax import new_dice_searcher
@@ -86,7 +87,7 @@ class SearchPlayer(Player):
 
     @property
     def cores(self) -> int:
-        return self.threads
+        return MAX_JOBS if calls_python(self.model.game, self.model.features) else self.threads
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> CompiledSeat:
         model, calibration = calibrated(open_model(self.model, game), self.exact)

@@ -97,7 +97,7 @@ class _FunctionSeat(Seat):
         self._factor, self._search.calibration = found.factor, found.undone_in_reports
 
     def _total(self, board_address: int, *unused: int) -> int:
-        self._search.next_poll = 0  # each call is slow, so look at the clock after each
+        self._search.next_poll = 0  # each call may be slow, so look at the clock after each
         try:
             if self._error is None and not self._outer_stop.raised:
                 board = self._game.board_type()

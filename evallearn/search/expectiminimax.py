@@ -61,7 +61,8 @@ class DiceSearcher(Agent):
         """Count a node. Depth 1 always finishes."""
         self.nodes += 1
         if self.nodes >= self.next_poll:
-            self.next_poll = min(self.nodes + _POLL_INTERVAL, self.node_limit)
+            interval = 1 if self.evaluator.calls_python else _POLL_INTERVAL
+            self.next_poll = min(self.nodes + interval, self.node_limit)
             self.stopped = self.depth > 0 and self.must_stop()
 
     def static_value(self, board: Board) -> float:

@@ -17,6 +17,7 @@ from evallearn.search.table import TranspositionTable
 UNKNOWN = -INFINITE - 1  # not a score
 NOT_IN_TABLE = 1 << 20  # what an endgame probe returns for a position that it does not hold
 POLL_INTERVAL = 128  # nodes between looks at the clock
+SLOW_POLL_INTERVAL = 4  # where each runs Python
 _FIRST_DEPTH_NODES = 20_000  # depth 1 may overrun its limit, unless quiescence explodes
 
 PLY = 100  # reductions are summed in hundredths
@@ -50,7 +51,8 @@ class Searcher(Agent):
             return False
         self.nodes += 1
         if self.nodes >= self.next_poll:
-            self.next_poll = min(self.nodes + POLL_INTERVAL, self.node_limit)
+            interval = SLOW_POLL_INTERVAL if self.evaluator.calls_python else POLL_INTERVAL
+            self.next_poll = min(self.nodes + interval, self.node_limit)
             needs_a_move = self.root_depth == 1 and self.nodes < _FIRST_DEPTH_NODES
             self.stopped = self.stop.is_raised() if needs_a_move else self.must_stop()
         return self.stopped == 0

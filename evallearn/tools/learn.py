@@ -26,8 +26,10 @@ from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.models.opening import open_model, shipped_model_file
 from evallearn.models.piece_values import piece_values
+from evallearn.native.random import Random
+from evallearn.native.threads import StopFlag
 from evallearn.outputs.folder import folder_to_resume
-from evallearn.players import SearchPlayer
+from evallearn.players import Player, PlayerLike, SearchPlayer, as_player
 from evallearn.progress import progress_bar
 from evallearn.run_folder import RunFolder
 from evallearn.search.limit import Limit
@@ -54,7 +56,7 @@ class LearnResult:
         games: How many they played.
         positions: How many those hold.
         piece_values: What the model thinks each piece is worth.
-        verdict: A match at equal time against `material`, or against the model it began from.
+        verdict: A match at equal time against the opponent.
         against_default: A quick match against the shipped model; None if the game has none.
     """
 
@@ -67,11 +69,17 @@ class LearnResult:
     verdict: MatchResult
     against_default: MatchResult | None = None
 
+    @property
+    def opponent(self) -> str:
+        """The name of the player that the verdict was played against."""
+        return self.verdict.players[1]
+
     def to_json(self) -> dict[str, Any]:
         """The figures that `learn --json` prints."""
         fields = {name: value for name, value in vars(self).items() if name != "path"}
         return fields | {
             "model": str(self.path),
+            "opponent": self.opponent,
             "verdict": self.verdict.to_json(),
             "against_default": self.against_default and self.against_default.to_json(),
         }
@@ -97,6 +105,7 @@ def learn(
     ridge: float | None = None,
     recipe: Recipe | None = None,
     memory: str | float | None = None,
+    opponent: PlayerLike | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -107,8 +116,9 @@ def learn(
     """Learn a model by self-play into the run folder `out`, from zero weights or from `start`.
 
     It runs for `minutes` (2 by default, compiling aside), or for so many `generations`, which one
-    seed repeats exactly. It ends with a match at equal time against `material`, or against
-    `start`, and a quick one against the shipped model. It writes `report.html`.
+    seed repeats exactly. It ends with a match at equal time against `opponent`: by default
+    `start`, or `material`, or `mcts` in a game that has no material. A quick match against the
+    shipped model follows, and it writes `report.html`.
 
     Given neither `features` nor `start`, it learns the set "default", whose large tables join once
     there are a million rows. `memory` is for the whole process: by default 2GB, or less in a
@@ -127,7 +137,7 @@ def learn(
     resumed = folder_to_resume(Path(out), "run")
     earlier = Run(resumed) if resume and RunFolder(resumed).exists() else None
     model, grows = _first_model(game, features, base, earlier)
-    baseline = SearchPlayer(base or Model.material(game), name="the start" if base else "material")
+    baseline = _opponent(game, opponent, base)
     begun = Recipe() if earlier is None else stored_recipe(earlier)
     recipe = recipe or begun
     ridge = next((x for x in (ridge, recipe.ridge, begun.ridge) if x is not None), None)
@@ -180,6 +190,16 @@ def learn(
         model, folder.model_file, piece_values=values, verdict=verdict,
         against_default=against_default, **counts,
     )  # fmt: skip
+
+
+def _opponent(game: Game, named: PlayerLike | None, base: Model | None) -> Player:
+    """It is seated once now, so that a bad one is refused before the run."""
+    if named is None and base is not None:
+        return SearchPlayer(base, name="the start")
+    usual = "material" if Model.material(game).features else "mcts"
+    player = as_player(game, usual if named is None else named)
+    player.seat(game, player.limit or VERDICT_LIMIT, StopFlag(), Random()).close()
+    return player
 
 
 def _first_model(

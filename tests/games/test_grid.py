@@ -195,7 +195,7 @@ def test_learning_begins_at_one_ply_and_plays_from_the_start_too(tmp_path, monke
     run = Run(tmp_path)
     assert [each["nodes"] for each in run.history] == [1, 1]
     assert {game.explored[0] for game in run.games(1)} == {False, True}
-    given = plan(Recipe(nodes=80, exploration=0), get_game("othello"), 0)
+    given = plan(Recipe(nodes=80, exploration=0), run.model(), 0)
     assert (given.limit.nodes, given.exploration) == (80, 0)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evallearn import ExperimentResult, InputError, Recipe, Run, experiment, get_game, learn
+from evallearn import ExperimentResult, InputError, Model, Recipe, Run, experiment, learn
 from evallearn.learning.recipe import plan
 from tests.conftest import ROOT
 
@@ -55,13 +55,13 @@ def test_a_run_follows_its_recipe_and_keeps_it_when_resumed(cli, tmp_path, no_re
 
 
 def test_the_games_grow_first_and_then_the_search():
-    plans = [plan(Recipe(), get_game("chess"), number) for number in (0, 55, 70, 90)]
+    plans = [plan(Recipe(), Model.material("chess"), number) for number in (0, 55, 70, 90)]
     assert [each.games for each in plans] == pytest.approx([30, 1240, 35_200, 100_000], rel=0.01)
     assert [each.limit.nodes for each in plans] == pytest.approx([80, 238, 238, 670], rel=0.01)
 
 
 def test_lambda_falls_further_as_the_search_grows_unless_it_is_1():
-    chess = get_game("chess")
+    chess = Model.material("chess")
     assert plan(Recipe(), chess, 45).td_lambda == pytest.approx(0.88, abs=0.001)
     assert plan(Recipe(), chess, 88).td_lambda == pytest.approx(0.75, abs=0.02)
     assert plan(Recipe(td_lambda=1), chess, 100).td_lambda == 1

@@ -24,7 +24,7 @@ from evallearn.games.chess.moves import (
 )
 from evallearn.games.chess.rules import outcome, pass_turn, play
 from evallearn.games.chess.sampling import sample_move
-from evallearn.games.game import Game
+from evallearn.games.game import Game, Position
 from evallearn.games.vetting import register_game
 from evallearn.native.bits import squares
 
@@ -38,6 +38,7 @@ class Chess(Game):
     start = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
     side_names = ("White", "Black")
     grid = tuple(SQUARE_NAMES[start : start + 8] for start in range(56, -1, -8))
+    players = (True, False)  # python-chess's colours
     full_phase = FULL_PHASE
     opening_plies = 8
     first_scratch_field = "attacked_by_kind"
@@ -152,6 +153,11 @@ class Chess(Game):
             + SQUARE_NAMES[move_target(move)]
             + (PIECE_LETTERS[promotion] if promotion else "")
         )
+
+    def state_of(self, board: Any) -> Any:
+        from evallearn.games.chess.conversion import to_python_chess
+
+        return to_python_chess(Position(self, board), history=False)
 
     def draw(self, board: ChessBoard) -> str:
         placement = re.sub("[1-8]", lambda run: "." * int(run[0]), self.write(board).split()[0])

@@ -7,6 +7,7 @@ import numpy as np
 from evallearn.datasets import GameBatch
 from evallearn.datasets.replay import replay
 from evallearn.features import Feature
+from evallearn.features.grid_patterns import PatternTable
 from evallearn.features.matrix import extract_rows
 from evallearn.games import Board
 from evallearn.models import Model
@@ -51,7 +52,7 @@ def _marks(
             for side in range(2)
         )
         return [{cell for bits in each for cell in squares(bits)} for each in found]
-    if feature.pattern is None:
+    if not isinstance(feature.pattern, PatternTable):
         return [set(map(model.game.cell_names.index, term.cells)), set()]
     sizes = np.abs(model.weights_of(feature.name)).sum(axis=1)
     cells = set(feature.pattern.heaviest_placement(board, sizes))  # type: ignore[arg-type]

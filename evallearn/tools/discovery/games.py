@@ -69,7 +69,7 @@ def play_round(
     has_enough: Callable[[int, int], bool],
 ) -> list[GameBatch]:
     """Self-play into a folder, until `has_enough` is content with the games and the positions."""
-    like_learn = plan(Recipe(), model.game, 0)
+    like_learn = plan(Recipe(), model, 0)
     conditions = self_play_conditions(model.game, like_learn.exploration)
     limit = Limit(nodes=planned_nodes(number))
     job = SelfPlayJob(

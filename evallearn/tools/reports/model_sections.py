@@ -13,18 +13,22 @@ from evallearn.tools.reports.survey import calibration, piece_value_errors, some
 from evallearn.tools.reports.weights import feature_views
 
 _FEW, _ENOUGH = 8, 40  # positions: to find each kind of piece, and to measure its value
+_LEAST_SPREAD = 0.5  # points: a feature that moves the score less is folded away
 
 
 def model_sections(sample: Sample, is_own_play: bool) -> dict[str, Any]:
     """The values that model.html takes. `is_own_play` says that the games were played just now."""
     model = sample.model
     shares = feature_shares(sample) if len(sample) else []
+    idle = [each.feature for each in shares[1:] if each.deviation < _LEAST_SPREAD]
+    shares = [each for each in shares if each.feature not in idle]
     ranked = [each.feature for each in shares] or model.features
     origin = f", which it played against itself at {OWN_GAMES_LIMIT}" if is_own_play else ""
     return {
         "model": model,
         "sampled": f"{len(sample):,} quiet positions of {len(sample.games):,} games{origin}",
         "shares": shares,
+        "idle": idle,
         "worth": worth_maps(sample) if len(sample) else [],
         "misses": worst_misses(sample),
         "views": feature_views(

@@ -51,6 +51,8 @@ def survey(source: Source, jobs: int, positions: int = _SURVEYED_POSITIONS) -> S
         "mean length": f"{len(games.moves) / max(len(games), 1):.0f} plies",
         "positions fit to learn from": f"{health.rows / max(games.positions, 1):.0%}",
     }
+    if len(results := games.results[np.isfinite(games.results)]):
+        figures[f"first player's share ({source.game.side_names[0]})"] = f"{results.mean():.0%}"
     summary = health.summary()
     for name, key, style in (
         ("draws", "draw_share", ".0%"),

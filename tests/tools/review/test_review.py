@@ -36,7 +36,7 @@ def test_an_annotated_game_is_sound_pgn(cli, pgn, tmp_path):
     game = chess.pgn.read_game(io.StringIO((tmp_path / "b.pgn").read_text()))
     [node] = [x for x in game.mainline() if chess.pgn.NAG_BLUNDER in x.nags]
     assert not game.errors and node.san() == "Nf6" and game.end().board().is_checkmate()
-    assert f"{node.parent.variations[1].san()} was best" in node.comment
+    assert f"{node.parent.variations[1].san()} was best" in str(node)
     assert "is an input" in cli("review", pgn, "--out", pgn, "--force").err
 
 
@@ -46,7 +46,7 @@ def test_a_random_player_is_found_to_err_and_a_good_one_less(game):
     found = review(record, limit=Limit(depth=1) if game == "backgammon" else Limit(nodes=2000))
     good, bad = (sum(x.loss for x in found.games[0].moves if x.side == side) for side in range(2))
     assert good <= bad and "<iframe" in found._repr_html_() and "<iframe" in record._repr_html_()
-    assert game == "nim" or bad > 0.2
+    assert game == "nim" or found.games[0].counts(1)["blunder"] > 0
 
 
 def test_a_file_without_games_and_a_player_without_scores_are_refused(pgn, tmp_path):

@@ -1,0 +1,1 @@
+"""Games whose rules run as Python: classes with AIMA's methods, and OpenSpiel's games."""

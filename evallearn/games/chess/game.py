@@ -24,7 +24,7 @@ from evallearn.games.chess.moves import (
 )
 from evallearn.games.chess.rules import outcome, pass_turn, play
 from evallearn.games.chess.sampling import sample_move
-from evallearn.games.game import Game
+from evallearn.games.game import Game, Position
 from evallearn.games.vetting import register_game
 from evallearn.native.bits import squares
 
@@ -38,6 +38,7 @@ class Chess(Game):
     start = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
     side_names = ("White", "Black")
     grid = tuple(SQUARE_NAMES[start : start + 8] for start in range(56, -1, -8))
+    players = (True, False)  # python-chess's colours
     full_phase = FULL_PHASE
     opening_plies = 8
     first_scratch_field = "attacked_by_kind"
@@ -107,6 +108,7 @@ class Chess(Game):
     cell_names = SQUARE_NAMES
     cell_states = tuple(f".{PIECE_LETTERS.upper()}{PIECE_LETTERS}")
     cell_state = staticmethod(square_state)
+    picture_type = "evallearn.games.chess.picture:ChessPicture"
     notation_type = "evallearn.games.chess.notation:Pgn"
     book_type = "evallearn.games.chess.polyglot:PolyglotBook"
     tablebase_type = "evallearn.games.chess.syzygy:Syzygy"
@@ -152,20 +154,15 @@ class Chess(Game):
             + (PIECE_LETTERS[promotion] if promotion else "")
         )
 
+    def state_of(self, board: Any) -> Any:
+        from evallearn.games.chess.conversion import to_python_chess
+
+        return to_python_chess(Position(self, board), history=False)
+
     def draw(self, board: ChessBoard) -> str:
         placement = re.sub("[1-8]", lambda run: "." * int(run[0]), self.write(board).split()[0])
         ranks = [f"{8 - row}  {' '.join(rank)}" for row, rank in enumerate(placement.split("/"))]
         return "\n".join([*ranks, "   a b c d e f g h"])
-
-    def draw_html(self, board: ChessBoard) -> str:
-        import chess.svg
-
-        return chess.svg.board(chess.Board(self.write(board)), size=320)
-
-    def draw_cells(self, board: ChessBoard) -> str:
-        import chess.svg
-
-        return chess.svg.board(chess.Board(self.write(board)), size=320, coordinates=False)
 
     def mirror(self, board: ChessBoard) -> str:
         placement, side, castling, passing, *counters = self.write(board).split()

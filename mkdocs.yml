@@ -77,6 +77,8 @@ nav:
       - Testing features: workbench.md
       - Discovering features: discovery.md
       - Reports: reports.md
+      - Reviewing and playing: board.md
+      - Any game: any-game.md
       - Plain Python: plain-python.md
       - Games with dice: chance.md
       - UCI engines: engines.md

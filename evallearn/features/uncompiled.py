@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import inspect
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Real
@@ -97,7 +98,7 @@ class Uncompiled:
     def _numbers(self, position: Position, *side: int) -> list[float]:
         found = self._called(position, *side)
         numbers = np.ravel(found).tolist() if self.axes else [found]
-        are_sound = all(isinstance(x, Real | np.bool_) and abs(x) <= MAX_VALUE for x in numbers)
+        are_sound = all(isinstance(x, Real | np.bool_) and abs(float(x)) <= MAX_VALUE for x in numbers)
         if not are_sound or len(numbers) != (self.axes or (1,))[0]:
             wanted = f"{self.axes[0]:,} numbers" if self.axes else "a number"
             raise self._fault(
@@ -142,7 +143,7 @@ class Uncompiled:
         values = self.values(Position(self.game, board))
         if 0 < limit < sum(map(abs, values)) / 2:
             raise InputError(str(self._fault(REASONS[OVERFLOW])))
-        (ctypes.c_double * len(values)).from_address(values_address)[:] = values  # type: ignore[call-overload]
+        ctypes.memmove(values_address, array("d", values).tobytes(), 8 * len(values))
         return 0
 
     def bind(self) -> Kernel[int]:

@@ -153,7 +153,8 @@ class Game:
     def picture(self) -> Picture | None:
         """How its board is drawn and clicked, if it has a `picture_type`."""
         kind: Any = self.picture_type
-        return kind and (pkgutil.resolve_name(kind) if isinstance(kind, str) else kind)(self)
+        kind = pkgutil.resolve_name(kind) if isinstance(kind, str) else kind
+        return None if kind is None else kind(self)
 
     def mirror(self, board: Any) -> str | None:
         """The same position with the players' roles swapped, if the game has such a thing."""

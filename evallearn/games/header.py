@@ -23,12 +23,12 @@ def fill_in_header(game: Game) -> None:
 
 
 def _keeps_a_key(game: Game) -> bool:
-    start = game.position()
-    board, moves = game.board_type.in_row(start.board.to_row()[None].copy(), 0), MoveList()
+    board, moves, where = game.board_type(), MoveList(), lambda: game.start
+    game.read(game.start, board)
     if board.key == 0:
-        run_plainly(game._rule("generate"), board.read_only(), moves, where=start.__str__)
+        run_plainly(game._rule("generate"), board.read_only(), moves, where=where)
     if moves.count > 0:
-        run_plainly(game._rule("play"), board, move_code(moves.moves[0]), where=start.__str__)
+        run_plainly(game._rule("play"), board, move_code(moves.moves[0]), where=where)
     return board.key != 0
 
 

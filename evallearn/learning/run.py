@@ -68,7 +68,9 @@ class Run:
                 _require_numbers(name, played, _VERDICT_COUNTS, _ENDS)
                 if not isinstance(played.get("sentence"), str) or "limit" not in played:
                     raise TypeError(f"{name} lacks its sentence or its limit")
-                Limit(**played["limit"])
+                played.setdefault("limits", [played["limit"]])
+                for limit in played["limits"]:
+                    Limit(**limit)
 
     def model(self, generation: int | None = None) -> Model:
         """Read the latest model, or the one fitted after a generation. The first is 0."""

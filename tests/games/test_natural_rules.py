@@ -3,9 +3,11 @@
 import pytest
 
 from evallearn import Model, check_game, get_game, learn, list_features, load_plugin
+from tests.conftest import ROOT
 from tests.plugin_support import forgetful  # noqa: F401
-from tests.support import INPUTS, random_game
+from tests.support import random_game
 
+INPUTS = ROOT / "tests/inputs"
 KALAH = (INPUTS / "games/kalah.py").read_text()
 
 

@@ -168,13 +168,13 @@ OURS = [
 
 @pytest.mark.parametrize("name", OURS)
 def test_every_openspiel_game_plays_stores_and_replays_with_its_own_results(name, tmp_path):
-    self_play(f"openspiel:{name}", 1, tmp_path, player="random")
+    self_play(f"openspiel:{name}", 1, tmp_path, player="random", max_plies=2048)
     [record], theirs = Dataset(tmp_path), pyspiel.load_game(name)
     position = get_game(f"openspiel:{name}").position(record.start).play_all(record.moves)
     history = map(int, str(position).split()[1:])
     state = functools.reduce(lambda x, action: x.child(action), history, theirs.new_initial_state())
     assert from_openspiel(state).key == position.key
-    assert state.is_terminal() or "ply" in record.ending
+    assert state.is_terminal()
     assert record.result == pytest.approx(0.5 + state.returns()[0] / theirs.max_utility() / 2)
 
 

@@ -28,7 +28,7 @@ class AimaGame(UncompiledGame):
         kind = rules if inspect.isclass(rules) else type(rules)
         self._file, self.module = place_of(kind).rpartition(", line")[0], kind.__module__
         self._rules = rules = self._asked(kind) if inspect.isclass(rules) else rules
-        self._is_over = getattr(rules, "terminal_test", None) or getattr(rules, "is_terminal", None)
+        self._is_over: Any = getattr(rules, "terminal_test", getattr(rules, "is_terminal", None))
         missing = [x for x in ("initial", "actions", "result", "utility") if not hasattr(rules, x)]
         if missing or self._is_over is None:
             raise self._fault(f"must define {', '.join(missing or ['terminal_test'])}")
@@ -62,7 +62,8 @@ class AimaGame(UncompiledGame):
             raise blame(error, self._file, context) from None
 
     def _random_states(self) -> list[Any]:
-        generator, line, seen = random.Random(0), [self._initial], []
+        generator, line = random.Random(0), [self._initial]
+        seen: list[Any] = []
         if not self.moves_in(self._initial):
             raise self._fault("has no move in its initial state")
         while len(seen) < _SAMPLED_STATES:

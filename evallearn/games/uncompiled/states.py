@@ -89,7 +89,7 @@ def _numbering(seen: Iterable[Any]) -> tuple[tuple[str, ...], Callable[[Any], in
 
 
 def _scalar(name: str, seen: Sequence[Any]) -> Reader:
-    if all(isinstance(x, Integral) and x >= 0 for x in seen) and max(seen) > _LARGEST_COUNT:
+    if all(isinstance(x, Integral) and int(x) >= 0 for x in seen) and max(seen) > _LARGEST_COUNT:
         bits = range(int(max(seen)).bit_length())
         parts = [Part(f"{name} bit {bit}") for bit in bits]
         return Reader(parts, lambda value: [int(value) >> bit & 1 for bit in bits])

@@ -31,10 +31,11 @@ def _verdict(found: dict[str, Any]) -> dict[str, str]:
         elo = f"at least {low:+z.0f} Elo"
     games = f"{found['wins']:,} won, {found['draws']:,} drawn and {found['losses']:,} lost"
     manner = " in quick games" if found.get("quick") else ""
+    limits = " against ".join(dict.fromkeys(str(Limit(**each)) for each in found["limits"]))
     return {
         "sentence": found["sentence"][:1].upper() + found["sentence"][1:],
         "elo": elo,
-        "detail": f"{interval_text(low, high)}. {games}{manner}, at {Limit(**found['limit'])}.",
+        "detail": f"{interval_text(low, high)}. {games}{manner}, at {limits}.",
     }
 
 

@@ -121,6 +121,23 @@ class FeatureRows:
         values = (self.values * factors).astype(np.float32)
         return replace(self, values=values, phases=shares.astype(np.float32))
 
+    def folded(self, pairs: Floats, frozen: NDArray[np.bool_]) -> "FeatureRows":
+        """Rows with one term in place of all the `frozen` entries'.
+
+        They give the same scores while those entries keep these weights, or a multiple of them.
+        """
+        sizes = np.where(frozen & (pairs.prod(axis=1) > 0), np.abs(pairs).min(axis=1), 0)
+        if not sizes.any():
+            return self
+        entry, is_kept = int(sizes.argmax()), ~frozen[self.indices]
+        amounts = self.unscaled_scores(pairs * frozen[:, None]) / blend(self.phases, *pairs[entry])
+        starts = np.concatenate([[0], np.cumsum(is_kept)])[self.starts]
+        return replace(
+            self, starts=starts + np.arange(len(starts)),
+            indices=np.insert(self.indices[is_kept], starts[:-1], entry),
+            values=np.insert(self.values[is_kept], starts[:-1], amounts),
+        )  # fmt: skip
+
     def entries(self) -> Any:
         """A SciPy matrix with a column for each entry. It has none of the terms that scale."""
         from scipy.sparse import csr_array

@@ -98,7 +98,9 @@ class Uncompiled:
     def _numbers(self, position: Position, *side: int) -> list[float]:
         found = self._called(position, *side)
         numbers = np.ravel(found).tolist() if self.axes else [found]
-        are_sound = all(isinstance(x, Real | np.bool_) and abs(float(x)) <= MAX_VALUE for x in numbers)
+        are_sound = all(
+            isinstance(x, Real | np.bool_) and abs(float(x)) <= MAX_VALUE for x in numbers
+        )
         if not are_sound or len(numbers) != (self.axes or (1,))[0]:
             wanted = f"{self.axes[0]:,} numbers" if self.axes else "a number"
             raise self._fault(

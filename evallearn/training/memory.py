@@ -1,11 +1,13 @@
 """Sharing out the memory that a fit may use."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from evallearn.errors import InputError
+from evallearn.features import Feature
 
 _DEFAULT, _CONTAINER_SHARE = 2e9, 0.8
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -13,6 +15,7 @@ _LEAST = 600_000_000
 _RESERVED = 450_000_000  # for Python, its libraries and the count of distinct positions
 _PER_THREAD = 60_000_000  # of extraction: boards, buffers and blocks that wait their turn
 _GAME_SHARE, _ROW_SHARE, _SOLVER_SHARE, _THREAD_SHARE = 0.04, 0.36, 0.2, 0.25
+_PAIR_ROW_COST = 6
 _SIZE = re.compile(r"(\d+\.?\d*|\.\d+) *([kmgt]?)(i?)b?", re.IGNORECASE)
 
 
@@ -35,6 +38,11 @@ class Memory:
         spare = size - _RESERVED
         threads = int(min(jobs, max(_THREAD_SHARE * spare / _PER_THREAD, 1)))
         return Memory(_GAME_SHARE * spare, _ROW_SHARE * spare, _SOLVER_SHARE * spare, threads)
+
+
+def affordable_positions(features: Sequence[Feature], most: int) -> int:
+    """How many positions' rows take the memory that `most` would without any pair table."""
+    return most // _PAIR_ROW_COST if any(each.pair for each in features) else most
 
 
 def release_freed_memory() -> None:

@@ -22,8 +22,9 @@ from evallearn import (
     weight_errors,
     write_report,
 )
+from evallearn.features.matrix import extract_rows
 from evallearn.models.piece_values import piece_values
-from tests.training.planted import store
+from tests.training.planted import planted_model, store
 
 pytestmark = pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
 
@@ -139,3 +140,14 @@ def test_a_dataset_gives_its_positions(played):
     assert texts[len(first.moves)] == str(data.game.position(first.start).play_all(first.moves))
     assert (results[numbers == 0] == first.result).all() and len(texts) == data.summary().positions
     assert 0 < len(data.positions().texts) < len(texts)
+
+
+def test_folded_rows_score_as_before_while_the_frozen_weights_only_scale(positions):
+    model = planted_model("chess", "material,piece_square,drawish,tempo", 0, 30)
+    rows = extract_rows(model.game, model.features, model.game.read_many(positions("chess")[:200]))
+    frozen = np.arange(len(model.weights)) < 389
+    folded, weights = rows.folded(model.weights, frozen), model.weights.copy()
+    weights[frozen] *= 0.7
+    weights[-1] = 99
+    assert len(folded.indices) <= 2 * len(rows) < len(rows.indices) / 4
+    np.testing.assert_allclose(folded.scores(weights), rows.scores(weights), rtol=1e-4, atol=1e-3)

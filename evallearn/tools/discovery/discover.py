@@ -94,7 +94,7 @@ def discover(
         "game": game.name, "base": start.fingerprint, "label": label, "seed": seed,
         "data": source and Path(source.path).name, "data_digest": source and source_digest(source),
     }  # fmt: skip
-    out, sets, window = Path(out), proposer.sets.sets, Window(source)
+    out, sets, window = Path(out), proposer.sets.sets, Window(source, start)
     note_input(*filter(None, (source_file(each.function) for each in start.features)))
     home = DiscoveryFolder(out, out, game, sets, settings)
     if force:

@@ -19,6 +19,7 @@ from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
 from evallearn.selfplay.series import play_series, sound_shards
 from evallearn.tools.reports.sample import first_games
 from evallearn.tools.reports.survey import latest_batches
+from evallearn.training.memory import affordable_positions
 
 MOST_POSITIONS = 2_400_000  # of the latest self-play; and as many again of given games
 
@@ -41,8 +42,9 @@ def planned_nodes(number: int) -> int:
 class Window:
     """The given games, and the latest of those played."""
 
-    def __init__(self, data: Source | None) -> None:
-        self._given = [] if data is None else [first_games(latest_batches(data), MOST_POSITIONS)]
+    def __init__(self, data: Source | None, base: Model) -> None:
+        self._most = affordable_positions(base.features, MOST_POSITIONS)
+        self._given = [] if data is None else [first_games(latest_batches(data), self._most)]
         if data is not None and not len(self._given[0]):
             raise InputError(f"{data.path} holds no games and no positions")
         self._played: deque[GameBatch] = deque()
@@ -54,7 +56,7 @@ class Window:
     def add(self, batches: Iterable[GameBatch]) -> None:
         listed = list(batches)
         self._played += GameBatch.concatenate(listed).split(_FIRST_POSITIONS) if listed else []
-        while sum(each.positions for each in self._played) > MOST_POSITIONS:
+        while sum(each.positions for each in self._played) > self._most:
             self._played.popleft()
 
     def add_stored(self, folder: Path) -> None:
@@ -81,6 +83,7 @@ def play_round(
         short_openings=like_learn.short_openings,
     )
     batches, games, positions = [], 0, 0
+    most = affordable_positions(model.features, MOST_POSITIONS)
     with (
         output_folder(folder, "dataset", job.settings(), Execution(resume=True)),
         closing(play_series(job, _ENDLESS, job.task_size, folder, execution)) as series,
@@ -88,6 +91,6 @@ def play_round(
         for batch in series:
             batches.append(batch)
             games, positions = games + len(batch), positions + batch.positions
-            if positions >= MOST_POSITIONS or has_enough(games, positions):
+            if positions >= most or has_enough(games, positions):
                 break
     return batches

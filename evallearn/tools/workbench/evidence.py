@@ -2,15 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evallearn.datasets import Dataset, GameBatch
 from evallearn.errors import InputError, require_range
 from evallearn.execution import Execution
+from evallearn.features import Feature
 from evallearn.formats.sources import open_source
 from evallearn.models import Model
 from evallearn.models.calibration import scaled
@@ -29,6 +30,7 @@ from evallearn.training.health import Health
 from evallearn.training.labelled_rows import RowMaker
 from evallearn.training.labels import Labelling
 from evallearn.training.loading import make_blocks
+from evallearn.training.memory import affordable_positions
 from evallearn.training.solver.blocks import Block
 from evallearn.training.solver.fit import FitSettings, Parameters, errors_by_game
 
@@ -64,10 +66,12 @@ class RowSource:
                 raise InputError("give either data or a number of games to play, not both")
 
     def gather(
-        self, player: Model, described: Model, is_enough: Callable[["Evidence"], bool] | None = None
-    ) -> "Evidence":
+        self, player: Model, described: Model, frozen: Sequence[Feature] = (),
+        is_enough: Callable[["Evidence"], bool] | None = None,
+    ) -> "Evidence":  # fmt: skip
         """Rows of the features of `described`. Any self-play is by `player`.
 
+        The terms of the `frozen` features are folded into one, which saves memory and time.
         Self-play by the clock goes on for up to three times as long, until the rows are enough.
         """
         labelling = Labelling(self.label, _TD_LAMBDA, seed=self.execution.seed)
@@ -76,6 +80,15 @@ class RowSource:
         )
         is_timed = self.data is None and self.games is None
         evidence, health = Evidence([], [], 0, self.execution.threads), Health()
+        are_folded = [each in frozen and not each.scales for each in described.features]
+        folded = np.repeat(are_folded, [each.size for each in described.features])
+        most = affordable_positions(
+            [x for x in described.features if x not in frozen], _MOST_POSITIONS
+        )
+
+        def fold(block: Block) -> Block:
+            return replace(block, rows=block.rows.folded(described.weights, folded))
+
         for attempt in range(_MOST_ATTEMPTS if is_timed and is_enough else 1):
             batches = (
                 self._played(player, attempt)
@@ -83,8 +96,8 @@ class RowSource:
                 else self._stored(player, self.data)
             )
             with closing(batches):
-                games = first_games(batches, _MOST_POSITIONS)
-            parts = list(make_blocks(maker, [games], evidence.jobs, health))
+                games = first_games(batches, most)
+            parts = [list(map(fold, x)) for x in make_blocks(maker, [games], evidence.jobs, health)]
             fitted, held_out = ([x[side] for x in parts if len(x[side])] for side in range(2))
             evidence = Evidence(
                 evidence.fitted + fitted, evidence.held_out + held_out, evidence.games + len(games),
@@ -96,7 +109,7 @@ class RowSource:
                     "some and hold out others"
                 )
             health.require_sound_labels()
-            if evidence.rows >= _MOST_POSITIONS / 2 or not is_enough or is_enough(evidence):
+            if evidence.rows >= most / 2 or not is_enough or is_enough(evidence):
                 break
         return evidence
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from evallearn.datasets import GameBatch
 from evallearn.execution import Execution
-from evallearn.features.form import Floats
+from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.games import Position
 from evallearn.matches.stats import ELO_PER_SCORE
 from evallearn.models import Model
@@ -111,6 +111,9 @@ def _with_shared_weights(timed: Model, model: Model, control: Model) -> Model:
         control.weights_of(each.name) if each in shared else 0 * timed.weights_of(each.name)
         for each in timed.features
     ]
+    for each, part in zip(timed.features, parts, strict=True):
+        if each.pair and each not in shared:  # the search would skip a table of zeros
+            part[0] = 1 / WEIGHT_UNIT
     return Model(timed.game, timed.features, np.concatenate([timed.weights[:0], *parts]))
 
 

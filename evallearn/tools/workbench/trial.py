@@ -163,7 +163,10 @@ def try_features(
                 fitters[:] = [TrialFitter(evidence, start, widened, refit, ridge)]
             return fitters[0]
 
-        evidence = source.gather(start, widened, lambda x: not fitter_of(x).fit(new)[1].too_rare)
+        frozen = () if refit else start.features
+        evidence = source.gather(
+            start, widened, frozen, lambda x: not fitter_of(x).fit(new)[1].too_rare
+        )
         fitter = fitter_of(evidence)
         fits = [fitter.fit(each) for each in batches]
         gains = {name: x for _, fit in fits for name, x in fit.feature_gains.items()}

@@ -21,7 +21,7 @@ from evallearn.storage import PathLike, read_text, shipped_path
 OpeningSource = PathLike | Sequence[Opening | Position | str]
 
 BALANCE = 60  # the largest score, either way, of a balanced opening
-_QUICK_JUDGEMENT = Limit(nodes=2000)
+_QUICK_JUDGEMENT, _UNCOMPILED_JUDGEMENT = Limit(nodes=2000), Limit(nodes=1)
 _PATIENCE = 2000  # tries in a row that find nothing new, before the supply counts as used up
 
 
@@ -72,7 +72,8 @@ def _built_in(game: Game, count: int, generator: random.Random) -> list[Opening]
     generator.shuffle(lines)
     if lines:
         return [Opening(line) for line in lines[:count]]
-    generated = generate_openings(Model.material(game), _QUICK_JUDGEMENT, generator.getrandbits(63))
+    judgement = _QUICK_JUDGEMENT if game.is_compiled else _UNCOMPILED_JUDGEMENT
+    generated = generate_openings(Model.material(game), judgement, generator.getrandbits(63))
     return list(itertools.islice(generated, count)) or [Opening(game.start)]
 
 

@@ -64,7 +64,7 @@ def _fields(game: Game, boards: NDArray[np.uint8]) -> Iterator[Place]:
 
 
 def _part(game: Game, number: int, part: Part) -> Place:
-    first_bit = 8 * game.board_type.fields["cells"].offset + 32 * number
+    first_bit = 8 * game.board_type.fields["entries"].offset + 32 * number
     return Place(part.name, first_bit, 32, True, values=part.values, spot=part.spot)
 
 

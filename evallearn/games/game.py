@@ -88,7 +88,7 @@ class Game:
     _vetting_stride = 1  # plies from one checked position to the next
     _is_vetted = False
     is_compiled: ClassVar[bool] = True
-    parts: ClassVar[Sequence[Part]] = ()  # of an uncompiled game: what its boards' `cells` hold
+    parts: ClassVar[Sequence[Part]] = ()  # of an uncompiled game: what its boards hold of a state
     module = ""  # where its rules are, if not in its own class
     players: tuple[Any, ...] = (0, 1)  # as functions of its states know the sides
 

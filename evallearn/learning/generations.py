@@ -26,6 +26,7 @@ from evallearn.learning.recipe import (
 )
 from evallearn.learning.run import Run
 from evallearn.models import Model
+from evallearn.models.evaluator import calls_python
 from evallearn.models.model import as_stored
 from evallearn.native.random import combine
 from evallearn.outputs.contents import read_manifest
@@ -106,7 +107,8 @@ class Learner:
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self.fit_cpu_seconds = 0.0  # of the latest generation
         self._settings, self._execution = settings, execution
-        self._memory = Memory.of(memory, execution.threads)
+        threads = 1 if calls_python(model.game, model.features) else execution.threads
+        self._memory = Memory.of(memory, threads)
         self._fit = FitSettings(
             settings.method, 0, self._memory.threads, self._memory.solver, FIT_STEPS,
             exact_terms=EXACT_TERMS,

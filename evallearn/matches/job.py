@@ -12,7 +12,7 @@ from evallearn.matches.openings import MatchOpenings, OpeningMaker
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.players.player import limit_settings, most_cores
+from evallearn.players.player import cores_per_game, limit_settings
 from evallearn.search.limit import Limit
 from evallearn.search.scores import result_of_score
 from evallearn.selfplay.conditions import Conditions
@@ -44,7 +44,7 @@ class MatchJob:
 
     @property
     def cores(self) -> int:
-        return most_cores(self.players)
+        return cores_per_game(self.game, self.players)
 
     def open_runner(self, stop: StopFlag) -> MatchRunner:
         return MatchRunner(self, stop)

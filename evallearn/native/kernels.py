@@ -142,7 +142,7 @@ class Kernel(KernelSource[R]):
 
 
 class BoundKernel(Kernel[int]):
-    """A kernel whose last argument is fixed, for compiled callers. Making one needs no Numba."""
+    """A kernel whose last argument is fixed. Making one needs no Numba."""
 
     def __init__(self, kernel: Kernel[int], last: Struct) -> None:
         super().__init__(kernel.function)
@@ -153,6 +153,9 @@ class BoundKernel(Kernel[int]):
 
         others, last = len(self.parameters) - 1, memory_address(self._last)
         return machine.load(machine.forwarding_code(self._kernel.address, others, last))
+
+    def __call__(self, *arguments: Any) -> int:
+        return self._kernel(*arguments, self._last)
 
 
 class KernelSum(Kernel[int]):

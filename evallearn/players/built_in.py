@@ -13,7 +13,7 @@ from evallearn.models.calibration import calibrated
 from evallearn.models.evaluator import calls_python
 from evallearn.models.opening import open_model
 from evallearn.native.random import Random
-from evallearn.native.threads import MAX_JOBS, StopFlag
+from evallearn.native.threads import StopFlag
 from evallearn.players.player import Choice, CompiledSeat, Player, Seat
 from evallearn.search.deepening import new_searcher, set_margins, table_bytes_for
 from evallearn.search.expectiminimax import new_dice_searcher
@@ -87,7 +87,11 @@ class SearchPlayer(Player):
 
     @property
     def cores(self) -> int:
-        return MAX_JOBS if calls_python(self.model.game, self.model.features) else self.threads
+        return self.threads
+
+    @property
+    def calls_python(self) -> bool:
+        return calls_python(self.model.game, self.model.features)
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> CompiledSeat:
         model, calibration = calibrated(open_model(self.model, game), self.exact)

@@ -10,7 +10,7 @@ from evallearn.errors import InputError
 from evallearn.games import Game, Position
 from evallearn.native.clock import WALL
 from evallearn.native.random import Random
-from evallearn.native.threads import StopFlag
+from evallearn.native.threads import MAX_JOBS, StopFlag
 from evallearn.search.agent import STACK_ROOM, Agent, choose_move, forget_games, set_limit
 from evallearn.search.limit import Limit
 
@@ -89,6 +89,11 @@ class Player:
     limit: Limit | None = None
 
     @property
+    def calls_python(self) -> bool:
+        """Whether its compiled search calls back into Python at each node."""
+        return False
+
+    @property
     def cores(self) -> int:
         """How many it keeps busy while it thinks."""
         return 1
@@ -109,6 +114,12 @@ class Player:
 def most_cores(players: Iterable[Player]) -> int:
     """The cores that a game among these needs: they think in turn."""
     return max(each.cores for each in players)
+
+
+def cores_per_game(game: Game, players: tuple[Player, ...]) -> int:
+    """A game that runs Python counts as needing all, since threads would wait for each other."""
+    is_slow = not game.is_compiled or any(each.calls_python for each in players)
+    return MAX_JOBS if is_slow else most_cores(players)
 
 
 def limit_settings(players: Iterable[Player], limit: Limit) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from evallearn.games import Game
 from evallearn.native.random import combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
-from evallearn.players.player import limit_settings
+from evallearn.players.player import cores_per_game, limit_settings
 from evallearn.search.limit import Limit
 from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.runner import GameRunner, Opening
@@ -42,7 +42,7 @@ class SelfPlayJob:
 
     @property
     def cores(self) -> int:
-        return self.player.cores
+        return cores_per_game(self.game, (self.player,))
 
     def open_runner(self, stop: StopFlag) -> GameRunner:
         return GameRunner(self.game, (self.player,), self.limit, stop)

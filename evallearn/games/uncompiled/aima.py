@@ -1,17 +1,21 @@
 """An ordinary class with the methods of a game in AIMA (Russell and Norvig), as a `Game`."""
 
 import functools
+import hashlib
 import inspect
 import random
 import re
 import zlib
-from array import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from evallearn.games.blame import UserCodeError, blame, place_of
 from evallearn.games.registry import BUILT_IN_GAMES
-from evallearn.games.uncompiled.game import LONGEST_LINE, MOST_PARTS, OVER, Summary, UncompiledGame
+from evallearn.games.uncompiled.bridge import OVER
+from evallearn.games.uncompiled.game import LONGEST_LINE, MOST_PARTS, UncompiledGame
 from evallearn.games.uncompiled.states import canonical, reader_for
 
 _SAMPLED_STATES, _SAMPLED_PLIES = 2000, 300
@@ -48,7 +52,9 @@ class AimaGame(UncompiledGame):
         self._reader = reader_for("", seen)
         is_plain = all(repr(x) == repr(canonical(x)) for x in seen)
         self._text_of: Callable[[Any], str] = repr if is_plain else lambda x: repr(canonical(x))
-        self.lay_out(self._reader.parts[:MOST_PARTS], LONGEST_LINE // 2)
+        numbers = np.arange(len(self._reader.parts))
+        targets = np.where(numbers < MOST_PARTS, numbers, -1)
+        self.lay_out(self._reader.parts[:MOST_PARTS], targets, targets >= 0, LONGEST_LINE // 2)
 
     def _fault(self, problem: str) -> UserCodeError:
         kind = type(self._rules)
@@ -108,20 +114,23 @@ class AimaGame(UncompiledGame):
     def state_after(self, state: Any, move: int) -> Any:
         return self._asked(self._rules.result, state, self._actions[move])
 
-    def summary(self, state: Any) -> Summary:
-        identity = self._text_of(state).encode()
+    def new_numbers(self) -> tuple[NDArray[np.float32], Any]:
+        numbers = np.zeros(len(self._reader.parts), np.float32)
+        return numbers, numbers
+
+    def summarise(self, state: Any, source: Any) -> tuple[int, int]:
         if self._asked(self._is_over, state):
-            return Summary(OVER, identity, b"")
+            return OVER, 0
         mover = self._asked(self._mover, state)
         if mover not in self.players:
             raise self._fault(f"needs two players, and to_move also gives {mover!r}")
         try:
-            cells = array("i", self._reader.read(state))[: len(self.parts)].tobytes()
+            source[:] = list(self._reader.read(state))
         except (TypeError, LookupError, AttributeError, ValueError):
-            cells = b""
-        if len(cells) != 4 * len(self.parts):
-            raise self._fault(f"has a state of another shape than all before it: {state!r:.300}")
-        return Summary(self.players.index(mover), identity, cells)
+            problem = f"has a state of another shape than all before it: {state!r:.300}"
+            raise self._fault(problem) from None
+        digest = hashlib.blake2b(self._text_of(state).encode(), digest_size=8).digest()
+        return self.players.index(mover), int.from_bytes(digest, signed=True)
 
     def utility_in(self, state: Any) -> int:
         first, second = (self._asked(self._rules.utility, state, each) for each in self.players)

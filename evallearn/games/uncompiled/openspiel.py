@@ -3,7 +3,7 @@
 import functools
 import math
 import random
-import threading
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,7 +14,8 @@ from evallearn.errors import InputError, unknown_name
 from evallearn.games.board import CHANCE, with_priority
 from evallearn.games.game import Part, Position
 from evallearn.games.registry import OPENSPIEL, get_game
-from evallearn.games.uncompiled.game import MOST_PARTS, OVER, Summary, UncompiledGame
+from evallearn.games.uncompiled.bridge import OVER
+from evallearn.games.uncompiled.game import MOST_PARTS, UncompiledGame
 
 _SIDES = {0: 0, 1: 1, -1: CHANCE, -4: OVER}  # by OpenSpiel's current player
 _WAYS = 720_720  # of all the rolls together: every number up to 16 divides it
@@ -68,40 +69,27 @@ def from_openspiel(state: Any) -> Position:
     return game.position(" ".join([game.start, *map(str, state.history())]))
 
 
-class _Observer(threading.local):
-    """The first player's observation tensor, in a buffer for each thread."""
-
-    def __init__(self, game: Any) -> None:
-        self._game, self._buffer = game, None
-        if game.get_type().provides_observation_tensor:
-            self._buffer = _library()._Observation(game, game.make_observer({}))
-            self.tensor = np.frombuffer(self._buffer, np.float32)
-        else:
-            self.tensor = np.zeros(0, np.float32)
-
-    def observe(self, state: Any) -> NDArray[np.float32]:
-        if self._buffer is not None:
-            self._buffer.set_from(state, 0)
-        return self.tensor
-
-
 class OpenSpielGame(UncompiledGame):
     """A move's code is its action."""
 
     module = "pyspiel"
 
     def __init__(self, game: Any) -> None:
-        self._game, self._observer = game, _Observer(game)
+        self._game = game
         half_range = (game.max_utility() - game.min_utility()) / 2
         self._middle = game.min_utility() + half_range
         most = min(math.ceil(half_range), 1000)
         self._unit = half_range / most
         has_dice = game.get_type().chance_mode.name != "DETERMINISTIC"
         vars(self).update(name=name_of(game), max_utility=most, has_dice=has_dice)
-        seen = np.array([self._observer.observe(x).copy() for x in self._random_states()])
-        shape = game.observation_tensor_shape() if seen.size else [0]
-        self._layout = _Layout(seen, shape)
-        self.lay_out(self._layout.parts, game.max_history_length() + game.max_game_length())
+        numbers, observation = self.new_numbers()
+        seen = np.zeros((_SAMPLED_STATES, len(numbers)), np.float32)
+        for row, state in zip(seen, self._random_states(), strict=True):
+            self.summarise(state, observation)
+            row[:] = numbers
+        shape = game.observation_tensor_shape() if observation else [0]
+        longest = game.max_history_length() + game.max_game_length()
+        self.lay_out(*_parts_of(seen, shape), longest)
 
     def _random_states(self) -> Iterator[Any]:
         generator, state = random.Random(0), self.initial_state()
@@ -128,15 +116,20 @@ class OpenSpielGame(UncompiledGame):
     def state_after(self, state: Any, move: int) -> Any:
         return state.child(move)
 
-    def summary(self, state: Any) -> Summary:
+    def new_numbers(self) -> tuple[NDArray[np.float32], Any]:
+        """They are the first player's observation tensor."""
+        if not self._game.get_type().provides_observation_tensor:
+            return np.zeros(0, np.float32), None
+        observation = _library()._Observation(self._game, self._game.make_observer({}))
+        return np.frombuffer(observation, np.float32), observation
+
+    def summarise(self, state: Any, source: Any) -> tuple[int, int]:
         side = _SIDES[state.current_player()]
-        if side == OVER:
-            return Summary(side, b"%a" % state.history(), b"")
-        tensor = self._observer.observe(state)
+        if side == OVER or source is None:
+            return side, zlib.crc32(str(state).encode()) if side != OVER else 0
+        source.set_from(state, 0)
         # An observation may leave things out, such as the men in hand, which the ply stands for.
-        identity = tensor.tobytes() or str(state).encode()
-        identity += b"%d %d" % (side, state.move_number())
-        return Summary(side, identity, self._layout.cells(tensor))
+        return side, state.move_number()
 
     def utility_in(self, state: Any) -> int:
         won = (state.returns()[0] - self._middle) / self._unit
@@ -157,41 +150,27 @@ class OpenSpielGame(UncompiledGame):
         return [move for move in legal if word in (self.move_text(board, move), str(move))]
 
 
-class _Layout:
-    """How an observation becomes parts, judged from those `seen` in random games.
+def _parts_of(seen: NDArray[np.float32], shape: Sequence[int]) -> tuple[list[Part], Any, Any]:
+    """The parts of an observation, with each entry's target and scale, judged from those `seen`.
 
     Planes of which at most one is set in each cell become a grid of plane numbers. Any other entry
-    that varies is a number of its own.
+    that varies is a part of its own.
     """
-
-    def __init__(self, seen: NDArray[np.float32], shape: Sequence[int]) -> None:
-        planes = seen.reshape(len(seen), shape[0] if len(shape) > 1 else 1, -1)
-        cell_count = planes.shape[2]
-        self._numbers, taken = np.zeros(planes.shape[1], np.float32), np.zeros_like(planes[:, 0])
-        loose, values = np.ptp(planes, axis=0) > 0, ["none"]
-        for index, plane in enumerate(planes.transpose(1, 0, 2) if len(shape) > 1 else ()):
-            if (plane == plane[:, :1]).all():
-                loose[index, 1:] = False
-            elif np.isin(plane, (0, 1)).all() and not (taken * plane).any():
-                self._numbers[index], loose[index], taken = len(values), False, taken + plane
-                values.append(f"plane {index}")
-        self._has_grid = len(values) > 2 and cell_count <= MOST_PARTS
-        columns = shape[2] if len(shape) == 3 else math.isqrt(cell_count)
-        spots = [divmod(cell, columns) for cell in range(cell_count * self._has_grid)]
-        self.parts = [
-            Part(f"({row},{column})", tuple(values), (row, column)) for row, column in spots
-        ]
-        loose = loose if self._has_grid else np.ptp(planes, axis=0) > 0
-        self._loose = np.flatnonzero(loose)[: MOST_PARTS - len(self.parts)]
-        steps = [np.diff(np.unique(seen[:, entry].round(6))).min() for entry in self._loose]
-        self._scales = 1 / np.maximum(steps, 1e-3)
-        self.parts += [Part(f"observation[{entry}]") for entry in self._loose]
-
-    def cells(self, tensor: NDArray[np.float32]) -> bytes:
-        found = b""
-        if self._has_grid:
-            numbers = self._numbers.dot(tensor.reshape(len(self._numbers), -1))
-            found = numbers.astype(np.int32).tobytes()
-        if len(self._loose):
-            found += np.rint(tensor[self._loose] * self._scales).astype(np.int32).tobytes()
-        return found
+    planes = seen.reshape(len(seen), shape[0] if len(shape) > 1 else 1, -1)
+    targets, scales = np.full(planes.shape[1:], -1), np.zeros(planes.shape[1:])
+    loose, taken, values = np.ptp(planes, axis=0) > 0, np.zeros_like(planes[:, 0]), ["none"]
+    cell_count = planes.shape[2] if len(shape) > 1 and planes.shape[2] <= MOST_PARTS else 0
+    for index, plane in enumerate(planes.transpose(1, 0, 2) if cell_count else ()):
+        if (plane == plane[:, :1]).all():
+            loose[index, 1:] = False
+        elif np.isin(plane, (0, 1)).all() and not (taken * plane).any():
+            targets[index], scales[index], loose[index] = range(cell_count), len(values), False
+            taken, values = taken + plane, [*values, f"plane {index}"]
+    columns = shape[2] if len(shape) == 3 else math.isqrt(cell_count)
+    spots = [divmod(cell, columns) for cell in range(cell_count)]
+    parts = [Part("({},{})".format(*spot), tuple(values), spot) for spot in spots]
+    for entry in np.flatnonzero(loose)[: MOST_PARTS - len(parts)]:
+        step = np.diff(np.unique(seen[:, entry])).min()
+        targets.flat[entry], scales.flat[entry] = len(parts), 1 / max(step, 1e-3)
+        parts.append(Part(f"observation[{entry}]"))
+    return parts, targets.ravel(), scales.ravel()

@@ -35,6 +35,7 @@ from .games.chess.conversion import to_python_chess as to_python_chess
 from .games.conformance import check_game as check_game
 from .games.grid import GridGame as GridGame
 from .games.perft import perft as perft
+from .games.uncompiled.openspiel import from_openspiel as from_openspiel
 from .learning.recipe import Recipe as Recipe
 from .learning.run import Run as Run
 from .matches.match import match as match
@@ -113,4 +114,9 @@ from .training.uncertainty import Uncertainty as Uncertainty
 
 __version__: str
 from .datasets.dataset import Positions as Positions
+from .tools.review.judging import ReviewedMove as ReviewedMove
+from .tools.review.review import Review as Review
+from .tools.review.review import ReviewedGame as ReviewedGame
+from .tools.review.review import review as review
+from .tools.review.server import play_in_browser as play_in_browser
 from .training.loading import labelled_positions as labelled_positions

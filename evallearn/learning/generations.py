@@ -26,6 +26,7 @@ from evallearn.learning.recipe import (
 )
 from evallearn.learning.run import Run
 from evallearn.models import Model
+from evallearn.models.evaluator import calls_python
 from evallearn.models.model import as_stored
 from evallearn.native.random import combine
 from evallearn.outputs.contents import read_manifest
@@ -106,7 +107,8 @@ class Learner:
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self.fit_cpu_seconds = 0.0  # of the latest generation
         self._settings, self._execution = settings, execution
-        self._memory = Memory.of(memory, execution.threads)
+        threads = 1 if calls_python(model.game, model.features) else execution.threads
+        self._memory = Memory.of(memory, threads)
         self._fit = FitSettings(
             settings.method, 0, self._memory.threads, self._memory.solver, FIT_STEPS,
             exact_terms=EXACT_TERMS,
@@ -245,7 +247,7 @@ class Learner:
             self._window.describe_with(self._maker(0).describe, self._memory.rows)
 
     def _plan(self, number: int) -> Plan:
-        return plan(self._settings.recipe, self.model.game, number + self._head_start)
+        return plan(self._settings.recipe, self.model, number + self._head_start)
 
     def _play(self, number: int, model: Model, is_out_of_time: Callable[[], bool]) -> _Played:
         began, game, knows_nothing = time.monotonic(), model.game, not model.weights.any()

@@ -10,6 +10,7 @@ from evallearn.errors import InputError, require_range
 from evallearn.games import Board, Game
 from evallearn.models import Model
 from evallearn.models.calibration import calibrated
+from evallearn.models.evaluator import calls_python
 from evallearn.models.opening import open_model
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
@@ -87,6 +88,10 @@ class SearchPlayer(Player):
     @property
     def cores(self) -> int:
         return self.threads
+
+    @property
+    def calls_python(self) -> bool:
+        return calls_python(self.model.game, self.model.features)
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> CompiledSeat:
         model, calibration = calibrated(open_model(self.model, game), self.exact)

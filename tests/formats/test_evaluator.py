@@ -105,14 +105,21 @@ def test_checkers_text_is_read_as_the_game_reads_it(tmp_path):
     assert expected.count(BAD) == len(texts) - 4
 
 
-def test_a_feature_that_cannot_be_translated_is_refused_with_its_line(tmp_path):
-    body = """
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ("board, side", "line 4: .* the board's halfmove_clock"),
+        ("board", "line 2: .* plain Python"),
+    ],
+)
+def test_a_feature_that_cannot_be_translated_is_refused_with_its_line(tmp_path, parameters, cause):
+    body = f"""
         @feature("chess")
-        def impatience(board, side):
-            return board.halfmove_clock * (board.side == side)
+        def impatience({parameters}):
+            return board.halfmove_clock
     """
     declare(tmp_path, body)
-    with pytest.raises(InputError, match=r"mine\.py, line 4: .* the board's halfmove_clock"):
+    with pytest.raises(InputError, match=rf"mine\.py, {cause}"):
         export(Model.zeros("chess", "impatience"), tmp_path / "e.c", "evaluator")
     assert not list(tmp_path.glob("e.*"))
 

@@ -69,6 +69,12 @@ def evaluator_files(model: Model, header_name: str) -> EvaluatorFiles:
             f"an evaluator can be exported for {' and '.join(_GATEWAYS)}, and not for "
             f"{model.game.name}; its weights alone go out as c, rust or csv"
         )
+    for each in model.features:
+        if each.uncompiled is not None:
+            raise InputError(
+                f"{each.place}: {each.name} runs as plain Python, which cannot be translated to C; "
+                "write it as a compiled feature, of (board, side)"
+            )
     writer = _Writer(model)
     program, facts = settled(writer.dialect, translate_function, writer.translate)
     _require_exact_sums(model)
@@ -77,9 +83,7 @@ def evaluator_files(model: Model, header_name: str) -> EvaluatorFiles:
     definitions = program.needed_by(entries)
     code = _joined([each for each in definitions if not _is_long_array(each)])
     arrays = _joined([each for each in definitions if _is_long_array(each)])
-    uses_math = not words_in(code).isdisjoint(MATH_FUNCTIONS) or bool(
-        _NOT_FINITE.search(code + arrays)
-    )
+    uses_math = bool(words_in(code) & {*MATH_FUNCTIONS} or _NOT_FINITE.search(code + arrays))
     facts |= {"uses_math": uses_math, "arrays": arrays, "code": code, "entries": entries}
     return EvaluatorFiles(_render("source.c.jinja", facts), _render("header.h.jinja", facts))
 

@@ -35,10 +35,10 @@ _SMALL_FIELDS = (
 )  # fmt: skip
 # What the templates define, and their variables that could hide a feature of the same name.
 _TEMPLATE_NAMES = (
-    "W", "ITEM_COUNT", "PLACE_COUNT", "TURN_COUNT", "PAIR_TABLE",
-    "BLANK_PAIR_SUM", "SELF_TESTS", "side_total", "scaling_total", "pair_total", "cached_total",
-    "fill_pair_table", "add_pair_row", "update_pair_sum", "unpack_weights", "is_ready",
-    "board_score", "total", "board", "side", "terms", "item", "other", "has_move",
+    "W", "FLATTENED", "ITEM_COUNT", "PLACE_COUNT", "TURN_COUNT", "PAIR_TABLE", "BLANK_PAIR_SUM",
+    "SELF_TESTS", "side_total", "scaling_total", "pair_total", "cached_total", "fill_pair_table",
+    "add_pair_row", "update_pair_sum", "unpack_weights", "is_ready", "board_score", "total",
+    "board", "side", "terms", "item", "other", "has_move",
 )  # fmt: skip
 
 

@@ -1,7 +1,6 @@
 """Exported evaluators, built by gcc and g++, give the scores of the models that they came from."""
 
 import subprocess
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,26 +40,25 @@ import math
 from evallearn import pair_feature, pattern, vocabulary
 
 sets = vocabulary("chess")
-pattern("chess", "shield", "f2 g2", "c2 b2")
 
-@feature("chess", ["*/ #error", "ends in \\"], 3)
-def switch(board, side, terms):
+def cover(board, side, cell):
+    square = relative_square(side, cell)
+    return contains(sets.attacked_by_knights(board, side), square) + (board.en_passant != 64)
+
+pattern("chess", "cover", "e4 d4", "c3 f3", read=cover, states=3)
+
+@pair_feature("chess", ["*/ #error", "ends in \\"], 8, to_move=True)
+def switch(kind, place, other_kind, other_place, terms):
     """A name that C has, and a docstring that ends in ??/"""
-    near = sets.king_distance_2(board, side) & sets.attacked_by_knights(board, 1 - side)
-    terms.add((int(board.en_passant != 64), min(count(near), 2)), math.sqrt(1 + board.phase))
-
-@pair_feature("chess", 8, to_move=True)
-def files_apart(kind, place, other_kind, other_place, terms):
-    if kind == ROOK and other_kind == 6 + KING:
-        terms.add(abs(file_of(place) - file_of(other_place)))
+    if kind <= KNIGHT and other_kind == 6 + KING:
+        terms.add((kind, abs(file_of(place) - file_of(other_place))), math.sqrt(1 + place))
 '''
 
 
 def test_users_features_and_pair_tables_are_exported(tmp_path, positions):
     declare(tmp_path, USERS)
-    features = "in_check,pairs,pair_offsets,scale_by_pawns,shield,switch,files_apart"
+    features = "in_check,pair_offsets,scale_by_pawns,cover,switch"
     model, texts = random_model("chess", features, 0, spread=5), positions("chess")[:1000]
-    model = replace(model, weights=model.weights * (np.arange(len(model.weights)) % 3 > 0)[:, None])
     export(model, tmp_path / "e.c", "evaluator")
     build(tmp_path, [*CPP, "-fsyntax-only"])
     build(tmp_path, CHECKED)

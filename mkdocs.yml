@@ -42,7 +42,8 @@ plugins:
                   # Only the package itself calls these. They, and their types, may change.
                   members: [
                     Drawing.labels, Drawing.root, EndgameTable.__init__, EndgameTable.attach,
-                    Feature.kernel, Feature.vet, FileSource.chunks, Game.kernels, Game.rules,
+                    Feature.kernel, Feature.vet, FileSource.chunks, Game.declaration, Game.is_compiled,
+                    Game.kernels, Game.module, Game.parts, Game.picture, Game.rules,
                     Model.form, Model.predict_rows, Position.stack, bind, seat,
                   ]
             filters: ["!^_"]

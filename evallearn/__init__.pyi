@@ -35,7 +35,7 @@ from .games.chess.conversion import to_python_chess as to_python_chess
 from .games.conformance import check_game as check_game
 from .games.grid import GridGame as GridGame
 from .games.perft import perft as perft
-from .games.uncompiled.openspiel import from_openspiel as from_openspiel
+from .games.registry import from_openspiel as from_openspiel
 from .learning.recipe import Recipe as Recipe
 from .learning.run import Run as Run
 from .matches.match import match as match

@@ -20,7 +20,7 @@ from evallearn.features.vetting import Vetted, vet
 from evallearn.games import Game, get_game
 from evallearn.games.blame import UserCodeError
 from evallearn.games.grid import GridGame
-from evallearn.games.registry import BUILT_IN_GAMES
+from evallearn.games.registry import BUILT_IN_GAMES, is_current
 from evallearn.native import Kernel
 
 MAX_WEIGHTS = 1 << 23  # entries in one model
@@ -184,7 +184,7 @@ def add_feature(made: Feature) -> None:
 def declared_features() -> list[Feature]:
     """The features that users have declared, for any game."""
     users = [each for known in _features.values() for each in known.values()]
-    return [x for x in users if not x.is_built_in and x.game is get_game(x.game.name)]
+    return [x for x in users if not x.is_built_in and is_current(x.game)]
 
 
 def _check_declaration(made: Feature) -> None:

@@ -7,11 +7,11 @@ import threading
 from typing import Any
 
 from evallearn.errors import InputError, unknown_name
-from evallearn.games.game import Game
+from evallearn.games.game import Game, Position
+from evallearn.games.uncompiled import OPENSPIEL
 
 # Each is a package beside this file, imported when it is first asked for.
 BUILT_IN_GAMES = ("chess", "checkers", "backgammon", "tictactoe", "nim")
-OPENSPIEL = "openspiel:"
 
 _games: dict[str, Game] = {}
 _offered: dict[str, type] = {}  # plugins' classes with AIMA's methods, until they are asked for
@@ -40,6 +40,11 @@ def offer_game(kind: type) -> None:
 def game_names() -> list[str]:
     """The names of the built-in games, and then of those that have been registered."""
     return list(dict.fromkeys([*BUILT_IN_GAMES, *_games]))
+
+
+def is_current(game: Game) -> bool:
+    """Whether its name still means it. A game may have been declared again."""
+    return _games.get(game.name) is game
 
 
 def is_known(name: str) -> bool:
@@ -88,6 +93,8 @@ def _uncompiled_game(rules: Any) -> Game:
     with _lock:
         known = (each for each in _games.values() if isinstance(each, AimaGame))
         game = next((each for each in known if _is_game_of(each, rules)), None) or AimaGame(rules)
+        if game.name in BUILT_IN_GAMES:
+            raise InputError(f"{game.name!r} is a built-in game; give yours another name")
         add_game(game)
     return game
 
@@ -100,3 +107,13 @@ def _openspiel_game(name: str) -> Game:
         if openspiel.name_of(theirs) not in _games:
             add_game(openspiel.OpenSpielGame(theirs))
         return _games[openspiel.name_of(theirs)]
+
+
+def from_openspiel(state: Any) -> Position:
+    """The position for one of OpenSpiel's states. `Position.action` turns a move back.
+
+    Raises:
+        InputError: Its game does not have two players, turns, a zero sum and perfect information.
+    """
+    game = get_game(OPENSPIEL + str(state.get_game()).removesuffix("()"))
+    return game.position(" ".join([game.start, *map(str, state.history())]))

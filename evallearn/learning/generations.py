@@ -54,7 +54,7 @@ from evallearn.training.solver.blocks import (
 from evallearn.training.solver.fit import FitSettings
 
 _UNSEEN_TERMS = 3e7  # of a generation's new rows, by which the ridges and the errors are judged
-_RIDGES_EVERY = 5  # generations, while they are short
+_RIDGES_EVERY = 5  # generations, while their games cost little beside a fit
 _REHEARSAL_PLIES = 10
 
 
@@ -107,8 +107,9 @@ class Learner:
         self.history: list[dict[str, Any]] = []  # a summary of each finished generation
         self.fit_cpu_seconds = 0.0  # of the latest generation
         self._settings, self._execution = settings, execution
-        threads = 1 if calls_python(model.game, model.features) else execution.threads
-        self._memory = Memory.of(memory, threads)
+        is_slow = calls_python(model.game, model.features)
+        self._memory = Memory.of(memory, 1 if is_slow else execution.threads)
+        self._ridges_every = 1 if is_slow else _RIDGES_EVERY
         self._fit = FitSettings(
             settings.method, 0, self._memory.threads, self._memory.solver, FIT_STEPS,
             exact_terms=EXACT_TERMS,
@@ -217,7 +218,7 @@ class Learner:
         is_streamed = term_count(window) > EXACT_TERMS
         if self._settings.recipe.ridge is not None:
             ridges = dict.fromkeys(ridges, self._settings.recipe.ridge)
-        elif old_rows and unseen and (is_streamed or len(self.history) % _RIDGES_EVERY == 0):
+        elif old_rows and unseen and (is_streamed or len(self.history) % self._ridges_every == 0):
             ridges = adjusted_ridges([(fitted, unseen)], ridges, old_rows, self._fit)
         self._trim_window(rows + sum(each["rows"] for each in self.history))
         if self._add_large_tables() or is_streamed:

@@ -117,7 +117,7 @@ def test_a_fault_that_vetting_missed_stops_the_search_with_a_message(tmp_path):
     [
         ("@feature\ndef f(board, side): pass", "name the game"),
         ("@feature('ches')\ndef f(board, side): pass", "Did you mean 'chess'"),
-        ("@feature('chess')\ndef f(board): pass", r"must take \(board, side\)"),
+        ("@feature('chess')\ndef f(board, side, terms): pass", r"must take \(board, side\)"),
         ("@feature('chess', 3)\ndef f(board, side): pass", "as a table"),
         ("@feature('chess', 0)\ndef f(board, side, terms): pass", "from 1 to"),
         ("@feature('chess', 2.5)\ndef f(board, side, terms): pass", "each axis"),

@@ -102,14 +102,12 @@ def test_a_bad_fen_is_refused_with_its_cause(fen, cause):
 
 def test_the_picture_has_each_piece_on_its_square():
     game = get_game("checkers")
-    picture = ElementTree.fromstring(game.draw_html(game.position("B:W29,K4:B1").board))
-    found = {
-        square.findtext("{*}text"): (square.get("transform"), [x.get("fill") for x in circles])
-        for square in picture.findall("{*}g")
-        if (circles := square.findall("{*}circle"))
-    }
-    assert found == {
-        "1": ("translate(40 0)", ["#222"]),
-        "4": ("translate(280 0)", ["#fff", "none"]),
-        "29": ("translate(0 280)", ["#fff"]),
-    }
+    board, picture = game.position("B:W29,K4:B1").board, game.picture
+    placed = ElementTree.fromstring(game.draw_html(board)).findall("{*}g")
+    crowned = {x.get("transform"): x.find("{*}path") is not None for x in placed}
+    assert crowned == {
+        "translate(100 0)": False, "translate(700 0)": True, "translate(0 700)": False
+    }  # fmt: skip
+    assert {x.cell: x.symbol for x in picture.pieces(board)} == {
+        "1": "black man", "4": "white king", "29": "white man"
+    }  # fmt: skip

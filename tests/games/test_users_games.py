@@ -94,11 +94,11 @@ def test_a_fault_that_vetting_missed_is_an_error_and_no_crash(tmp_path, old, fau
             analyse(game, "100 0", player=player, limit=Limit(depth=8))
 
 
-def test_a_game_without_features_plays_but_cannot_learn(tmp_path, cli):
+def test_a_game_without_features_plays_and_gets_free_ones(tmp_path, cli):
     counting(tmp_path)
     assert analyse("counting", "7 0", player="material", limit=Limit(depth=9)).move == "1"
-    done = cli("learn", "counting", "--out", tmp_path / "run")
-    assert done.status == 2 and "has no features" in done.err
+    listed = cli("features", "counting", "--json").json["features"]
+    assert [each["name"] for each in listed][:3] == ["to_move", "amounts", "items"]
     assert cli("analyse", "counting", "--player", "zero", "--position", "x").status == 2
 
 
@@ -141,7 +141,8 @@ def test_connect_four_gets_the_commands_and_learns(cli, tmp_path):
     assert against_zero["conclusion"] == "stronger"
     must_block = ("--position", "......./......./......./......./oo...../xxx....", "--depth", 2)
     assert run("analyse", game, "--player", model, *must_block)["move"] == "d"
-    assert len(run("explain", model)["terms"]) == len(run("features", game)["features"])
+    declared = [x for x in run("features", game)["features"] if "free" not in x["sets"]]
+    assert len(run("explain", model)["terms"]) == len(declared)
     quick = ("--data", tmp_path / "games", "--pairs", 2, "--movetime", 0.1)
     assert run("try", game, "threats", *quick)["holdout_gain"] > 0
     assert len(run("ablate", model, *quick)["features"]) == 4

@@ -39,8 +39,9 @@ def test_one_formula_plays_alike_at_any_scale():
 def test_a_model_is_searched_at_the_size_that_the_margins_suit(game, factor):
     shipped = open_model("default", game)
     assert calibrated(shipped, False)[0] is shipped
-    searched = calibrated(scaled(shipped, factor), False)[0]
-    np.testing.assert_allclose(searched.weights, shipped.weights, rtol=0.05)
+    searched, other = (calibrated(scaled(shipped, x), False)[0] for x in (factor, 3))
+    np.testing.assert_allclose(searched.weights, other.weights, rtol=1e-3)
+    assert calibrated(searched, False)[0] is searched
 
 
 def test_the_search_reports_a_models_own_points():

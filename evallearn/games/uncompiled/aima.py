@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evallearn.games.blame import UserCodeError, blame, place_of
-from evallearn.games.registry import BUILT_IN_GAMES
 from evallearn.games.uncompiled.bridge import OVER
 from evallearn.games.uncompiled.game import LONGEST_LINE, MOST_PARTS, UncompiledGame
 from evallearn.games.uncompiled.states import canonical, reader_for
@@ -46,8 +45,6 @@ class AimaGame(UncompiledGame):
         if len(self.players) != 2:
             raise self._fault(f"needs two players, and to_move gives {self.players!r:.80}")
         name = re.sub(r"\W", "_", str(getattr(rules, "name", None) or kind.__name__))
-        if name in BUILT_IN_GAMES:
-            raise self._fault(f"has the name of a built-in game, {name!r}; give it another")
         vars(self).update(name=name, side_names=tuple(map(str, self.players)))
         self._reader = reader_for("", seen)
         is_plain = all(repr(x) == repr(canonical(x)) for x in seen)

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from evallearn.errors import InputError, unknown_name
 from evallearn.games.board import CHANCE, with_priority
-from evallearn.games.game import Part, Position
-from evallearn.games.registry import OPENSPIEL, get_game
+from evallearn.games.game import Part
+from evallearn.games.uncompiled import OPENSPIEL
 from evallearn.games.uncompiled.bridge import OVER
 from evallearn.games.uncompiled.game import MOST_PARTS, UncompiledGame
 
@@ -57,16 +57,6 @@ def load(name: str) -> Any:
 
 def name_of(game: Any) -> str:
     return OPENSPIEL + str(game).removesuffix("()")
-
-
-def from_openspiel(state: Any) -> Position:
-    """The position for one of OpenSpiel's states. `Position.action` turns a move back.
-
-    Raises:
-        InputError: Its game does not have two players, turns, a zero sum and perfect information.
-    """
-    game = get_game(name_of(state.get_game()))
-    return game.position(" ".join([game.start, *map(str, state.history())]))
 
 
 class OpenSpielGame(UncompiledGame):

@@ -58,7 +58,13 @@ class Attribution:
         """Likewise for what has changed."""
         cells, nothing = sorted({*self.by_cell, *before.by_cell}), np.zeros(len(self.points))
         by_cell = {x: self.by_cell.get(x, nothing) - before.by_cell.get(x, nothing) for x in cells}
-        return described(self.model, self.points - before.points, by_cell, side, count)
+        changes = without_the_turn(self.model, self.points - before.points)
+        return described(self.model, changes, by_cell, side, count)
+
+
+def without_the_turn(model: Model, points: Floats) -> Floats:
+    """Every move gives the turn away, so that explains none."""
+    return np.where([each.name in ("tempo", "to_move") for each in model.features], 0, points)
 
 
 def described(

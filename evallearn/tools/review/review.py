@@ -24,7 +24,12 @@ from evallearn.players.player import ForfeitError
 from evallearn.progress import progress_bar
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike, refuse_overwrite
-from evallearn.tools.review.attribution import Attribution, described, feature_points
+from evallearn.tools.review.attribution import (
+    Attribution,
+    described,
+    feature_points,
+    without_the_turn,
+)
 from evallearn.tools.review.judging import LEAST_LOSS, Judge, Outlook, ReviewedMove
 from evallearn.viewer.frames import Json, line_to, move_cells
 from evallearn.viewer.page import game_of, in_frame, viewer_page
@@ -68,7 +73,7 @@ class ReviewedGame:
             frame["changes"] = parts[ply + 1].changes_since(parts[ply], move.side, _FEATURES_SHOWN)
             if move.judgement:
                 ends = [str(line[n].play_all(self._outlooks[n].line)) for n in (ply, ply + 1)]
-                better, worse = feature_points(model, ends)
+                better, worse = without_the_turn(model, feature_points(model, ends))
                 frame |= {
                     "judgement": move.judgement, "loss": move.loss, "best": move.best,
                     "line": " ".join(move.line),

@@ -66,7 +66,7 @@ nav:
   - Tutorials:
       - Try a feature: tutorial-feature.md
       - Discover features: tutorial-discover.md
-      - Tune your engine: tutorial-engine.md
+      - Strengthen your engine: tutorial-engine.md
       - Add a game: tutorial-game.md
       - Search algorithms: algorithms.md
   - Guides:
@@ -85,7 +85,7 @@ nav:
       - UCI engines: engines.md
       - Tuning an engine's weights: coefficients.md
       - Tuning a search: spsa.md
-      - Porting a model: porting.md
+      - Exporting a model: porting.md
       - Importing and exporting: files.md
       - Long runs and clusters: long-runs.md
   - Reference:

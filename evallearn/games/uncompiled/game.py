@@ -121,7 +121,7 @@ class UncompiledGame(Game):
         report[0], (report[1], report[2]) = line, self.summarise(state, own.source)
         return own.address
 
-    def generate(self, address: int, moves: int, _: int) -> int:  # type: ignore[override]
+    def generate(self, address: int, moves: int, _: int) -> int:
         header = _Header.from_address(address)
         is_playing = header[_ENDING] == PLAYING
         listed = self.moves_in(self._state(header[_LINE], address)) if is_playing else ()
@@ -131,10 +131,10 @@ class UncompiledGame(Game):
         ctypes.memmove(moves, words.buffer_info()[0], 8 * len(words))
         return len(listed)
 
-    def play(self, line: int, move: int, address: int) -> int:  # type: ignore[override]
+    def play(self, line: int, move: int, address: int) -> int:
         return self._report(self.state_after(self._state(line, address), move), hash((line, move)))
 
-    def outcome(self, address: int, *_: int) -> int:  # type: ignore[override]
+    def outcome(self, address: int, *_: int) -> int:
         header = _Header.from_address(address)
         is_too_long = header[_ENDING] == DRAWN_BY_RULE
         return 0 if is_too_long else self.utility_in(self._state(header[_LINE], address))

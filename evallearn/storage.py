@@ -16,6 +16,7 @@ from evallearn.inputs import note_input, note_replaced
 
 PathLike = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
+OR_WINDOWS_1252 = "evallearn.windows-1252"  # as `errors`, it reads bytes that are not UTF-8
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -73,14 +74,14 @@ def _as_windows_1252(error: Any) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error("evallearn.windows-1252", _as_windows_1252)
+codecs.register_error(OR_WINDOWS_1252, _as_windows_1252)
 
 
 def decoded(blocks: Iterator[bytes]) -> Iterator[str]:
     """The text in a stream of bytes: UTF-8 or UTF-16, with or without a BOM, or Windows-1252."""
     first = next(blocks, b"")
     encoding = json.detect_encoding(first)
-    return codecs.iterdecode(itertools.chain([first], blocks), encoding, "evallearn.windows-1252")
+    return codecs.iterdecode(itertools.chain([first], blocks), encoding, OR_WINDOWS_1252)
 
 
 def read_text(path: Path) -> str:

@@ -14,6 +14,7 @@ from evallearn.cli.options import Plugins
 from evallearn.cli.parsing import Command, Group, flattened
 from evallearn.errors import ARGUMENT_SPELLING, InputError
 from evallearn.inputs import protects_inputs
+from evallearn.storage import OR_WINDOWS_1252
 
 FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _FLAGS = {"start": "from", "td_lambda": "lambda", "players": "player"}  # where the two names differ
@@ -35,8 +36,17 @@ def _fail(message: object, status: int) -> None:
 
 
 def tolerate_bad_bytes() -> None:
+    """Read standard input as files are read: as UTF-8, or else as Windows-1252."""
     if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
+        sys.stdin.reconfigure(encoding="utf-8", errors=OR_WINDOWS_1252)
+
+
+def _allow_any_output() -> None:
+    """Write UTF-8 to Windows's pipes and files, and elsewhere escape what the locale lacks."""
+    for stream in (sys.__stdout__, sys.__stderr__):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = "utf-8" if sys.platform == "win32" else stream.encoding
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def new_app(commands_by_heading: Mapping[str, Iterable[Callable[..., None]]]) -> Typer:
@@ -58,6 +68,7 @@ def new_app(commands_by_heading: Mapping[str, Iterable[Callable[..., None]]]) ->
 def run(app: Typer, arguments: list[str] | None, program: str) -> None:
     """Run one command, and exit with its status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is shared out by --jobs
+    _allow_any_output()
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         spelling = ARGUMENT_SPELLING.set(_as_flag)

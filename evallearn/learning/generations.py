@@ -28,6 +28,7 @@ from evallearn.learning.run import Run
 from evallearn.models import Model
 from evallearn.models.model import as_stored
 from evallearn.native.random import combine
+from evallearn.native.threads import result_of
 from evallearn.outputs.contents import read_manifest
 from evallearn.outputs.folder import output_folder, write_manifest
 from evallearn.players import Player, RandomPlayer, SearchPlayer
@@ -176,7 +177,7 @@ class Learner:
         """
         number, began, cpu_began = len(self.history), time.monotonic(), time.process_time()
         player = self._previous if number and self._plan(number).overlaps else self.model
-        played = self._next.result() if self._next else self._play(number, player, is_out_of_time)
+        played = result_of(self._next) if self._next else self._play(number, player, is_out_of_time)
         self._next, self._previous = None, self.model
         if self._plan(number + 1).overlaps and not is_last and not is_out_of_time():
             task = functools.partial(self._play, number + 1, self.model, is_out_of_time)

@@ -12,7 +12,7 @@ from typing import Any
 
 from evallearn.native.clock import SECOND, THREAD_CPU, now
 from evallearn.native.memory import Array, Struct, Table, UInt8, memory_address, sized
-from evallearn.native.primitives import call, copy_bytes, view, word_at
+from evallearn.native.primitives import call, copy_bytes, function_address, view, word_at
 from evallearn.native.source import LARGEST_SUBJECT, KernelSource
 
 LONGEST_LOOP = 2  # CPU seconds in one call of a user's function
@@ -44,17 +44,14 @@ class ThreadState(Struct):
 
 _STATE_SIZE = ThreadState.itemsize
 
-
-def _address(function: Any) -> int:
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
-
-
 _python = ctypes.pythonapi
 _libc = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
-SETJMP_SYMBOL, SETJMP_ADDRESS = "evallearn.setjmp", _address(_libc._setjmp)
+SETJMP_SYMBOL, SETJMP_ADDRESS = "evallearn.setjmp", function_address(_libc._setjmp)
 
 # Python's own thread-local storage is portable, and is read without the GIL.
-_KEY = ctypes.c_void_p(ctypes.CFUNCTYPE(ctypes.c_void_p)(_address(_python.PyThread_tss_alloc))())
+_KEY = ctypes.c_void_p(
+    ctypes.CFUNCTYPE(ctypes.c_void_p)(function_address(_python.PyThread_tss_alloc))()
+)
 _python.PyThread_tss_create(_KEY)
 
 _THREAD_KEY, _GET_LOCAL, _LONGJMP, _TAKE_GIL, _RELEASE_GIL, _HEARD_CTRL_C = range(6)
@@ -62,11 +59,11 @@ _RUNTIME = Table(
     "faults.runtime",
     [
         _KEY.value or 0,
-        _address(_python.PyThread_tss_get),
-        _address(_libc.longjmp if os.name == "nt" else _libc._longjmp),
-        _address(_python.PyGILState_Ensure),
-        _address(_python.PyGILState_Release),
-        _address(_python.PyOS_InterruptOccurred),
+        function_address(_python.PyThread_tss_get),
+        function_address(_libc.longjmp if os.name == "nt" else _libc._longjmp),
+        function_address(_python.PyGILState_Ensure),
+        function_address(_python.PyGILState_Release),
+        function_address(_python.PyOS_InterruptOccurred),
     ],
 )
 

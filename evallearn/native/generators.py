@@ -1,5 +1,9 @@
-"""Turns `sum`, `any`, `all`, `min` and `max` over a generator expression into a plain loop."""
+"""Turns `sum`, `any`, `all`, `min` and `max` over a generator expression into a plain loop.
 
+It works on Numba's intermediate form, since a function from a prompt has no source to rewrite.
+"""
+
+import builtins
 import functools
 import operator
 from collections.abc import Iterator
@@ -8,7 +12,7 @@ from typing import Any
 
 from numba.core import ir
 from numba.core.inline_closurecall import InlineClosureCallPass, inline_closure_call
-from numba.core.ir_utils import build_definitions, get_definition, guard
+from numba.core.ir_utils import build_definitions, find_topo_order, get_definition, guard
 
 _FIRST_VALUES = {sum: 0, any: False, all: True, min: (1 << 63) - 1, max: -(1 << 63) + 1}
 
@@ -19,8 +23,10 @@ def generators_inlined() -> Iterator[None]:
     usual = InlineClosureCallPass.run
 
     def run(inliner: Any) -> Any:
+        _drop_shortcuts(inliner.func_ir)
         while _inline_one(inliner.func_ir):
             inliner.func_ir._definitions = build_definitions(inliner.func_ir.blocks)
+            _drop_shortcuts(inliner.func_ir)
         return usual(inliner)
 
     InlineClosureCallPass.run = run
@@ -28,6 +34,36 @@ def generators_inlined() -> Iterator[None]:
         yield
     finally:
         InlineClosureCallPass.run = usual
+
+
+def _drop_shortcuts(function_ir: Any) -> None:
+    """Leave only the plain call, where Python has compiled a shortcut beside it.
+
+    From 3.14, `any(generator)` means "if `any` is the built-in, loop here; or else call it". The
+    call is right in either case, and is what every version has.
+    """
+    for block in function_ir.blocks.values():
+        ending = block.terminator
+        if isinstance(ending, ir.Branch) and guard(_tests_for_built_in, function_ir, ending.cond):
+            block.body[-1] = ir.Jump(ending.falsebr, ending.loc)
+    # This drops what is now unreachable. Numba infers types in the order of the blocks, and fails
+    # on a list comprehension whose loop comes before its empty list, as it can after inlining.
+    blocks = function_ir.blocks
+    function_ir.blocks = {label: blocks[label] for label in find_topo_order(blocks)}
+    function_ir._definitions = build_definitions(function_ir.blocks)
+
+
+def _tests_for_built_in(function_ir: Any, condition: Any) -> bool:
+    """Whether a condition reads `bool(any is any)`, with any one name on both sides."""
+    truth = get_definition(function_ir, condition)
+    if getattr(truth, "op", None) != "call" or len(truth.args) != 1:
+        return False
+    test = get_definition(function_ir, truth.args[0])
+    if getattr(test, "op", None) != "binop" or test.fn is not operator.is_:
+        return False
+    named, built_in = (get_definition(function_ir, side) for side in (test.lhs, test.rhs))
+    is_built_in = isinstance(built_in, ir.Global) and built_in.name in vars(builtins)
+    return is_built_in and getattr(named, "name", None) == built_in.name
 
 
 def _inline_one(function_ir: Any) -> bool:

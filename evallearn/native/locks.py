@@ -4,7 +4,7 @@ import ctypes
 import weakref
 
 from evallearn.native.memory import Struct, Table
-from evallearn.native.primitives import call
+from evallearn.native.primitives import call, function_address
 
 _python = ctypes.pythonapi
 _C_INT = (1 << 32) - 1
@@ -14,14 +14,17 @@ _ALLOCATE, _FREE, _ACQUIRE, _RELEASE = range(4)
 _FUNCTIONS = Table(
     "locks",
     [
-        ctypes.cast(getattr(_python, f"PyThread_{verb}_lock"), ctypes.c_void_p).value or 0
+        function_address(getattr(_python, f"PyThread_{verb}_lock"))
         for verb in ("allocate", "free", "acquire", "release")
     ],
 )
 
 
 class Signal(Struct):
-    """One thread sends it, and another receives it. It must be received before it is sent again."""
+    """One thread sends it, and another receives it. It must be received before it is sent again.
+
+    The receiver sees all that the sender wrote before sending, on any processor.
+    """
 
     lock: int  # held while there is nothing to receive
 

@@ -18,6 +18,11 @@ def call(address: int, *arguments: Any) -> int:
     raise _compiled_only()
 
 
+def function_address(function: Any) -> int:
+    """Return the address of a C function that ctypes has found, for `call`."""
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
 def address_of(target: Any) -> int:
     """The address of a struct or a pointer; 0 for null."""
     raise _compiled_only()

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from evallearn.errors import argument, require_range
@@ -15,6 +15,7 @@ R = TypeVar("R")
 
 MAX_JOBS = 4096
 _TASKS_PER_THREAD = 3  # under way beyond the one that is awaited
+_LISTENING_SECONDS = 0.1
 
 
 class StopFlag(Struct):
@@ -40,6 +41,13 @@ def threads_refused(count: int) -> OSError:
     """The error for when the system will not start another thread."""
     advice = f"lower {argument('jobs')}, or raise" if count > 1 else "raise"
     return OSError(f"cannot start a thread; {advice} the system's limits on threads and memory")
+
+
+def result_of(future: Future[R]) -> R:
+    """Wait for a result in short spells, since on Windows Ctrl-C does not end a wait."""
+    while not future.done():
+        wait([future], _LISTENING_SECONDS)
+    return future.result()
 
 
 def map_threads(
@@ -68,9 +76,9 @@ def map_threads(
             except RuntimeError:
                 raise threads_refused(jobs) from None
             if len(under_way) > ahead * jobs:
-                yield under_way.popleft().result()
+                yield result_of(under_way.popleft())
         while under_way:
-            yield under_way.popleft().result()
+            yield result_of(under_way.popleft())
     except BaseException:
         flag.raised = 1
         raise

@@ -3,6 +3,10 @@
 The leader is the searcher that was asked. Its helpers run the same search on threads of their own,
 and share only its transposition table. Their histories differ, so they soon work on different
 subtrees. Between searches they sleep in compiled code.
+
+Arm may show one thread's writes to another in any order. So whatever takes more than a word is
+handed over by a `Signal`. During a search, threads read only single words that others write: the
+flag, node counts and causes of faults. A stale one delays a stop until the next poll.
 """
 
 import threading

@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import shlex
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +16,7 @@ from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.player import Choice, ForfeitError, Player, Seat
 from evallearn.players.uci.options import EngineOption, OptionValue, find_option, read_declarations
-from evallearn.players.uci.process import EngineProcess, split_command
+from evallearn.players.uci.process import EngineProcess, split_command, split_words
 from evallearn.players.uci.protocol import PositionWriter, read_report, write_go
 from evallearn.search.limit import Limit
 from evallearn.storage import PathLike
@@ -59,10 +58,11 @@ class UciPlayer(Player):
         """Its program, and whatever its arguments and options name, as in `--net=FILE`."""
         words = [self.command, *map(str, self.options.values())]
         with suppress(ValueError):
-            words += shlex.split(self.command)
+            words += split_words(self.command)
         with suppress(InputError):  # the program may be on a cluster's workers alone
             words += split_command(self.command, self.directory)
-        words += [part for word in words for part in re.split("[=,:;]", word)]
+        for separators in ("[=,;]", ":"):  # in turn, since a path on Windows has a colon
+            words += [part for word in words for part in re.split(separators, word)]
         return [Path(self.directory or "", word) for word in words if word.strip("./")]
 
     def seat(self, game: Game, limit: Limit, stop: StopFlag, random: Random) -> Seat:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from evallearn.games import Board, Position
-from evallearn.native.clock import WALL, python_now
+from evallearn.native.clock import python_now
 from evallearn.players.built_in import SearchSeat
 from evallearn.players.player import Choice
 from evallearn.search.agent import STACK_ROOM, UNLIMITED, allow_moves, set_limit
@@ -52,7 +52,7 @@ def _deepen_lines(
         lines = [replace(line, nodes=nodes) for line in found]
         report(lines)
         has_clock = searcher.soft_time != UNLIMITED
-        if has_clock and python_now(WALL) - searcher.started >= searcher.soft_time // 2:
+        if has_clock and python_now(searcher.clock) - searcher.started >= searcher.soft_time // 2:
             break
     return lines
 

@@ -9,13 +9,14 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from evallearn.errors import InputError
 from evallearn.native.threads import StopFlag
@@ -28,11 +29,37 @@ _LINES_KEPT = 4096
 _POLL_SECONDS = 0.05
 _QUIT_SECONDS = 1.0
 
+# An engine has a process group of its own. Else Ctrl-C would kill it, which would count as a loss.
+if sys.platform == "win32":
+    _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+
+    def _kill_group(leader: int) -> None:
+        command = ["taskkill", "/f", "/t", "/pid", str(leader)]
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, **_OWN_GROUP)
+
+else:
+    _OWN_GROUP: dict[str, Any] = {"process_group": 0}
+
+    def _kill_group(leader: int) -> None:
+        os.killpg(leader, signal.SIGKILL)
+
 
 def _find_program(name: str, directory: PathLike | None) -> str | None:
     inside = None if directory is None else shutil.which(str(Path(directory).absolute() / name))
     found = inside or shutil.which(name) or shutil.which(name, path=_GAMES_FOLDER)
     return None if found is None else str(Path(found).absolute())
+
+
+def split_words(command: str) -> list[str]:
+    """Split a command as a shell would. On Windows a backslash is part of a path, not an escape.
+
+    Raises:
+        ValueError: A quotation is not closed.
+    """
+    reader = shlex.shlex(command, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    reader.escape = reader.escape.replace(os.sep, "")
+    return list(reader)
 
 
 def split_command(command: str, directory: PathLike | None = None) -> list[str]:
@@ -44,12 +71,12 @@ def split_command(command: str, directory: PathLike | None = None) -> list[str]:
         raise InputError(f"cannot run the engine in {directory}: there is no such folder")
     try:
         whole = _find_program(command, directory)
-        words = [whole] if whole else shlex.split(command, posix=os.name != "nt")
+        words = [whole] if whole else split_words(command)
     except ValueError as error:
         raise InputError(f"cannot read the engine command {command!r}: {error}") from None
     if not words:
         raise InputError("name the engine's command, as in uci:stockfish")
-    name = os.path.expanduser(words[0].strip('"'))  # noqa: PTH111 (Path would drop a leading ./)
+    name = os.path.expanduser(words[0])  # noqa: PTH111 (Path would drop a leading ./)
     program = _find_program(name, directory)
     if program is None:
         hint = f"; for the file in this folder, write ./{name}" if Path(name).name == name else ""
@@ -71,7 +98,7 @@ class EngineProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                process_group=0,  # or Ctrl-C would kill it, and that would count as a loss
+                **_OWN_GROUP,
             )
         except OSError as error:
             raise ForfeitError(f"the engine could not be run: {error.strerror}") from None
@@ -124,9 +151,8 @@ class EngineProcess:
     def kill(self) -> None:
         self._is_killed = True
         if self._process.poll() is None:
-            if hasattr(os, "killpg"):  # the whole group, for an engine that a script has started
-                with suppress(OSError):
-                    os.killpg(self._process.pid, signal.SIGKILL)
+            with suppress(OSError):
+                _kill_group(self._process.pid)  # for an engine that a script has started
             self._process.kill()
             self._process.wait()
         with suppress(OSError):

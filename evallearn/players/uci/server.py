@@ -5,11 +5,13 @@ All other commands are carried out in order on a second thread.
 """
 
 import importlib
+import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
@@ -18,6 +20,7 @@ from evallearn.errors import InputError
 from evallearn.games import Game, get_game
 from evallearn.models import Model
 from evallearn.models.opening import MODEL_NAMES
+from evallearn.native.threads import result_of
 from evallearn.players.uci.thinking import Thinking
 from evallearn.storage import PathLike
 
@@ -79,7 +82,7 @@ class _Server:
         try:
             has_quit = not all(map(self._hear, lines))
             self._stop(lambda go: go.count is None and (has_quit or go.is_endless))
-            self._worker.shutdown()
+            result_of(self._worker.submit(lambda: None))  # it comes after all the other work
         finally:
             self._stop(lambda go: True)
             self._worker.shutdown()
@@ -154,6 +157,25 @@ class _Server:
             self._say(f"bestmove {move or '(none)'}")
 
 
+@contextmanager
+def _standard_input() -> Iterator[Iterable[str]]:
+    """Yield its lines. On Windows, a pipe is meanwhile hidden from the rest of the process.
+
+    SciPy's libraries inspect standard input as they load. That would block while the pipe is being
+    read, and so a first `isready`, which compiles, would go unanswered.
+    """
+    if sys.platform != "win32" or sys.stdin is not sys.__stdin__ or sys.stdin.isatty():
+        yield sys.stdin
+        return
+    with os.fdopen(os.dup(0), encoding=sys.stdin.encoding, errors=sys.stdin.errors) as pipe:
+        with Path(os.devnull).open("rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        try:
+            yield pipe
+        finally:
+            os.dup2(pipe.fileno(), 0)
+
+
 def run_engine(
     game: str | Game = "chess",
     model: Model | PathLike = "default",
@@ -172,4 +194,5 @@ def run_engine(
     if not isinstance(model, Model) and model not in MODEL_NAMES and not Path(model).exists():
         raise InputError(f"no such model file: {model}")  # reading it must wait, for it compiles
     server = _Server(get_game(game), model, output or sys.stdout)
-    server.listen(sys.stdin if commands is None else commands)
+    with _standard_input() if commands is None else nullcontext(commands) as lines:
+        server.listen(lines)

@@ -13,6 +13,7 @@ from evallearn.games import Game, Position
 from evallearn.games.hooks import Book
 from evallearn.models import Model
 from evallearn.models.opening import open_model
+from evallearn.native.primitives import function_address
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.books import BookSeat, open_book
@@ -107,7 +108,7 @@ class Thinking:
 
             callback = _Callback(report)
             seat.agent.keep_alive(callback)
-            seat.agent.report_address = ctypes.cast(callback, ctypes.c_void_p).value or 0
+            seat.agent.report_address = function_address(callback)
 
     def new_game(self) -> None:
         self.prepare().search.new_game()

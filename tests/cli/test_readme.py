@@ -14,7 +14,8 @@ from tests.conftest import ROOT
 from tests.plugin_support import forgetful  # noqa: F401
 
 BLOCKS = re.findall(r"^```sh\n(.*?)^```$", (ROOT / "README.md").read_text(), re.M | re.S)
-COMMANDS = [line.partition("#")[0].split() for block in BLOCKS for line in block.splitlines()]
+LINES = [line.removeprefix("python ") for block in BLOCKS for line in block.splitlines()]
+COMMANDS = [line.partition("#")[0].split() for line in LINES]
 
 
 def test_no_command_is_left_untested():
@@ -41,13 +42,26 @@ def test_trying_a_feature(cli, monkeypatch):
     assert (found["games"], found["verdict"]["pairs"]) == (40, 2)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="it is a shell script")
-@pytest.mark.parametrize("words", [x for x in COMMANDS if x[0] == "scripts/quickstart"], ids=str)
-def test_the_quickstart(words, tmp_path):
-    """In a clone whose environment is this one, so that nothing is installed."""
+@pytest.fixture
+def clone(tmp_path):
+    """A clone whose environment is this one, so that nothing is installed."""
+    if os.name != "posix":
+        pytest.skip("it makes a symbolic link")
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
-    (tmp_path / "scripts" / "environment").write_text("#!/bin/sh\n")
+    with (tmp_path / "scripts" / "virtual_environment.py").open("a") as module:
+        module.write("prepare = lambda: None\n")
     (tmp_path / ".venv").symlink_to(Path(sys.executable).parent.parent)
-    subprocess.run([*words, "--minutes", "0.01"], cwd=tmp_path, check=True)
-    (run,) = map(Run, (tmp_path / "runs").iterdir())
+    return tmp_path
+
+
+@pytest.mark.parametrize("words", [x for x in COMMANDS if x[0] == "scripts/quickstart"], ids=str)
+def test_the_quickstart(words, clone):
+    subprocess.run([*words, "--minutes", "0.01"], cwd=clone, check=True)
+    (run,) = map(Run, (clone / "runs").iterdir())
     assert run.model().game.name == (words[1:] or ["chess"])[0] and run.verdict
+
+
+def test_the_quickstart_takes_a_folder_and_passes_on_the_status(clone):
+    command = [sys.executable, "scripts/quickstart", "no-such-game", "--out", "mine"]
+    done = subprocess.run(command, cwd=clone, capture_output=True, text=True)
+    assert done.returncode == 2 and "no-such-game" in done.stderr

@@ -25,6 +25,7 @@ MATRIX = np.arange(12).reshape(3, 4)
 TRANSPOSED = MATRIX.T
 NAMED = {"pawn": 1}
 MIXED = [1, [2]]
+REDUCER = any
 
 
 class Grid(Struct):
@@ -80,6 +81,7 @@ def generators(grid, n):
         min(down + right for down, right in STEPS[n:]),
         sum([sum(x + y for x in row) for y, row in enumerate(RAGGED)]),
         int(any([x == n for x in range(2)])),  # noqa: C419
+        int(any(x == n for x in range(2))) if REDUCER is any else -1,
     )
 
 

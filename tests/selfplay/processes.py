@@ -12,11 +12,12 @@ from pathlib import Path
 _LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-def start(*arguments, prelude="pass"):
+def start(*arguments, prelude="pass", **options):
     """Start a command. `prelude` is Python to run first in its process."""
     code = f"{prelude}\nfrom evallearn.cli import main\nmain()"
     command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    return subprocess.Popen(command, **pipes, **options)
 
 
 def finish(process):

@@ -51,6 +51,10 @@ def prepare(extras: str = "") -> None:
     command = [PYTHON, "-m", "pip", "install", *options, "--editable", package]
     if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed. docs/platforms.md says which systems are supported.")
+    # pip writes the clone's path in UTF-8. On Windows, Python 3.11 reads it in the local code page,
+    # and so loses a folder whose name has an accent. A relative path has none.
+    for pointer in FOLDER.glob("Lib/site-packages/*evallearn.pth"):
+        pointer.write_text(os.path.relpath(ROOT, pointer.parent))
     stamp.write_bytes(wanted)
 
 

@@ -37,7 +37,7 @@ def test_ctrl_c_is_heard_though_it_ends_no_wait():
 @pytest.mark.parametrize(
     ("separator", "command", "words"),
     [
-        ("\\", r'"C:\My Chess\a.exe" --net="D:\b c" #1', [r"C:\My Chess\a.exe", r"--net=D:\b c", "#1"]),
+        ("\\", r'"C:\a b\e.exe" --net="D:\b c" #1', [r"C:\a b\e.exe", r"--net=D:\b c", "#1"]),
         ("\\", r"""\\host\a.exe 'b c' "" "O'Neil\" """, [r"\\host\a.exe", "b c", "", "O'Neil\\"]),
         ("/", r'''./my\ engine 'b c' "d \"e\""''', ["./my engine", "b c", 'd "e"']),
     ],

@@ -95,6 +95,7 @@ nav:
       - The search: search.md
       - Stored formats: formats.md
       - Limits: limits.md
+      - Platforms: platforms.md
       - Python API: api.md
       - Internals: internals.md
   - Benchmarks: benchmarks.md

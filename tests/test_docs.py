@@ -29,6 +29,7 @@ def page_as_program(text):
 @pytest.mark.parametrize(
     "page", [x for x in PAGES if BLOCK.search(x.read_text())], ids=lambda x: x.name
 )
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     for folder in ("examples", "data"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -2,10 +2,12 @@
 
 import nbclient
 import nbformat
+import pytest
 
 from tests.conftest import ROOT
 
 
+@pytest.mark.slow
 def test_the_lesson_runs_and_finds_the_mate(tmp_path):
     notebook = nbformat.read(ROOT / "examples/lesson.ipynb", as_version=4)
     nbclient.execute(notebook, cwd=tmp_path, startup_timeout=300)

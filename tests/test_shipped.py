@@ -57,6 +57,7 @@ def test_the_sample_dataset_opens():
     assert Dataset(ROOT / "data/sample").summary().games == 500
 
 
+@pytest.mark.slow
 def test_a_shipped_model_is_exported_described_and_reported_by_name(cli, tmp_path):
     named, by_file, page = tmp_path / "named.h", tmp_path / "by_file.h", tmp_path / "page.html"
     assert cli("export", "default", "--out", named).status == 0

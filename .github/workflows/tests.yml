@@ -55,4 +55,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: CI=false python scripts/test
+      - run: CI=false python scripts/test tests

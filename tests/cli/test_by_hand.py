@@ -12,6 +12,7 @@ from tests.conftest import ROOT
 @pytest.mark.parametrize(
     ("name", "opponent", "least_elo"), [("searched", "material", 50), ("rolled", "material", 50)]
 )
+@pytest.mark.slow
 def test_the_three_steps_give_a_clearly_stronger_model(
     cli, tmp_path, monkeypatch, game, name, opponent, least_elo
 ):

@@ -24,6 +24,7 @@ def test_no_command_is_left_untested():
     assert names == {"scripts/quickstart", "scripts/test", *commands}
 
 
+@pytest.mark.slow
 def test_finding_features(cli, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("evallearn.tools.discovery.proposal._MOST_NEW", 1)  # each is compiled
@@ -55,6 +56,7 @@ def clone(tmp_path):
 
 
 @pytest.mark.parametrize("words", [x for x in COMMANDS if x[0] == "scripts/quickstart"], ids=str)
+@pytest.mark.slow
 def test_the_quickstart(words, clone):
     subprocess.run([*words, "--minutes", "0.01"], cwd=clone, check=True)
     (run,) = map(Run, (clone / "runs").iterdir())

@@ -69,6 +69,7 @@ sys.stdout.buffer.write(pickle.dumps((user_code(), pickle.dumps(models))))
 """  # noqa: E501
 
 
+@pytest.mark.slow
 def test_another_process_can_use_a_scripts_game_and_a_deleted_plugin(tmp_path):
     plugin, script = write_plugin(tmp_path, ROOKS), tmp_path / "script.py"
     script.write_text((EXAMPLES / "connect_four.py").read_text() + SENDER)

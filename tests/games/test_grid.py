@@ -151,6 +151,7 @@ def test_a_bad_position_is_refused(text, said):
 
 
 @pytest.mark.parametrize("name", ["othello", "gomoku", "race"])
+@pytest.mark.slow
 def test_default_features_keep_the_symmetries_and_the_mirror(name):
     model, scores = random_weights(name), set()
     for position in list(random_game(name, 2))[:60:5]:
@@ -199,6 +200,7 @@ def test_learning_begins_at_one_ply_and_plays_from_the_start_too(tmp_path, monke
     assert (given.limit.nodes, given.exploration) == (80, 0)
 
 
+@pytest.mark.slow
 def test_othello_learns_and_its_games_are_saved(cli, tmp_path):
     games, model, saved = tmp_path / "games", tmp_path / "model.json", tmp_path / "saved.othello"
     assert cli("selfplay", "othello", "--games", 300, "--nodes", 10, "--out", games).status == 0

@@ -22,6 +22,7 @@ def test_kalah_loads_as_written_and_without_its_key(tmp_path, has_key):
     assert get_game("kalah").position(str(positions[-1])).utility() == positions[-1].utility()
 
 
+@pytest.mark.slow
 def test_kalah_learns_that_the_stores_count_and_meets_a_real_opponent(tmp_path):
     load_plugin(INPUTS / "games/kalah.py")
     result = learn("kalah", tmp_path, generations=3, features="amounts", jobs=1)

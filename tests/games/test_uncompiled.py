@@ -109,6 +109,7 @@ def test_a_class_has_the_known_tree_and_values():
     assert (position.state.left, position.action("bb"), str(position)) == (11, "bb", "start ccc")
 
 
+@pytest.mark.slow
 def test_a_class_learns_with_no_feature_written(tmp_path):
     result = learn(TakeAway(), tmp_path, generations=6, opponent="random,depth=1")
     model = Model.load(tmp_path)
@@ -118,6 +119,7 @@ def test_a_class_learns_with_no_feature_written(tmp_path):
     assert "left=8" in str(explain(model, lost).to_json())
 
 
+@pytest.mark.slow
 def test_a_plugins_class_needs_no_decorator_and_one_seed_repeats(tmp_path):
     def digest(out, hash_seed):
         command = [sys.executable, "-m", "evallearn", "selfplay", "minihex", "--games", "3"]

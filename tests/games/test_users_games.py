@@ -130,6 +130,7 @@ def test_connect_four_against_published_counts_and_a_plain_grid():
 
 
 @pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
+@pytest.mark.slow
 def test_connect_four_gets_the_commands_and_learns(cli, tmp_path):
     def run(*arguments):
         return cli(*arguments, "--plugin", CONNECT_FOUR, "--json").json

@@ -50,6 +50,7 @@ def test_a_short_run_plays_its_verdict_faster_and_still_learns(minutes, movetime
     assert schedule.learning_seconds >= 0.5 * 60 * minutes
 
 
+@pytest.mark.slow
 def test_large_tables_join_and_a_streamed_run_resumes_as_it_would_have_gone_on(
     tmp_path, monkeypatch
 ):

@@ -81,6 +81,7 @@ def table():
 @pytest.mark.parametrize(
     ("pieces", "positions"), [(1, 120), (2, 6972), (3, 261_224), (4, 7_092_774)]
 )
+@pytest.mark.slow
 def test_every_entry_agrees_with_those_one_move_ahead(table, pieces, positions):
     assert checked(table.tablebase.solution, pieces) == [
         2 * positions,

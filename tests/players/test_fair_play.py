@@ -27,6 +27,7 @@ def evaluator(name):
     return runpy.run_path(str(INPUTS / "faults" / name))["evaluate"]
 
 
+@pytest.mark.slow
 def test_one_formula_plays_alike_at_any_scale():
     points, small = evaluator("points.py"), evaluator("small_scale.py")
     for other in (small, lambda position: 0.5 + small(position) / 2):

@@ -43,6 +43,7 @@ def assert_resumes(cli, command, folder):
 
 
 @pytest.mark.parametrize("command", [SELFPLAY, MATCH], ids=["selfplay", "match"])
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_games(cli, command, tmp_path):
     folder, generator, kept = tmp_path / "games", random.Random(0), 0
     for _ in range(2):
@@ -88,6 +89,7 @@ def test_a_full_disk_keeps_what_was_stored_and_says_what_to_do(cli, tmp_path):
     assert_resumes(cli, SELFPLAY, tmp_path / "games")
 
 
+@pytest.mark.slow
 def test_learn_resumes_to_the_same_model(tmp_path, monkeypatch):
     """It is interrupted in its third generation: while saving games, and then after the fit."""
     monkeypatch.setattr("evallearn.tools.learn.VERDICT_LIMIT", Limit(depth=1))

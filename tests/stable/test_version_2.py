@@ -77,6 +77,7 @@ def test_the_discovered_model_is_exported_exactly(tmp_path, reference):
         ("discovery", "discover checkers --base material --minutes 0.02 --out"),
     ],
 )
+@pytest.mark.slow
 def test_a_folder_resumes(cli, tmp_path, name, command):
     folder = shutil.copytree(STORED / name, tmp_path / name)
     shards = {x: x.read_bytes() for x in folder.rglob("games-0000000000.parquet")}

@@ -66,6 +66,7 @@ def trained(data):
     return train(data, features="material,back_rank,tempo", jobs=1).model
 
 
+@pytest.mark.slow
 def test_material_is_kept_over_nothing(data):
     result = try_features(
         "checkers", "material", base="zero", data=data, sprt=Sprt(0, 100), limit=QUICK, jobs=1
@@ -128,6 +129,7 @@ def test_the_slowdown_is_charged_at_the_worth_of_a_doubling():
     assert net.high - net.elo == pytest.approx(math.hypot(stats.elo_high, doubt), rel=1e-3)
 
 
+@pytest.mark.slow
 def test_a_slow_useless_feature_is_dropped_for_its_time(data, trained, tmp_path):
     slow = declare(tmp_path, SLOW).slow_noise
     result = try_features("checkers", slow, base=trained, data=data, pairs=60, jobs=1)
@@ -158,6 +160,7 @@ def test_an_undecided_trial_says_why_and_resumes(cli, data, trained, tmp_path):
     assert "data_digest was" in cli(*changed, "--resume").err
 
 
+@pytest.mark.slow
 def test_each_feature_of_a_batch_gets_its_own_answer(data, tmp_path):
     noise = declare(tmp_path, NOISE).noise
     result = try_features(

@@ -43,7 +43,7 @@ def games(tmp_path_factory):
     ("count", "route"),
     [
         (300, {"method": "linear"}),
-        (1500, {"method": "linear", "label": "outcome"}),
+        pytest.param(1500, {"method": "linear", "label": "outcome"}, marks=pytest.mark.slow),
         (300, {"estimator": LinearRegression()}),
     ],
     ids=["linear", "outcome", "estimator"],
@@ -58,6 +58,7 @@ def test_the_route_beats_material(games, game, count, route):
 
 
 @pytest.mark.parametrize("arrangement", ["named", "named and shuffled", "in order", "shuffled"])
+@pytest.mark.slow
 def test_the_holdout_of_a_table_does_not_split_games(games, tmp_path, arrangement):
     """The labels are each game's own luck, so no honest measurement finds a gain."""
     export(games("checkers", 300), tmp_path / "all.csv", quiet_only=True)

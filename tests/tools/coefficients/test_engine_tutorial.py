@@ -6,11 +6,13 @@ import shutil
 import subprocess
 
 import chess
+import pytest
 
 from tests.conftest import ROOT
 from tests.support import program
 
 
+@pytest.mark.slow
 def test_both_routes_beat_the_engine_as_it_was(tmp_path, monkeypatch, cli):
     program("cc")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

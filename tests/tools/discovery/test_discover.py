@@ -107,6 +107,7 @@ def test_the_model_needs_its_plugins_and_no_more(planted):
     assert Model.load(folder / "out").fingerprint == result.model.fingerprint
 
 
+@pytest.mark.slow
 def test_it_resumes_with_new_games_but_never_over_an_edit(planted, tmp_path, monkeypatch):
     out = shutil.copytree(planted[0] / "out", tmp_path / "out")
     options = SHORT | {"data": planted[0] / "data", "resume": True}
@@ -195,6 +196,7 @@ def test_finding_nothing_is_said_plainly(tmp_path, cli):
     assert again.status == 2 and "--resume" in again.err
 
 
+@pytest.mark.slow
 def test_a_grid_game_needs_no_declarations(tmp_path, monkeypatch):
     declare(tmp_path, FOUR_IN_A_ROW)
     monkeypatch.setattr("evallearn.tools.discovery.discover._FEWEST_GAMES", 2000)

@@ -47,6 +47,7 @@ def test_a_term_that_would_cost_more_than_it_brings_is_left(proposer):
     assert propose(proposer, scored(25 * supported_edge_men()), node=0.05).added == []
 
 
+@pytest.mark.slow
 def test_noise_is_rarely_kept_even_if_time_is_free(proposer, monkeypatch):
     monkeypatch.setattr(proposer.cells, "longest", 4)  # for speed
     kept = [bool(propose(proposer, scored(seed=x), node=1e9).added) for x in range(1, 11)]

@@ -97,6 +97,7 @@ def play_by_clicks(page, turns):
     [["chess"], ["checkers"], ["othello", "--plugin", ROOT / "examples/othello.py"], ["nim"]],
     ids=lambda arguments: arguments[0],
 )
+@pytest.mark.slow
 def test_a_game_is_played_to_its_end_by_clicks(page, arguments):
     with served(*arguments) as address:
         page.goto(address)
@@ -110,6 +111,7 @@ def test_a_game_is_played_to_its_end_by_clicks(page, arguments):
             expect(page.locator("#graph")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_backgammon_is_played_for_some_turns(page):
     with served("backgammon") as address:
         page.goto(address)

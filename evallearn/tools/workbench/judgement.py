@@ -19,9 +19,7 @@ from evallearn.tools.workbench.time_cost import TimeCost
 DEEPER_LIMIT = Limit(movetime=1)  # ten times the nodes of a quick game, or more
 
 _QUICK_SHARE = 0.55  # of the time, at most
-_RULED_OUT = (
-    25  # Elo: how far from the quick decision the deeper games must show the gain not to be
-)
+_RULED_OUT = 25  # Elo between the bounds of the test that confirms a quick decision
 _DECISIONS = {"H1": "keep", "H0": "drop"}
 
 

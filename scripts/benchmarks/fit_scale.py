@@ -1,4 +1,4 @@
-"""Time and peak memory of `train` on 2 and 20 million chess positions, and bytes a position."""
+"""Time and peak memory of `train` on 2 and 100 million chess positions, and bytes a position."""
 
 import json
 import math
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from evallearn import Dataset, Limit, self_play
 
-SIZES = (2_000_000, 20_000_000)
+SIZES = (2_000_000, 100_000_000)
 GAMES = 26_000  # at depth 1, a little over 2 million positions
 
 
@@ -42,7 +42,7 @@ def main(scratch):
         print(
             f"{copies * positions:,} positions, {result['rows']:,} rows, {result['weights']:,} "
             f"weights: {wall:.1f} s (fit {result['fit_seconds']:.1f} s), {cpu:.1f} CPU s, "
-            f"{cpu / (copies * positions) * 1e6:.2f} CPU µs a position, peak {peak / 1e9:.2f} GB",
+            f"{result['rows'] / wall:,.0f} rows a second, peak {peak / 1e9:.2f} GB",
             flush=True,
         )
 

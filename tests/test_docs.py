@@ -1,11 +1,12 @@
 """Runs every python and console block of the README and the docs, page by page."""
 
+import importlib.util
 import re
 import shutil
 
 import pytest
 
-from tests.conftest import ROOT
+from tests.conftest import ROOT, missing
 from tests.pages import run_page
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +32,8 @@ def page_as_program(text):
 )
 @pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
+    if "import pyspiel" in page.read_text() and not importlib.util.find_spec("pyspiel"):
+        missing("OpenSpiel is not installed")
     for folder in ("examples", "data"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     status, output = run_page(page_as_program(page.read_text()), tmp_path)

@@ -21,7 +21,7 @@ COMMANDS = {
     "tournament": (
         "tournament checkers IN random zero --pairs 1 --depth 1 --out OUT", "run", "model.json",
     ),
-    "label": (f"label {STORED}/games --teacher IN --depth 1 --out OUT", "run", "model.json"),
+    "label": ("label GAMES --teacher IN --depth 1 --out OUT", "run", "model.json"),
     "learn": ("learn checkers --generations 1 --from IN --out OUT", "run", "model.json"),
     "try": ("try checkers tempo --base material --pairs 1 --data IN --keep OUT", "run", "."),
     "discover": ("discover checkers --minutes 0.1 --base IN --out OUT", "run", "model.json"),
@@ -58,7 +58,8 @@ def test_no_command_costs_an_input_or_a_sound_output(cli, tmp_path, name):
     before = contents(out)
 
     def refused(source, *more):
-        words = line.replace("OUT", str(out)).replace("IN", str(source)).split()
+        paths = {"IN": source, "GAMES": STORED / "games"}
+        words = [paths.get(word) or word.replace("OUT", str(out)) for word in line.split()]
         done = cli(*words, *more)
         assert done.status == 2 and contents(out) == before, done.err
         return done.err

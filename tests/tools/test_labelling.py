@@ -128,7 +128,8 @@ def test_a_useless_request_is_refused(games, tmp_path, settings, message):
 
 def test_a_teacher_that_scores_for_white_is_refused_and_nothing_is_kept(tmp_path):
     self_play("chess", 20, tmp_path / "games", player="random", adjudicate=False)
-    teacher = f"uci:{sys.executable} {Path(__file__).with_name('white_view_teacher.py')}"
+    script = Path(__file__).with_name("white_view_teacher.py")
+    teacher = f'uci:"{sys.executable}" "{script}"'
     with pytest.raises(InputError, match=r"backward scores.*side to move"):
         label(tmp_path / "games", tmp_path / "labelled", teacher=teacher, jobs=1)
     assert not (tmp_path / "labelled").exists()

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import random
+import shutil
 import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -46,8 +47,10 @@ def scattered_board(generator):
 
 def ask(gnubg, folder, questions):
     (folder / "questions.json").write_text(json.dumps(questions))
+    # It cannot open a script whose path has a space or an accent.
+    shutil.copy(Path(__file__).with_name("gnubg_script.py"), folder)
     subprocess.run(
-        [gnubg, "-t", "-q", "-r", "-p", Path(__file__).with_name("gnubg_script.py")],
+        [gnubg, "-t", "-q", "-r", "-p", "gnubg_script.py"],
         cwd=folder, env=os.environ | {"HOME": str(folder)}, stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL, check=True, timeout=600,
     )  # fmt: skip

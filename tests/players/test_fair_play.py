@@ -61,12 +61,13 @@ def test_breakthrough_has_no_draws_and_no_favoured_side(tmp_path):
 
 
 def test_an_engine_that_ignores_nodes_stops_the_run_at_once(tmp_path):
-    (tmp_path / "deaf.py").write_text(
+    script = tmp_path / "deaf.py"
+    script.write_text(
         "import sys\n"
         "for line in sys.stdin:\n"
         "    print({'uci': 'uciok', 'isready': 'readyok'}.get(line.strip(), ''), flush=True)\n"
     )
-    engine = f"uci:{sys.executable} {tmp_path / 'deaf.py'},timeout=0.2"
+    engine = f'uci:"{sys.executable}" "{script}",timeout=0.2'
     with pytest.raises(InputError, match=r"seems to ignore a limit of nodes; give it `?depth"):
         self_play("chess", 1000, tmp_path / "games", player=engine, jobs=1)
 

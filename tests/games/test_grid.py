@@ -179,6 +179,7 @@ def test_a_pattern_scores_as_its_entries_are_named():
         assert model.weights[plain, 0].sum() == total
 
 
+@pytest.mark.slow
 def test_a_line_on_a_large_board_has_one_weight_wherever_it_lies():
     model, scores = random_weights("gomoku", "rows"), set()
     for row, column, word in ((0, 5, "xxo"), (7, 6, "oxx"), (14, 7, "xxo")):
@@ -190,6 +191,7 @@ def test_a_line_on_a_large_board_has_one_weight_wherever_it_lies():
     assert len(scores) == 1 and 0 not in scores
 
 
+@pytest.mark.slow
 def test_learning_begins_at_one_ply_and_plays_from_the_start_too(tmp_path, monkeypatch):
     monkeypatch.setattr("evallearn.tools.learn.write_report", lambda *_, **__: None)
     learn("othello", tmp_path, generations=2, features="cells", jobs=1)

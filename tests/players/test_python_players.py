@@ -94,6 +94,7 @@ def test_a_slow_function_stops_at_its_time_and_not_a_hundred_calls_later():
     assert len(calls) <= len(calibration_boards(get_game("checkers"))) + 17
 
 
+@pytest.mark.slow
 def test_a_file_s_evaluator_plays_from_the_command_line(cli):
     command = ["match", "chess", f"py:{MOBILITY}", "random", "--depth", 1, "--pairs", 1]
     found = cli(*command, "--jobs", 1, "--json").json
@@ -116,6 +117,7 @@ BOTS = {
 }
 
 
+@pytest.mark.slow
 def test_a_class_s_faults_cost_only_their_own_games(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("EVALLEARN_TEST_MARK", str(tmp_path))
     for name, source in BOTS.items():

@@ -135,6 +135,7 @@ def test_each_game_speaks_its_own_notation(game, position, move):
 
 
 @pytest.mark.filterwarnings("ignore:.*games repeat")
+@pytest.mark.slow
 def test_a_game_with_dice_is_played_through_uci():
     engine = f"uci:{shlex.join([*ENGINE, 'backgammon', '--model', 'material'])}"
     result = match("backgammon", engine, "material", pairs=1, limit=Limit(depth=1), jobs=1)

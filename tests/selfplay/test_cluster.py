@@ -22,6 +22,8 @@ from tests.support import random_model
 if find_spec("distributed") is None:
     missing("Dask is not installed")
 
+pytestmark = pytest.mark.slow
+
 FEW_NODES = Limit(nodes=40)
 PLUGIN = """
 from evallearn import feature
@@ -70,7 +72,6 @@ def test_a_tuning_takes_the_same_path(cluster, tmp_path):
     assert jobs_on(cluster) == []
 
 
-@pytest.mark.slow
 def test_models_plugins_and_a_scripts_features_travel(cluster, tmp_path):
     (tmp_path / "plugin.py").write_text(PLUGIN)
     load_plugin(tmp_path / "plugin.py")
@@ -89,7 +90,6 @@ def test_models_plugins_and_a_scripts_features_travel(cluster, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
-@pytest.mark.slow
 def test_a_discovery_takes_a_scripts_set_along(cluster, tmp_path, played, monkeypatch, request):
     request.addfinalizer(forget_user_code)
     sets = evallearn.vocabulary("checkers")

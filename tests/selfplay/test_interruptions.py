@@ -74,6 +74,7 @@ def test_a_second_process_is_refused_and_ctrl_c_stops_an_endless_search(cli, tmp
     assert stored_games(tmp_path) == 0
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_what_was_stored_and_says_what_to_do(cli, tmp_path):
     cli(*SELFPLAY[:2], "--games", 1, "--out", tmp_path / "fills the cache of compiled code")
     full = (

@@ -7,7 +7,7 @@ from typing import Any
 from evallearn.native.faults import FAIL
 from evallearn.native.kernels import BoundKernel, kernel
 from evallearn.native.memory import Struct, memory_address
-from evallearn.native.primitives import call
+from evallearn.native.primitives import call, function_address
 
 _Callback = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)
 _FAILED = -(1 << 62)
@@ -35,7 +35,7 @@ class PythonKernel(BoundKernel):
     def __init__(self, function: Callable[[int, int, int], int]) -> None:
         self._users_kernels.append(self)
         self._function, self._callback = function, _Callback(self._answer)
-        address = ctypes.cast(self._callback, ctypes.c_void_p).value
+        address = function_address(self._callback)
         super().__init__(
             _call_python,
             _Target(address=address, kernel_number=self._users_kernels.index(self) + 1),

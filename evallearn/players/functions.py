@@ -20,6 +20,7 @@ from evallearn.models.evaluator import Evaluator
 from evallearn.models.opening import open_model
 from evallearn.native.clock import THREAD_CPU, WALL
 from evallearn.native.memory import memory_address
+from evallearn.native.primitives import function_address
 from evallearn.native.random import Random
 from evallearn.native.threads import StopFlag
 from evallearn.players.built_in import SearchPlayer
@@ -78,7 +79,7 @@ class _FunctionSeat(Seat):
         self._seat = blank.seat(game, limit, self._stop, random)
         self._search = cast(Any, self._seat.agent)
         # To the search, the function is a model's only feature.
-        only = FeatureCall(address=ctypes.cast(self._callback, ctypes.c_void_p).value)
+        only = FeatureCall(address=function_address(self._callback))
         self._search.evaluator = Evaluator(calls=only.to_row(), uncached_count=1)
         self._level = 0.0
         self._calibrate(player.exact)

@@ -15,4 +15,5 @@ def test_the_lesson_runs_and_finds_the_mate(tmp_path):
     assert "('d1d8', 1)" in [each["text/plain"] for each in outputs]
     assert any(" 0 lost; depth 1" in x.get("text/html", "") for x in outputs)
     printed = "".join(x.get("text", "") for cell in notebook.cells for x in cell.get("outputs", ()))
+    assert printed.count(": model is stronger than material") == 4, printed
     assert printed.count("model is stronger than material") == 5, printed

@@ -25,11 +25,8 @@ def discover(
         float | None, Option(help="The time, match included.  [default: 10]")
     ] = None,
     label: o.Label = "td",
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
+    *,
+    execution: o.Execution,
     plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
@@ -37,9 +34,8 @@ def discover(
     from evallearn.tools.discovery.discover import discover
 
     result = discover(
-        game, out, base=base, data=data, label=label, seed=seed, jobs=jobs, scheduler=scheduler,
-        force=force, resume=resume, progress=True, **given(minutes=minutes),
-    )  # fmt: skip
+        game, out, base=base, data=data, label=label, **given(minutes=minutes), **execution
+    )
     found = sorted(result.features, key=lambda each: -each.gain)
     rows = [(f"{x.gain:6.2%}", f"{x.nanoseconds:5.1f}", x.sentence) for x in found]
     lines = [*table([(" error", "   ns", "feature"), *rows]), ""] if rows else []

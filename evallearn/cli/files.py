@@ -35,14 +35,10 @@ def import_(
     score_unit: Annotated[
         str | None, Option(help="centipawns or pawns.  [default: detected]")
     ] = None,
-    columns: Annotated[
-        str | None,
-        Option(metavar="ROLE=NAME,...", help="A table's position, result and score columns."),
-    ] = None,
+    columns: o.Columns = None,
     strict: Annotated[bool, Option("--strict", help="Stop at the first bad record.")] = False,
     force: o.Force = False,
     resume: o.Resume = False,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Read games or labelled positions into a dataset."""
@@ -109,7 +105,6 @@ def export(
         Option(metavar="FILE", help="Write test positions here, with their scores by feature."),
     ] = None,
     force: o.Force = False,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Write games, positions or weights for other programs."""
@@ -129,7 +124,6 @@ def export(
 def info(
     path: Annotated[Path, Argument(help="A dataset, a run, weights, a model or default.")],
     game: o.ModelGame = None,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Describe a dataset, a model, tuned weights or a run."""
@@ -154,15 +148,10 @@ def _info_rows(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         elif name == "warnings":
             yield from (("warning", one_line(str(each))) for each in value)
         elif name in ("provenance", "settings"):
-            yield from _origin_rows(value)
+            shown = (key for key in _ORIGIN_SHOWN if value.get(key) not in (None, []))
+            yield from ((key.replace("_", " "), _plain(value[key])) for key in shown)
         else:
             yield label, _plain(value)
-
-
-def _origin_rows(origin: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name in _ORIGIN_SHOWN:
-        if (value := origin.get(name)) not in (None, []):
-            yield name.replace("_", " "), _plain(value)
 
 
 def _plain(value: Any) -> str:

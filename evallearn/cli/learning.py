@@ -43,12 +43,8 @@ def learn(
         Option(metavar="PLAYER", help="For the closing match.  [default: material, or else mcts]"),
     ] = None,
     memory: o.Memory = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    *,
+    execution: o.Execution,
     as_json: o.Json = False,
 ) -> None:
     """Learn a model from nothing by self-play, and test it."""
@@ -60,9 +56,8 @@ def learn(
     )
     result = learn(
         game, out, minutes=minutes, generations=generations, features=features, start=start,
-        method=method, label=label, seed=seed, jobs=jobs, scheduler=scheduler, force=force,
-        resume=resume, progress=True, ridge=ridge, recipe=Recipe(**changed) if changed else None,
-        memory=memory, opponent=opponent,
+        method=method, label=label, ridge=ridge, recipe=Recipe(**changed) if changed else None,
+        memory=memory, opponent=opponent, **execution,
     )  # fmt: skip
     lines = [
         f"{result.path}: {result.generations} generations, {result.games:,} games, "
@@ -102,11 +97,8 @@ def experiment(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the runs here, with DIR/experiment.html.")
     ] = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    *,
+    execution: o.LocalExecution,
     as_json: o.Json = False,
 ) -> None:
     """Compare recipes for learn, as Elo against CPU time."""
@@ -114,7 +106,6 @@ def experiment(
 
     result = experiment(
         game, recipes, seeds=seeds, features=features, opponent=opponent, pairs=pairs, out=out,
-        seed=seed, jobs=jobs, force=force, resume=resume, progress=True,
-        **given(cpu_seconds=cpu_seconds),
+        **given(cpu_seconds=cpu_seconds), **execution,
     )  # fmt: skip
     emit(as_json, result.to_json(), [f"Elo against {result.opponent}", *table(result.table())])

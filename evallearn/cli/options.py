@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from evallearn.cli.output import given
 from evallearn.cli.parsing import OptionGroup
 
 if TYPE_CHECKING:
@@ -90,6 +91,10 @@ Label = Annotated[
 Ridge = Annotated[
     float | None, Option(help="Regularisation of all weights but material.  [default: by the data]")
 ]
+Columns = Annotated[
+    str | None,
+    Option(metavar="ROLE=NAME,...", help="A table's position, result and score columns."),
+]
 Memory = Annotated[
     str | None, Option(metavar="SIZE", help="For the whole process, such as 4GB.  [default: 2GB]")
 ]
@@ -117,9 +122,9 @@ def _execution(
     resume: Resume = False,
 ) -> dict[str, Any]:
     """The fields of an `Execution`, which public functions take as keywords."""
-    cluster = {} if scheduler is None else {"scheduler": scheduler}
-    output = {"force": force, "resume": resume, "progress": True}
-    return {"seed": seed, "jobs": jobs, **cluster, **output}
+    return given(
+        seed=seed, jobs=jobs, scheduler=scheduler, force=force, resume=resume, progress=True
+    )
 
 
 MoveLimit = Annotated["Limit | None", OptionGroup(_limit, "Limit of each move")]

@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from evallearn.cli import options as o
 from evallearn.cli.output import emit, given, table
-from evallearn.errors import InputError
+from evallearn.display import one_line
+from evallearn.errors import InputError, argument
 from evallearn.storage import refuse_overwrite
 
 if TYPE_CHECKING:
@@ -62,10 +63,7 @@ def train(
         float | None, Option(help="Use only games whose players are both rated at least this.")
     ] = None,
     max_rating: Annotated[float | None, Option(help="Likewise, at most this.")] = None,
-    columns: Annotated[
-        str | None,
-        Option(metavar="ROLE=NAME,...", help="A table's position, result and score columns."),
-    ] = None,
+    columns: o.Columns = None,
     no_centre: Annotated[
         bool, Option("--no-centre", help="Leave each table's mean in the table.")
     ] = False,
@@ -100,7 +98,6 @@ def train(
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     force: o.Force = False,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Fit a model's weights to games, to labelled positions, or to an engine's coefficients."""
@@ -125,20 +122,19 @@ def train(
         td_lambda=td_lambda, rollouts=rollouts, rollout_model=rollout_model,
         rollout_cutoff=rollout_cutoff,
     )  # fmt: skip
-    for_games |= {"all_positions": True} if all_positions else {}
-    for_games |= {"no_centre": True} if no_centre else {}
     for_coefficients = given(labels=labels, full_phase=full_phase)
     named = parse_columns(columns)
     result: TrainResult[Any]
     if coefficients or code or any(holds_coefficients(path, named) for path in datasets):
-        _refuse(for_games, "coefficients")
+        switches = given(all_positions=all_positions or None, no_centre=no_centre or None)
+        _refuse(for_games | switches, "coefficients")
         result = tune(datasets, **shared, **for_coefficients)
     else:
         _refuse(for_coefficients, "games and positions")
         if starts[1:]:
             raise InputError("--from is given twice; only an engine's source may be several files")
-        quiet_only, centre = (not for_games.pop(x, False) for x in ("all_positions", "no_centre"))
-        result = train(datasets, quiet_only=quiet_only, centre=centre, **shared, **for_games)
+        for_games |= {"quiet_only": not all_positions, "centre": not no_centre}
+        result = train(datasets, **shared, **for_games)
     result.model.save(out)
     lines = _fit_lines(result, out, show_scale=scale is not None)
     if code and result.ridge is not None:
@@ -161,8 +157,7 @@ def _check_outputs(outputs: list[Path], inputs: list[Path], force: bool) -> None
 
 def _refuse(options: dict[str, Any], kind: str) -> None:
     if options:
-        flag = next(iter(options)).removeprefix("td_").replace("_", "-")
-        raise InputError(f"--{flag} does not apply to {kind}")
+        raise InputError(f"{argument(next(iter(options)))} does not apply to {kind}")
 
 
 def _fit_lines(result: "TrainResult[Any]", out: Path, show_scale: bool) -> list[str]:
@@ -197,8 +192,6 @@ def _fit_lines(result: "TrainResult[Any]", out: Path, show_scale: bool) -> list[
 
 
 def _error_lines(found: "Uncertainty", path: Path) -> list[str]:
-    from evallearn.display import one_line
-
     rows = [
         (
             one_line(found.names[entry]),
@@ -215,6 +208,3 @@ def _error_lines(found: "Uncertainty", path: Path) -> list[str]:
         *table([("", *found.columns, "rows"), *rows]),
         *(f"collinear: {one_line(', '.join(group))}" for group in found.collinear),
     ]
-
-
-COMMANDS = [train]

@@ -11,9 +11,6 @@ from evallearn.cli.output import emit, given, table
 from evallearn.cli.parsing import headings
 from evallearn.storage import refuse_overwrite
 
-ModelName = Annotated[
-    str, Argument(metavar="MODEL", help="A model file, a run folder, default or material.")
-]
 Data = Annotated[
     Path | None, Option(metavar="DATASET", help="Fit on these games.  [default: fresh self-play]")
 ]
@@ -68,12 +65,8 @@ def try_(
     out: Annotated[
         Path | None, Option(metavar="MODEL", help="Save the model with the new features.")
     ] = None,
-    seed: o.Seed = 0,
-    jobs: o.Jobs = None,
-    scheduler: o.Scheduler = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
-    plugins: o.Plugins = None,
+    *,
+    execution: o.Execution,
     as_json: o.Json = False,
 ) -> None:
     """Test whether new features win games at equal time."""
@@ -81,15 +74,16 @@ def try_(
     from evallearn.tools.workbench.trial import DEFAULT_ELO, try_features
 
     if out is not None:
-        refuse_overwrite(out, force)
+        refuse_overwrite(out, execution["force"])
+    if execution["resume"]:
+        execution["force"] = False  # it was for --out
     if sprt is None and (elo_model != "logistic" or given(alpha=alpha, beta=beta)):
         sprt, elo = f"0,{DEFAULT_ELO if elo is None else elo}", None
     result = try_features(
         game, ",".join(features), base=base, data=data, games=games, refit=refit, label=label,
-        limit=Limit.parse(None, nodes, movetime, clock), pairs=pairs, seed=seed, jobs=jobs,
-        scheduler=scheduler, elo=elo, sprt=parse_sprt(sprt, elo_model, alpha, beta),
-        openings=openings, keep=keep, force=force and not resume, resume=resume,
-        progress=True, minutes=minutes, ridge=ridge,
+        limit=Limit.parse(None, nodes, movetime, clock), pairs=pairs, minutes=minutes, ridge=ridge,
+        elo=elo, sprt=parse_sprt(sprt, elo_model, alpha, beta), openings=openings, keep=keep,
+        **execution,
     )  # fmt: skip
     if out is not None:
         result.model.save(out)
@@ -104,7 +98,7 @@ def try_(
     }
 )
 def ablate(
-    model: ModelName,
+    model: o.ModelName,
     game: o.ModelGame = None,
     features: Annotated[
         str | None, Option(metavar="NAME,...", help="Take out only these, one at a time.")
@@ -123,7 +117,6 @@ def ablate(
     seed: o.Seed = 0,
     jobs: o.Jobs = None,
     scheduler: o.Scheduler = None,
-    plugins: o.Plugins = None,
     as_json: o.Json = False,
 ) -> None:
     """Measure what each of a model's features is worth."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any
 
-from evallearn.display import html_table
+from evallearn.display import data_frame, html_table
 from evallearn.errors import DataWarning, InputError, require_range
 from evallearn.execution import Execution
 from evallearn.features.registry import FeatureChoice, first_features
@@ -26,8 +26,8 @@ from evallearn.models import Model
 from evallearn.models.opening import shipped_model_file
 from evallearn.players import PlayerLike, SearchPlayer, as_player
 from evallearn.progress import progress_bar
-from evallearn.storage import PathLike, refuse_overwrite, write_text
-from evallearn.tools.reports.experiment_page import experiment_page, experiment_plot
+from evallearn.storage import PathLike, refuse_overwrite
+from evallearn.tools.reports.experiment_page import experiment_plot, write_experiment_page
 
 DEFAULT_CPU_SECONDS = 20.0
 
@@ -72,9 +72,7 @@ class ExperimentResult:
 
     def to_pandas(self, *, by_seed: bool = False) -> Any:
         """The summary as a DataFrame; or with `by_seed`, every match. It needs pandas."""
-        import pandas as pd
-
-        return pd.DataFrame(self.matches if by_seed else self.summary())
+        return data_frame(self.matches if by_seed else self.summary())
 
     def to_json(self) -> dict[str, Any]:
         """The figures that `experiment --json` prints. An unbounded end is None."""
@@ -87,8 +85,7 @@ class ExperimentResult:
 
     def write_page(self, path: PathLike) -> None:
         """Write the table and the plot as a self-contained HTML page, replacing any such file."""
-        page = experiment_page(self.game, self.opponent, self.summary(), self.table())
-        write_text(Path(path), page)
+        write_experiment_page(Path(path), self.game, self.opponent, self.summary(), self.table())
 
     def _repr_html_(self) -> str:
         header, *rows = self.table()

@@ -174,10 +174,8 @@ def _compile_users_set(declared: SquareSet) -> None:
 
     boards = sample_boards(game)
     chosen = np.arange(0, len(boards), _REHEARSED_EVERY)
-    unprepared, rehearsed = (
-        boards[chosen],
-        [game.board_type.in_row(boards, x) for x in chosen.tolist()],
-    )
+    unprepared = boards[chosen]
+    rehearsed = [game.board_type.in_row(boards, x) for x in chosen.tolist()]
     plain = np.transpose(list(map(rehearse, rehearsed)))
     compile_or_blame(declared.kernel)
     declared.kernel.error_for = error_for

@@ -112,7 +112,7 @@ def discover(
         _run_rounds(discoverer, end - verdict_seconds, source is not None, progress)
         seconds = min(max(end - time.monotonic(), verdict_seconds), 2 * verdict_seconds)
         verdict = _verdict(discoverer.model, start, seconds, execution)
-        result = _conclude(discoverer, start, proposer, folder, verdict)
+        result = _conclude(discoverer, verdict)
         if claimed.path != out:
             home.require_unedited()
     return replace(result, path=home.model_file, plugin=home.plugin_file, page=home.page)
@@ -195,43 +195,29 @@ def _verdict(model: Model, base: Model, seconds: float, execution: Execution) ->
     )  # fmt: skip
 
 
-def _discoveries(discoverer: Discoverer, proposer: Proposer) -> list[Discovery]:
-    model, sets, found = discoverer.model, proposer.sets.sets, []
+def _discoveries(discoverer: Discoverer) -> list[Discovery]:
+    model, sets, found = discoverer.model, discoverer.proposer.sets.sets, []
     errors = next((each.errors for each in reversed(discoverer.rounds) if each.is_kept), {})
     for each in model.features:
         if new := discoverer.found.get(each.name):
             table = model.form.used(model.weights_of(each.name)).tolist()
             weights = dict(zip(each.labels(), table, strict=True))
-            described = (
-                new.term.sentence(sets),
-                feature_source(model.game, each.name, new.term, sets),
-            )
-            shown = {label: weights[label] for label in errors[each.name]}, errors[each.name]
-            found.append(
-                Discovery(each.name, *described, new.gain, new.gain_error, new.nanoseconds, *shown)
-            )
+            code = feature_source(model.game, each.name, new.term, sets)
+            shown = {label: weights[label] for label in errors[each.name]}
+            figures = new.gain, new.gain_error, new.nanoseconds, shown, errors[each.name]
+            found.append(Discovery(each.name, new.term.sentence(sets), code, *figures))
     return found
 
 
-def _conclude(
-    discoverer: Discoverer,
-    base: Model,
-    proposer: Proposer,
-    folder: DiscoveryFolder,
-    verdict: MatchResult,
-) -> DiscoverResult:
-    model, rounds = discoverer.model, discoverer.rounds
+def _conclude(discoverer: Discoverer, verdict: MatchResult) -> DiscoverResult:
+    model, rounds, folder = discoverer.model, discoverer.rounds, discoverer.folder
     kept = {each.name for each in model.features}
-    result = DiscoverResult(
-        model, folder.model_file, folder.plugin_file, folder.page,
-        _discoveries(discoverer, proposer), [x.name for x in base.features if x.name not in kept],
-        len(rounds), verdict,
-    )  # fmt: skip
+    dropped = [each.name for each in discoverer.base.features if each.name not in kept]
+    files = folder.model_file, folder.plugin_file, folder.page
+    result = DiscoverResult(model, *files, _discoveries(discoverer), dropped, len(rounds), verdict)
     folder.save(rounds, model, verdict=verdict.to_json())
     games = first_games(reversed(discoverer.window.batches), EXAMPLE_POSITIONS)
     terms = {name: each.term for name, each in discoverer.found.items()}
-    boards = example_boards(model, terms, proposer.sets, games)
-    write_discovery_page(
-        folder.page, model, result.sentence, verdict, result.features, boards, rounds
-    )
+    boards = example_boards(model, terms, discoverer.proposer.sets, games)
+    write_discovery_page(result, boards, rounds)
     return result

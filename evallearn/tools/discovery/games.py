@@ -16,7 +16,7 @@ from evallearn.outputs.folder import output_folder
 from evallearn.players import SearchPlayer
 from evallearn.search.limit import Limit
 from evallearn.selfplay.job import SelfPlayJob, self_play_conditions
-from evallearn.selfplay.series import play_series, sound_shards
+from evallearn.selfplay.series import play_series
 from evallearn.tools.reports.sample import first_games
 from evallearn.tools.reports.survey import latest_batches
 from evallearn.training.memory import affordable_positions
@@ -58,9 +58,6 @@ class Window:
         self._played += GameBatch.concatenate(listed).split(_FIRST_POSITIONS) if listed else []
         while sum(each.positions for each in self._played) > self._most:
             self._played.popleft()
-
-    def add_stored(self, folder: Path) -> None:
-        self.add(batch for _, batch in sound_shards(folder))
 
 
 def play_round(

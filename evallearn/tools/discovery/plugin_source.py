@@ -17,19 +17,18 @@ def plugin_source(game: Game, terms: Mapping[str, Term], sets: Sets) -> str:
     """The whole file, for terms by their features' names."""
     if not terms:
         return '"""`evallearn discover` found no feature that holds and pays for its time."""\n'
-    heading = (
+    text = (
         '"""Features that `evallearn discover` found.\n\n'
         'Each describes one side, "us"; `1 - side` is "them". The weights are in model.json:\n'
         'after changing a feature, train again.\n"""'
     )
     kinds = {type(term) for term in terms.values()}
     names = ["feature", "vocabulary"] * (SetTerm in kinds) + ["pattern"] * (PatternTerm in kinds)
-    heading += f"\n\nfrom evallearn import {', '.join(sorted(names))}"
+    text += f"\n\nfrom evallearn import {', '.join(sorted(names))}"
     if SetTerm in kinds:
-        heading += "\nfrom evallearn.native.bits import count"
-        heading += f"\n\nsets = vocabulary({_quoted(game.name)})"
+        text += "\nfrom evallearn.native.bits import count"
+        text += f"\n\nsets = vocabulary({json.dumps(game.name)})"
     ordered = sorted(terms.items(), key=lambda item: isinstance(item[1], SetTerm))
-    text = heading
     for name, term in ordered:
         text += "\n\n\n" if isinstance(term, SetTerm) else "\n\n"
         text += feature_source(game, name, term, sets)
@@ -38,12 +37,12 @@ def plugin_source(game: Game, terms: Mapping[str, Term], sets: Sets) -> str:
 
 def feature_source(game: Game, name: str, term: Term, sets: Sets) -> str:
     if isinstance(term, PatternTerm):
-        arguments = [_quoted(text) for text in (game.name, name, " ".join(term.cells))]
+        arguments = [json.dumps(text) for text in (game.name, name, " ".join(term.cells))]
         comment = textwrap.wrap(_escaped(term.sentence(sets)), _WIDTH - 2)
         call = _call("pattern", arguments + ["anywhere=True"] * term.anywhere)
         return "\n".join([*(f"# {line}" for line in comment), call])
-    arguments = [_quoted(game.name)]
-    if labels := [_quoted(label) for label in term.labels()]:
+    arguments = [json.dumps(game.name)]
+    if labels := [json.dumps(label) for label in term.labels()]:
         fits = len(", ".join(labels)) + len(_INDENT) + len("[],") <= _WIDTH
         listed = ", ".join(labels) if fits else f"\n{_one_to_a_line(labels)}\n"
         arguments.append(f"[{listed}]")
@@ -57,13 +56,9 @@ def feature_source(game: Game, name: str, term: Term, sets: Sets) -> str:
     ])  # fmt: skip
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text)
-
-
 def _escaped(text: str) -> str:
     """Text that cannot end the string or the comment that holds it."""
-    return "".join(x if x.isprintable() and x not in '"\\' else _quoted(x)[1:-1] for x in text)
+    return "".join(x if x.isprintable() and x not in '"\\' else json.dumps(x)[1:-1] for x in text)
 
 
 def _one_to_a_line(items: Sequence[str]) -> str:

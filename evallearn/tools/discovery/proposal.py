@@ -116,16 +116,16 @@ class Proposer:
         added = []
         appeal = [_APPEAL_PER_PART ** (len(x.factors) + (x.size > 1)) for x in terms]
         appeal += [_APPEAL_PER_PART**_PARTS_OF_A_PATTERN] * len(guesses)
-        for choice in selection.choose(candidates, appeal, lambda x: nanoseconds(x) * rate):
-            term = listed[choice.index]
-            added.append(NewTerm(term, choice.gain, choice.gain_error, nanoseconds(choice.index)))
+        chosen = selection.choose(candidates, appeal, lambda x: nanoseconds(x) * rate)
+        for index, gain, error in chosen:
+            term = listed[index]
+            added.append(NewTerm(term, gain, error, nanoseconds(index)))
             shared |= term.set_names if isinstance(term, SetTerm) else set()
             if len(added) == _MOST_NEW:
                 break
-        prices = self._old_nanoseconds(model, found)
         prices = {
             each: time * rate
-            for each, time in prices.items()
+            for each, time in self._old_nanoseconds(model, found).items()
             if each.name in found or time >= _LEAST_SAVING * node_nanoseconds
         }
         return Proposal(added, _unpaid(selection, old, prices))

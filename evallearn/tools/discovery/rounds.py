@@ -4,8 +4,7 @@ import math
 import time
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from evallearn.matches.sprt import Sprt
 from evallearn.models import Model
 from evallearn.native.random import combine
 from evallearn.players import SearchPlayer
+from evallearn.selfplay.series import sound_shards
 from evallearn.tools.discovery.folder import DiscoveryFolder, Round, found_after
 from evallearn.tools.discovery.games import Window, planned_nodes, play_round
 from evallearn.tools.discovery.plugin_source import RESERVED_NAMES
@@ -39,21 +39,19 @@ _TEST = Sprt(-10, 10)  # it only guards against a round that does harm
 _TEST_SHARE, _TIMING_SHARE = 0.08, 0.03  # of the round's time before its test
 
 
+@dataclass
 class Discoverer:
-    def __init__(
-        self,
-        base: Model,
-        window: Window,
-        proposer: Proposer,
-        folder: DiscoveryFolder,
-        label: str,
-        execution: Execution,
-    ) -> None:
-        self.model, self.window = base, window
+    base: Model
+    window: Window
+    proposer: Proposer
+    folder: DiscoveryFolder
+    label: str
+    execution: Execution
+
+    def __post_init__(self) -> None:
+        self.model = self.base
         self.rounds: list[Round] = []
-        self._base, self._proposer, self._folder = base, proposer, folder
-        self._label, self._execution = label, execution
-        self._refitter = Refitter(base, execution.threads)
+        self._refitter = Refitter(self.base, self.execution.threads)
         # Each is compiled once, however often the plugin is written.
         self._features: dict[tuple[str, Term], Feature] = {}
 
@@ -66,23 +64,23 @@ class Discoverer:
         return sum(each.seconds for each in self.rounds)
 
     def restore(self) -> None:
-        self.rounds = self._folder.finished_rounds()
+        self.rounds = self.folder.finished_rounds()
         self._declare(self.found)
         for number in range(len(self.rounds)):
-            self.window.add_stored(self._folder.round(number))
+            self.window.add(batch for _, batch in sound_shards(self.folder.round(number)))
         if kept := [number for number, each in enumerate(self.rounds) if each.is_kept]:
-            self.model = Model.load(self._folder.round_model_file(kept[-1]), self._base.game)
+            self.model = Model.load(self.folder.round_model_file(kept[-1]), self.base.game)
 
     def step(
         self, has_enough: Callable[[int, int], bool] | None, announce: Callable[[str], None]
     ) -> None:
         """Run the next round, and store it. Without `has_enough`, it plays no new games."""
         number, began = len(self.rounds), time.monotonic()
-        seed = combine(self._execution.seed, number)
+        seed = combine(self.execution.seed, number)
         if has_enough is not None:
             announce("playing")
-            folder = self._folder.round(number)
-            self.window.add(play_round(self.model, folder, number, self._execution, has_enough))
+            folder = self.folder.round(number)
+            self.window.add(play_round(self.model, folder, number, self.execution, has_enough))
         played = time.monotonic()
         announce("searching")
         refitted, ridges, proposal = self._search(seed)
@@ -96,7 +94,8 @@ class Discoverer:
         model.bind()
         announce("fitting")
         blocks = self._all_rows(model)
-        model = replace(self._refitter.fit(model, blocks, ridges), provenance=self._origin(number))
+        origin = {"made_by": "discover", **self.folder.settings, "rounds": number + 1}
+        model = replace(self._refitter.fit(model, blocks, ridges), provenance=origin)
         errors = self._refitter.errors(model, [declared[name] for name in found], blocks)
         rows, blocks = sum(map(len, blocks)), []
         announce("testing")
@@ -106,7 +105,7 @@ class Discoverer:
         is_kept = gain.elo + gain.high >= 0 or has_enough is None
         if is_kept:
             self.model = model
-            model.save(self._folder.round_model_file(number))
+            model.save(self.folder.round_model_file(number))
         net_gain = [x if math.isfinite(x) else None for x in vars(gain).values()]
         nodes = None if has_enough is None else planned_nodes(number)
         finished = Round(
@@ -115,29 +114,26 @@ class Discoverer:
         )  # fmt: skip
         self.rounds.append(finished)
         self._declare(self.found)
-        self._folder.save(self.rounds, self.model)
-
-    def _origin(self, number: int) -> dict[str, Any]:
-        return {"made_by": "discover", **self._folder.settings, "rounds": number + 1}
+        self.folder.save(self.rounds, self.model)
 
     def _row_maker(self, model: Model, holdout: float) -> RowMaker:
-        labelling = Labelling(self._label, _TD_LAMBDA, seed=self._execution.seed)
+        labelling = Labelling(self.label, _TD_LAMBDA, seed=self.execution.seed)
         return RowMaker(
-            model.game, model.features, labelling, holdout=holdout, seed=self._execution.seed
+            model.game, model.features, labelling, holdout=holdout, seed=self.execution.seed
         )
 
     def _all_rows(self, model: Model) -> list[Block]:
-        made = make_blocks(self._row_maker(model, 0), self.window.batches, self._execution.threads)
+        made = make_blocks(self._row_maker(model, 0), self.window.batches, self.execution.threads)
         return [block for block, _ in made if len(block)]
 
     def _search(self, seed: int) -> tuple[Model, dict[str, float], Proposal]:
         """The model is first refitted, so that no term gets the credit for mending old weights."""
-        proposer, maker = self._proposer, self._row_maker(self.model, _HOLDOUT)
+        proposer, maker = self.proposer, self._row_maker(self.model, _HOLDOUT)
         parts = read_parts(maker, self.window.batches, proposer.sets, proposer.cells, proposer.jobs)
         if not all(parts):
             raise InputError(
                 f"{sum(map(len, self.window.batches)):,} games give too few rows with the label "
-                f"{self._label!r} to search some and hold out others"
+                f"{self.label!r} to search some and hold out others"
             )
         searched, unseen = ([each.block for each in group] for group in parts)
         if (held_out := sum(len(np.unique(each.games)) for each in unseen)) < FEWEST_CLUSTERS:
@@ -154,21 +150,21 @@ class Discoverer:
 
     def _named(self, added: Sequence[NewTerm]) -> dict[str, NewTerm]:
         """The name of a feature that this folder's plugin no longer has is free again."""
-        plugin, in_use = self._folder.plugin_name, self.model.features
-        known = list_features(self._base.game)
+        plugin, in_use = self.folder.plugin_name, self.model.features
+        known = list_features(self.base.game)
         known = [x for x in known if x in in_use or source_file(x.function) != plugin]
-        known += self._base.features
+        known += self.base.features
         taken = {*RESERVED_NAMES, *(name for each in known for name in (each.name, *each.sets))}
         named: dict[str, NewTerm] = {}
         for each in added:
-            named[name_for(each.term, self._proposer.sets.sets, taken | set(named))] = each
+            named[name_for(each.term, self.proposer.sets.sets, taken | set(named))] = each
         return named
 
     def _declare(self, found: Mapping[str, NewTerm]) -> dict[str, Feature]:
         """Run the plugin's text. Features that have been compiled take their places again."""
-        run_source(str(self._folder.plugin_name), self._folder.source(found))
+        run_source(str(self.folder.plugin_name), self.folder.source(found))
         declared = {
-            name: self._features.setdefault((name, x.term), get_feature(self._base.game, name))
+            name: self._features.setdefault((name, x.term), get_feature(self.base.game, name))
             for name, x in found.items()
         }
         for each in declared.values():
@@ -177,7 +173,7 @@ class Discoverer:
 
     def _test(self, model: Model, seed: int, seconds: float) -> Interval:
         """Quick games at equal nodes, less the time cost."""
-        test = GainTest(sprt=_TEST, execution=replace(self._execution, seed=seed, progress=False))
+        test = GainTest(sprt=_TEST, execution=replace(self.execution, seed=seed, progress=False))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", DataWarning)  # the last verdict warns of repeats
             (cost,) = test.time_costs([(model, self.model)], _TIMING_SHARE * seconds)

@@ -10,7 +10,6 @@ game can save much loss and change few moves, and clustering counts it for less.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -36,15 +35,6 @@ _MOST_EVIDENCE = 0.2
 _RIVAL = 0.7  # of the best profit
 _CLEAR = 3.2  # standard errors on the unseen games
 _MOST_FAILURES = 8  # so that, of pure noise, a round keeps something once in 200 times
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A term that was chosen, by its place on the shortlist."""
-
-    index: int
-    gain: float  # on the unseen games
-    gain_error: float
 
 
 def columns_of(first_entry: int, entries: int) -> Columns:
@@ -108,10 +98,11 @@ class Selection:
 
     def choose(
         self, candidates: Sequence[Columns], appeal: Sequence[float], price: Callable[[int], float]
-    ) -> Iterator[Choice]:
+    ) -> Iterator[tuple[int, float, float]]:
         """The terms that hold and pay. `price` is the evidence that one must have, as things stand.
 
-        They come in the order of their profit times their `appeal`.
+        They come in the order of their profit times their `appeal`: each one's place among the
+        candidates, its gain on the unseen games, and the error of that.
         """
         left, failures = dict(enumerate(candidates)), 0
         while left and failures < _MOST_FAILURES and self._unseen.shape[1] >= FEWEST_CLUSTERS:
@@ -134,7 +125,7 @@ class Selection:
             evidence = min((clearness**2 - 1) / self._unseen_rows, gain * _MOST_EVIDENCE)
             if clearness >= _CLEAR and evidence > price(best):
                 self.sweep(columns)
-                yield Choice(best, gain, error)
+                yield best, gain, error
             else:
                 failures += 1
                 for index in self._variants(columns, left):

@@ -183,10 +183,8 @@ class SetSearch:
             tables += self._varied(self._table_terms(parents, sums, gains), _TABLES_LISTED)
             ranked = self._varied(self._count_terms(parents, gains), max(beam, listed))
             counts += ranked[:listed]
-            parents = [
-                x for x in ranked if len(x.term.factors) == len(parents[-1].term.factors) + 1
-            ]
-            parents = parents[:beam]
+            longer = len(parents[-1].term.factors) + 1
+            parents = [x for x in ranked if len(x.term.factors) == longer][:beam]
             if not parents:
                 break
         best = [self._simplest(x.term) for x in sorted(counts, key=lambda x: -x.gain)]

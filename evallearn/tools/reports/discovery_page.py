@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 from evallearn.games import Board, Game
-from evallearn.matches.results import MatchResult
-from evallearn.models import Model
-from evallearn.storage import write_text
-from evallearn.tools.reports.rendering import interval_text, render
+from evallearn.tools.discovery.folder import Round
+from evallearn.tools.discovery.result import DiscoverResult
+from evallearn.tools.reports.rendering import write_page
 
 _MARKS = ("", "first", "second", "both")
 
@@ -41,23 +38,7 @@ class MarkedBoard:
 
 
 def write_discovery_page(
-    out: Path,
-    model: Model,
-    summary: str,
-    verdict: MatchResult,
-    discoveries: Sequence[Any],
-    boards: Mapping[str, Sequence[MarkedBoard]],
-    rounds: Sequence[Any],
+    result: DiscoverResult, boards: Mapping[str, Sequence[MarkedBoard]], rounds: Sequence[Round]
 ) -> None:
-    """Write the page, replacing any file of that name. The largest gain comes first."""
-    stats = verdict.stats
-    detail = (
-        f"{2 * stats.pairs:,} games at {verdict.limit}, which had no part in choosing anything. "
-        f"{interval_text(stats.elo_low, stats.elo_high)}."
-    )
-    page = render(
-        "discovery_page.html", model=model, summary=summary, verdict=verdict, detail=detail,
-        discoveries=sorted(discoveries, key=lambda each: -each.gain), boards=boards, rounds=rounds,
-        interval_text=interval_text,
-    )  # fmt: skip
-    write_text(out, page)
+    """Write the result's page, replacing any file of that name. The largest gain comes first."""
+    write_page(result.page, "discovery_page.html", result=result, boards=boards, rounds=rounds)

@@ -3,17 +3,20 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evallearn.tools.reports import plots
-from evallearn.tools.reports.rendering import render
+from evallearn.tools.reports.rendering import write_page
+
+Rows = Sequence[Mapping[str, Any]]
 
 _COLOURS = (plots.BLUE, plots.ORANGE, "#2e8b57", "#8b4fa8", "#b8a01a", "#c23b66", plots.GREY)
 
 
-def experiment_plot(rows: Sequence[Mapping[str, Any]]) -> str:
+def experiment_plot(rows: Rows) -> str:
     """Each recipe's Elo against CPU time, with a band for its interval."""
     heights = [x[key] for x in rows for key in ("elo", "elo_high") if math.isfinite(x[key])]
     lowest = min(x["elo"] for x in rows)
@@ -36,12 +39,12 @@ def experiment_plot(rows: Sequence[Mapping[str, Any]]) -> str:
     return plots.image(draw, "CPU seconds", "Elo")
 
 
-def experiment_page(
-    game: str, opponent: str, rows: Sequence[Mapping[str, Any]], table: Sequence[Sequence[str]]
-) -> str:
+def write_experiment_page(
+    out: Path, game: str, opponent: str, rows: Rows, table: Sequence[Sequence[str]]
+) -> None:
     caption = (
         f"Against {opponent}, in quick games at equal nodes. Each point is a mean over the "
         f"seeds ({rows[0]['seeds']} of them), and each band its 95% interval."
     )
     plot = plots.Plot("Elo against CPU time", experiment_plot(rows), caption)
-    return render("experiment_page.html", game=game, plot=plot, table=table)
+    write_page(out, "experiment_page.html", game=game, plot=plot, table=table)

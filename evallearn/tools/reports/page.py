@@ -13,9 +13,9 @@ from evallearn.models import Model
 from evallearn.models.opening import is_model_name, open_model, shipped_model_file
 from evallearn.native.threads import job_count
 from evallearn.run_folder import RunFolder
-from evallearn.storage import PathLike, write_text
+from evallearn.storage import PathLike
 from evallearn.tools.reports.model_sections import model_plots, model_sections
-from evallearn.tools.reports.rendering import render
+from evallearn.tools.reports.rendering import write_page
 from evallearn.tools.reports.run_sections import run_plots, run_totals, verdicts
 from evallearn.tools.reports.sample import Sample, own_games
 from evallearn.tools.reports.survey import Survey, survey
@@ -84,7 +84,8 @@ def write_report(
     elif source:
         summary = source.summary()
         totals = {"games": f"{summary.games:,}", "positions": f"{summary.positions:,}"}
-    page = render(
+    write_page(
+        out,
         "page.html",
         name=path.resolve().name,
         game=model.game.name if model else source and source.game_name,
@@ -97,7 +98,6 @@ def write_report(
         settings=_plain(model.provenance if model else source and source.settings),
         **sections,
     )
-    write_text(out, page)
     return out
 
 

@@ -36,17 +36,14 @@ class Plot:
     caption: str
 
 
-def image(draw: Callable[[Any], None], x_label: str, y_label: str, left: float = 0.17) -> str:
-    """The address, for an <img>, of what `draw` draws on a matplotlib axes.
-
-    `left` is the share of the width that is kept for the labels of the y axis.
-    """
+def image(draw: Callable[[Any], None], x_label: str, y_label: str) -> str:
+    """The address, for an <img>, of what `draw` draws on a matplotlib axes."""
     import matplotlib
     from matplotlib.figure import Figure
 
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(4.6, 3.1))
-        axes = figure.add_axes((left, 0.15, 0.97 - left, 0.82), xlabel=x_label, ylabel=y_label)
+        axes = figure.add_axes((0.17, 0.15, 0.8, 0.82), xlabel=x_label, ylabel=y_label)
         draw(axes)
         buffer = io.BytesIO()
         figure.savefig(buffer, format="svg", metadata={"Date": None})

@@ -4,8 +4,10 @@ import math
 from pathlib import Path
 from typing import Any
 
+from evallearn.storage import write_text
 
-def render(template: str, **values: Any) -> str:
+
+def write_page(out: Path, template: str, **values: Any) -> None:
     """Fill in one of this folder's templates. Every value is escaped, so names stay text."""
     import jinja2
 
@@ -14,7 +16,7 @@ def render(template: str, **values: Any) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    return environment.get_template(template).render(values)
+    write_text(out, environment.get_template(template).render(values, interval_text=interval_text))
 
 
 def interval_text(low: float | None, high: float | None, digits: int = 0) -> str:

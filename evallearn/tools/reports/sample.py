@@ -76,24 +76,12 @@ class Sample:
 
         The features that scale the score share the change that they make to it.
         """
-        parts = self._sums_by_feature(self.block.rows)
+        parts = sums_by_feature(self.model, self.block.rows)
         if self.block.rows.is_scaled:
             unscaled = parts.sum(axis=1)
-            scalings = self._sums_by_feature(self.block.rows.leaders_rows(unscaled))
+            scalings = sums_by_feature(self.model, self.block.rows.leaders_rows(unscaled))
             parts += scalings * scaling_worth(unscaled, scalings.sum(axis=1))[:, None]
         return parts
-
-    def _sums_by_feature(self, rows: FeatureRows) -> Floats:
-        from scipy.sparse import csr_array
-
-        features = self.model.features
-        owners = np.repeat(np.arange(len(features)), np.array([x.size for x in features], int))
-        layout, shape = (owners[rows.indices], rows.starts), (len(rows), len(features))
-        opening, endgame = (  # a feature's terms share a column, where they are summed
-            csr_array((rows.values * weights[rows.indices], *layout), shape).toarray()
-            for weights in self.model.weights.T
-        )
-        return np.asarray(blend(rows.phases[:, None], opening, endgame))
 
     @functools.cached_property
     def scores(self) -> Floats:
@@ -106,18 +94,29 @@ class Sample:
     def common_entries(self) -> NDArray[np.bool_]:
         """Which of the model's entries occur often. A weight of a rare one says little."""
         rows = self.block.rows
-        leaders = rows.leaders_rows(self.scores)
-        return (
-            np.bincount(np.concatenate([rows.indices, leaders.indices]), minlength=rows.width)
-            >= _LEAST_SIGHTINGS
-        )
+        entries = np.concatenate([rows.indices, rows.leaders_rows(self.scores).indices])
+        return np.bincount(entries, minlength=rows.width) >= _LEAST_SIGHTINGS
 
     def position(self, row: int) -> tuple[Position, list[int]]:
         """One of the positions, and the moves that followed it."""
         number, ply = int(self.block.games[row]), int(self.plies[row])
-        (record,) = self.games.section(number, number + 1)
+        record = self.games[number]
         start = self.model.game.position(record.start)
         return start.play_all(record.moves[:ply]), list(record.moves[ply:])
+
+
+def sums_by_feature(model: Model, rows: FeatureRows) -> Floats:
+    """A column for each feature: its points in each row, before any scaling."""
+    from scipy.sparse import csr_array
+
+    features = model.features
+    owners = np.repeat(np.arange(len(features)), np.array([x.size for x in features], int))
+    layout, shape = (owners[rows.indices], rows.starts), (len(rows), len(features))
+    opening, endgame = (  # a feature's terms share a column, where they are summed
+        csr_array((rows.values * weights[rows.indices], *layout), shape).toarray()
+        for weights in model.weights.T
+    )
+    return np.asarray(blend(rows.phases[:, None], opening, endgame))
 
 
 def first_games(batches: Iterable[GameBatch], positions: int) -> GameBatch:

@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,7 +34,7 @@ class Survey:
     problems: list[str]
 
 
-def latest_batches(source: Source) -> Iterator[GameBatch]:
+def latest_batches(source: Source) -> Generator[GameBatch, None, None]:
     """A source's games. A run's latest generation comes first, since its games are the best."""
     folders = sorted({x.parent for x in source.shards}) if isinstance(source, Dataset) else []
     for part in map(Dataset, reversed(folders)) if len(folders) > 1 else [source]:

@@ -9,9 +9,8 @@ import numpy as np
 
 from evallearn.features import Feature
 from evallearn.models import Model
-from evallearn.storage import write_text
 from evallearn.tools.reports import plots
-from evallearn.tools.reports.rendering import interval_text, render
+from evallearn.tools.reports.rendering import interval_text, write_page
 from evallearn.tools.reports.weights import feature_views
 
 _FINAL_WIDTHS_SHOWN = 1.5  # beyond the final interval; the first, widest ones are cut off
@@ -43,11 +42,10 @@ def write_trial_page(
             f"the dashed lines, at {bounds[0]:g} and {bounds[1]:g}."
         )
         plot = plots.Plot("The interval narrows", _interval_plot(history, bounds), caption)
-    page = render(
-        "trial_page.html", title=title, sentence=sentence, gain=gain, plot=plot, figures=figures,
-        model=model, views=feature_views(model, features),
+    write_page(
+        out, "trial_page.html", title=title, sentence=sentence, gain=gain, plot=plot,
+        figures=figures, model=model, views=feature_views(model, features),
     )  # fmt: skip
-    write_text(out, page)
 
 
 def _interval_plot(

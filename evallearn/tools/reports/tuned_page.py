@@ -1,15 +1,13 @@
 """The page for an engine's tuned weights: the old beside the new."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from evallearn.features.form import Form
 from evallearn.formats.tuned import TunedWeights, table_of
-from evallearn.storage import PathLike, write_text
-from evallearn.tools.reports.rendering import render
+from evallearn.tools.reports.rendering import write_page
 
 _LARGEST_CHANGES = 12
 _MOST_ROWS = 5000
@@ -22,12 +20,6 @@ _ERRORS = {
 }
 
 
-@dataclass(frozen=True)
-class _Cell:
-    old: float | None
-    new: float
-
-
 def _figures(tuned: TunedWeights) -> dict[str, str]:
     figures = {"weights": f"{tuned.weight_count:,}", "scale": f"{tuned.scale:g}"}
     if isinstance(rows := tuned.provenance.get("rows"), int):
@@ -38,7 +30,7 @@ def _figures(tuned: TunedWeights) -> dict[str, str]:
     return figures
 
 
-def write_tuned_report(path: PathLike, out: PathLike) -> None:
+def write_tuned_report(path: Path, out: Path) -> None:
     """Write one HTML page on the tuned weights in `path`, replacing any file named `out`.
 
     Raises:
@@ -46,28 +38,21 @@ def write_tuned_report(path: PathLike, out: PathLike) -> None:
     """
     tuned = TunedWeights.load(path)
     old = tuned.start
-
-    def row(entry: int) -> tuple[str, list[_Cell]]:
-        return tuned.names[entry], [
-            _Cell(None if old is None else old[entry, half], new)
-            for half, new in enumerate(tuned.weights[entry])
-        ]
-
     members: defaultdict[str, list[int]] = defaultdict(list)
     for entry, name in enumerate(tuned.names[:_MOST_ROWS]):
         table, index = table_of(name)
         members[table if index else "Single weights"].append(entry)
     changes = np.zeros(0) if old is None else np.abs(tuned.weights - old).max(axis=1)
     largest = np.argsort(-changes, kind="stable")[:_LARGEST_CHANGES].tolist()
-    page = render(
+    write_page(
+        out,
         "tuned_page.html",
-        title=Path(path).name,
+        title=path.name,
         figures=_figures(tuned),
         columns=Form.of(tuned.weights).columns,
-        has_old=old is not None,
-        largest=list(map(row, largest)) if len(changes) > _LARGEST_CHANGES else [],
-        tables={table: list(map(row, entries)) for table, entries in members.items()},
+        tuned=tuned,
+        largest=largest if len(changes) > _LARGEST_CHANGES else [],
+        tables=members,
         open_rows=_OPEN_ROWS,
         left_out=max(len(tuned.names) - _MOST_ROWS, 0),
     )
-    write_text(Path(out), page)

@@ -76,9 +76,8 @@ def _view(
     if charts := curves(feature, weights, drawn):
         if rows is None or feature.scales:
             return FeatureView(feature, curves=charts)
-        return FeatureView(
-            feature, _BANDS, curves=curves(feature, weights, drawn, _errors(model, feature, rows))
-        )
+        banded = curves(feature, weights, drawn, _errors(model, feature, rows))
+        return FeatureView(feature, _BANDS, curves=banded)
     entries, note = np.arange(feature.size), ""
     if feature.size > _LISTED_WHOLE:
         sizes = np.abs(weights).sum(axis=1) * drawn

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evallearn.features.form import Floats, blend
+from evallearn.features.form import Floats
 from evallearn.features.matrix import extract_rows
 from evallearn.games import Position
 from evallearn.models import Model
+from evallearn.tools.reports.sample import sums_by_feature
 from evallearn.viewer.frames import Json
 
 _LEAST_POINTS = 3  # that are worth a mention
@@ -17,11 +18,7 @@ _MOST_CELLS, _CELL_SHARE = 3, 0.3  # that are marked; and their least share of a
 def feature_points(model: Model, texts: list[str]) -> Floats:
     """For each position, what each feature adds for the first player, after any scaling."""
     rows = extract_rows(model.game, model.features, model.game.read_many(texts))
-    owners = np.repeat(np.arange(len(model.features)), [each.size for each in model.features])
-    places = np.repeat(np.arange(len(rows)), np.diff(rows.starts))
-    points = np.zeros((len(rows), len(model.features)))
-    terms = rows.values * blend(rows.phases[places], *model.weights[rows.indices].T)
-    np.add.at(points, (places, owners[rows.indices]), terms)
+    points = sums_by_feature(model, rows)
     if rows.is_scaled:
         points *= rows.factors(model.weights, points.sum(axis=1))[:, None]
     return points

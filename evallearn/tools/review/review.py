@@ -86,15 +86,10 @@ class ReviewedGame:
         game, line, notes = self._last.game, line_to(self._last), {}
         for move in self.moves:
             if move.judgement:
-                better = require_notation(game).write_moves(
-                    line[move.ply], self._outlooks[move.ply].line
-                )
+                best = self._outlooks[move.ply].line
+                better = " ".join(require_notation(game).write_moves(line[move.ply], best))
                 remark = f"{{{move.judgement.capitalize()}. {move.best} was best.}}"
-                notes[move.ply] = [
-                    _GLYPHS[move.judgement],
-                    remark,
-                    *f"({' '.join(better)})".split(),
-                ]
+                notes[move.ply] = [_GLYPHS[move.judgement], remark, *f"({better})".split()]
         return game_text(game, replace(self.record, scores=(), explored=()), notes)
 
 
@@ -171,12 +166,10 @@ def review(
         InputError: The games or the player cannot be used, or `out` exists without `force`.
     """
     game, records = _read(source, game)
-    is_page = out is None or plain_suffix(Path(out)) in (".html", ".htm")
+    suffix = ".html" if out is None else plain_suffix(Path(out))
+    is_page = suffix in (".html", ".htm")
     if out is not None:
-        if not is_page and plain_suffix(Path(out)) not in (
-            ".pgn",
-            f".{require_notation(game).name}",
-        ):
+        if not is_page and suffix not in (".pgn", f".{require_notation(game).name}"):
             raise InputError(f"{argument('out')} must end in .html, or in .pgn or .pdn")
         refuse_overwrite(Path(out), force)
     judge, stop = default_player(game) if player is None else as_player(game, player), StopFlag()

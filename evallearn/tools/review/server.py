@@ -64,11 +64,8 @@ def _saved_game(table: Table) -> flask.Response:
 
 
 def new_app(table: Table, on_change: Callable[[], object]) -> flask.Flask:
-    app, lock, game = (
-        flask.Flask(__name__, static_folder=None),
-        threading.Lock(),
-        table.position.game,
-    )
+    app = flask.Flask(__name__, static_folder=None)
+    lock, game = threading.Lock(), table.position.game
     app.config["MAX_CONTENT_LENGTH"] = _LARGEST_REQUEST
     app.before_request(_refuse_other_sites)
 
@@ -144,20 +141,14 @@ def play_in_browser(
     if save_games is not None:
         require_notation(game)
         refuse_overwrite(Path(save_games), force)
-    settings = (
-        as_position(game, position),
-        side_number(game, side),
-        opponent,
-        play_limit(opponent, limit),
-    )
+    start, person = as_position(game, position), side_number(game, side)
+    limit = play_limit(opponent, limit)
+    seed = secrets.randbits(63) if seed is None else seed
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
-    with (
-        listener,
-        closing(Table(*settings, secrets.randbits(63) if seed is None else seed)) as table,
-    ):
+    with listener, closing(Table(start, person, opponent, limit, seed)) as table:
         app = new_app(table, lambda: save_games and write_games(game, [table.record()], save_games))
         port = listener.getsockname()[1]
         server = make_server(_LOOPBACK, port, app, threaded=True, fd=listener.fileno())

@@ -9,7 +9,6 @@ from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.players.analysis import roll
-from evallearn.players.player import Seat
 from evallearn.search.limit import Limit
 from evallearn.tools.review.attribution import Attribution
 from evallearn.tools.review.review import explaining_model
@@ -30,13 +29,9 @@ class Table:
         self._strengths, self._strength = list(dict.fromkeys([limit, *_STRENGTHS])), 0
         self._model = explaining_model(start.game, opponent)
         self._frames: dict[Position, Json] = {}
-        self._seat = self._new_seat()
-
-    def _new_seat(self) -> Seat:
-        random = Random(state=combine(self._seed, -1))
-        seat = self.opponent.seat(self.position.game, self._strengths[0], self.stop, random)
-        seat.new_game()
-        return seat
+        random = Random(state=combine(seed, -1))
+        self._seat = opponent.seat(start.game, limit, self.stop, random)
+        self._seat.new_game()
 
     def close(self) -> None:
         self._seat.close()

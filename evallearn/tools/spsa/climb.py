@@ -80,7 +80,7 @@ class Climb:
 
     def _play(self, ascent: Ascent) -> Generator[None, None, None]:
         """Yields whenever more pairs have been counted."""
-        parameters, seed = self.job.parameters, self.job.match.seed
+        parameters, seed = self.job.parameters, self.job.seed
         began = time.monotonic() - ascent.seconds
         while self.length.share_used(ascent) < 1:
             numbers = range(2 * ascent.pairs, 2 * int(min(ascent.step_end, self.length.pairs)))

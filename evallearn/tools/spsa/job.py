@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evallearn.datasets import GameBatch, GameRecord
-from evallearn.games import Game
-from evallearn.matches.job import DECIDED, MatchJob, MatchRunner
+from evallearn.matches.job import DECIDED, MatchJob
 from evallearn.native.random import combine
-from evallearn.native.threads import StopFlag
 from evallearn.tools.spsa.ascent import Perturbation
 from evallearn.tools.spsa.parameters import Parameter
 
@@ -33,35 +31,23 @@ class StepGames:
         return StepGames(self.numbers[part], self.values)
 
 
-@dataclass(frozen=True)
-class SpsaJob:
+@dataclass(frozen=True, kw_only=True)
+class SpsaJob(MatchJob):
     """A match of a player against itself. Only each game's result and ending are kept."""
 
-    match: MatchJob
     parameters: tuple[Parameter, ...]
 
-    @property
-    def game(self) -> Game:
-        return self.match.game
-
-    @property
-    def cores(self) -> int:
-        return self.match.cores
-
-    def open_runner(self, stop: StopFlag) -> MatchRunner:
-        return self.match.open_runner(stop)
-
     def play(self, runner: Any, numbers: Any) -> GameBatch:
-        records, match = [], self.match
+        records = []
         for number in numbers:
             pair, swapped = number // 2, number % 2 == 1
             if not swapped:
-                perturbation = Perturbation.of(self.parameters, match.seed, pair)
+                perturbation = Perturbation.of(self.parameters, self.seed, pair)
                 for player, sign in enumerate((1, -1)):
                     values = perturbation.applied(self.parameters, numbers.values, sign)
                     runner.set_parameters(player, values)
-            seed = combine(match.seed, pair)
-            record, _ = runner.play(runner.opening(pair), match.conditions, seed, swapped)
+            seed = combine(self.seed, pair)
+            record, _ = runner.play(runner.opening(pair), self.conditions, seed, swapped)
             # Both players found the same side far ahead, so neither's own score is trusted.
             result = float(record.scores[-1] > 0) if record.ending == DECIDED else record.result
             records.append(GameRecord("", result=result, ending=record.ending))

@@ -10,7 +10,6 @@ from evallearn.errors import InputError
 from evallearn.execution import Execution
 from evallearn.games import Game, get_game
 from evallearn.inputs import protects_inputs
-from evallearn.matches.job import MatchJob
 from evallearn.matches.match import match
 from evallearn.matches.openings import MatchOpenings
 from evallearn.matches.results import MatchResult
@@ -24,7 +23,7 @@ from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.openings import OpeningSource, describe_openings
 from evallearn.selfplay.series import open_workers
 from evallearn.storage import PathLike
-from evallearn.tools.reports.spsa_page import ParameterPath, write_spsa_page
+from evallearn.tools.reports.spsa_page import write_spsa_page
 from evallearn.tools.spsa.ascent import Ascent
 from evallearn.tools.spsa.climb import OPENINGS_READ, Climb, TuningLength
 from evallearn.tools.spsa.job import SpsaJob
@@ -113,7 +112,7 @@ def spsa(
     chosen = choose_parameters(game, untuned, parameters, has_clock=limit.clock is not None)
     conditions = Conditions(adjudicate=True, quick=True, time_margin=time_margin)
     listed = MatchOpenings.of(game, openings, OPENINGS_READ, seed)
-    job = SpsaJob(MatchJob(game, (untuned, untuned), limit, conditions, seed, listed), chosen)
+    job = SpsaJob(game, (untuned, untuned), limit, conditions, seed, listed, parameters=chosen)
     settings = {
         "game": game.name, "player": untuned.describe(), "limit": limit.to_json(), "seed": seed,
         "parameters": {each.name: asdict(each) for each in chosen}, "time_margin": time_margin,
@@ -121,13 +120,10 @@ def spsa(
     }  # fmt: skip
     execution = Execution(seed, jobs, scheduler, force, resume, progress)
     with output_folder(folder, "spsa", settings, execution) as claimed:
-
-        def save(ascent: Ascent, **more: Any) -> None:
-            claimed.record(ascent=vars(ascent), **more)
-
         ascent = _restored(folder, claimed.manifest, chosen)
         with open_workers(job, execution) as workers:
-            Climb(job, workers, length, job_count(jobs, job.cores)).run(ascent, save, progress)
+            climb = Climb(job, workers, length, job_count(jobs, job.cores))
+            climb.run(ascent, lambda so_far: claimed.record(ascent=vars(so_far)), progress)
         values = ascent.estimate(chosen)
         tuned = replace(with_values(untuned, values), name="the tuned player")
         write_player_file(claimed.path, game, tunable(tuned))
@@ -136,9 +132,8 @@ def spsa(
             adjudicate=True, quick=not limit.is_timed, time_margin=time_margin, seed=~seed,
             jobs=jobs, scheduler=scheduler, progress=progress, **length.for_verdict(),
         )  # fmt: skip
-        save(ascent, parameters=values, verdict=verdict.to_json())
-        paths = _paths(ascent, chosen)
-        write_spsa_page(claimed.path / SPSA_PAGE, game, untuned.name, paths, verdict)
+        claimed.record(ascent=vars(ascent), parameters=values, verdict=verdict.to_json())
+        write_spsa_page(claimed.path / SPSA_PAGE, job, ascent, verdict)
     text = f"uci:{folder}" if isinstance(tunable(tuned), UciPlayer) else str(folder)
     start = {each.name: each.start for each in chosen}
     return SpsaResult(
@@ -153,12 +148,3 @@ def _restored(folder: Path, manifest: dict[str, Any], chosen: Sequence[Parameter
         return Ascent.from_json(manifest["ascent"], chosen)
     except (TypeError, ValueError) as error:
         raise InputError(f"{folder / 'spsa.json'} is damaged: {error}") from None
-
-
-def _paths(ascent: Ascent, chosen: Sequence[Parameter]) -> list[ParameterPath]:
-    pairs, *columns = zip(*ascent.whole_path(chosen), strict=True)
-    tuned = ascent.estimate(chosen)
-    return [
-        ParameterPath(each.name, each.start, tuned[each.name], each.low, each.high, pairs, values)
-        for each, values in zip(chosen, columns, strict=True)
-    ]

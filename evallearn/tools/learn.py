@@ -141,14 +141,8 @@ def learn(
     begun = Recipe() if earlier is None else stored_recipe(earlier)
     recipe = recipe or begun
     ridge = next((x for x in (ridge, recipe.ridge, begun.ridge) if x is not None), None)
-    settings = LearnSettings(
-        replace(recipe, ridge=ridge),
-        method,
-        label,
-        seed,
-        None if base is None else base.fingerprint,
-        grows,
-    )
+    fingerprint = None if base is None else base.fingerprint
+    settings = LearnSettings(replace(recipe, ridge=ridge), method, label, seed, fingerprint, grows)
     learner = Learner(model, settings, execution, memory)
 
     with learner.claim_folder(Path(out)) as folder:
@@ -210,15 +204,11 @@ def _first_model(
         features = earlier.settings["features"]  # the default set may have changed since
     if features is None and base is not None:
         return replace(base, provenance={}), False
-    model = base or Model.zeros(game, first_features(game, features))
-    chosen, ready = (
-        select_features(game, features),
-        {*first_features(game, features), *model.features},
-    )
-    model = replace(model.with_features([x for x in chosen if x in ready]), provenance={})
-    return model, bool(earlier.settings.get("grows")) if earlier else len(model.features) < len(
-        chosen
-    )
+    first, chosen = first_features(game, features), select_features(game, features)
+    model = base or Model.zeros(game, first)
+    ready = [each for each in chosen if each in first or each in model.features]
+    grows = bool(earlier.settings.get("grows")) if earlier else len(ready) < len(chosen)
+    return replace(model.with_features(ready), provenance={}), grows
 
 
 def _verdict_limit(generation: dict[str, Any], allowance: Allowance, jobs: int) -> Limit:

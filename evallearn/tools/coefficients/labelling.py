@@ -71,14 +71,12 @@ class CoefficientRows:
             if self._start is not None:
                 scores = block.rows.scores(self._start)
                 self._check_evals(source, section, block.rows, scores)
-            self.sample.add(scores, section.fact("label"), len(np.unique(block.games)))
+            games = len(np.unique(block.games))
+            self.sample.add(scores, section.fact("label"), games)
             self.rows += len(section)
-            is_unknown = "game" not in source.roles and len(np.unique(block.games)) == len(block)
-            if (
-                is_unknown
-                and np.isin(block.labels, (0, 0.5, 1)).all()
-                and "score" not in self._shares
-            ):
+            is_unknown = "game" not in source.roles and games == len(block)
+            are_results = np.isin(block.labels, (0, 0.5, 1)).all() and "score" not in self._shares
+            if is_unknown and are_results:
                 self.rows_per_game = _ASSUMED_ROWS_PER_GAME
             self.clamped += int((section.fact("phase") > 1).sum())
             kept_out = held_out(block.games.astype(np.int64), holdout, seed)
@@ -129,6 +127,13 @@ class CoefficientRows:
         if explained.max() < _SUSPECT * (gaps @ gaps):
             return ""
         return f"; look at {self.names[int(explained.argmax())][:60]!r} first"
+
+    def problems(self, scale: float) -> list[str]:
+        problems = [self._lacking_note] if self._lacking_note else []
+        problems += self.sample.problems(scale, self.sampled)
+        if self._start is None and "eval" in self.roles:
+            problems.append(f"the evals were not checked; give the weights as {argument('start')}")
+        return problems
 
     def label(self, rows: Split, scale: float) -> None:
         """Blend results and scores, once their scale is known. A row that lacks a part goes."""

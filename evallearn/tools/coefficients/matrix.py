@@ -1,7 +1,7 @@
 """Coefficients that someone's engine wrote, as a sparse matrix with what is known of each row."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -105,9 +105,6 @@ class Coefficients:
     def fact(self, role: str) -> Floats:
         """Each row's number in this role; NaN if it is not known."""
         return self.facts.get(role, np.full(len(self), np.nan))
-
-    def with_fact(self, role: str, values: Floats) -> "Coefficients":
-        return replace(self, facts={**self.facts, role: values})
 
     def sections(self) -> Iterator["Coefficients"]:
         """The rows, in parts that are the size of a block."""

@@ -122,4 +122,4 @@ def joined_sections(
             games = games_before + (section.facts["game"] if is_named else unnamed.number(section))
             games_so_far = max(games_so_far, int(games.max()) + 1)
             matrix = section.matrix if order is None else section.matrix[:, order]
-            yield source, replace(section, matrix=matrix).with_fact("game", games)
+            yield source, replace(section, matrix=matrix, facts={**section.facts, "game": games})

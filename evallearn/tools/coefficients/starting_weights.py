@@ -33,10 +33,6 @@ class StartingWeights:
     single: NDArray[np.bool_]
     lacking_note: str
 
-    @property
-    def problems(self) -> list[str]:
-        return [self.lacking_note] if self.lacking_note else []
-
     @staticmethod
     def read(given: Start, names: list[str], tapered: bool) -> "StartingWeights":
         """Read tuned weights, or any number of source files and files of tuned weights."""

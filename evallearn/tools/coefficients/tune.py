@@ -157,7 +157,7 @@ def tune(
             return fit_weights(equal, rows.fitted, settings)
 
         def doubts(weights: Floats) -> list[str]:
-            problems = _problems(reader, begun, used_scale)
+            problems = reader.problems(used_scale)
             if begun and (weights != old).any() and (weights.round() == old).all():
                 problems.append(
                     "these data hardly improve on the starting weights: "
@@ -166,10 +166,7 @@ def tune(
             return problems
 
         shared = reader.rows_per_game if begun or ridge is not None else 1
-        task = FitTask(
-            parameters, settings, ridge is None, begun is not None, shared, polish,
-            doubts,
-        )  # fmt: skip
+        task = FitTask(parameters, settings, ridge is None, bool(begun), shared, polish, doubts)
         weights, result = run_fit(task, rows, errors)
 
     result = replace(
@@ -192,12 +189,3 @@ def tune(
     new, before = (form.used(pairs)[~is_offset] for pairs in (weights, old))
     tuned = TunedWeights(kept, new, used_scale, provenance, before if begun else None)
     return replace(result, model=tuned)
-
-
-def _problems(reader: CoefficientRows, begun: StartingWeights | None, scale: float) -> list[str]:
-    problems = reader.sample.problems(scale, reader.sampled)
-    if begun is not None:
-        return begun.problems + problems
-    if "eval" in reader.roles:
-        problems.append(f"the evals were not checked; give the weights as {argument('start')}")
-    return problems

@@ -29,7 +29,6 @@ from evallearn.models import Model
 from evallearn.native.threads import StopFlag
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike, refuse_overwrite
-from evallearn.tools.files.exporting_sources import SourceLayout
 from evallearn.tools.files.exporting_weights import (
     MODEL_FORMATS,
     WeightExport,
@@ -107,10 +106,8 @@ def export(
     path = None if isinstance(named, Model | TunedWeights) else Path(named)
     _check_outputs(path, [out, tests])
     if (weights := find_weights(named, format, game)) is not None:
-        layout = SourceLayout(first_square, mirror)
-        wanted = WeightExport(
-            out, format, unit, likes, layout, Path(tests) if tests else None, force
-        )
+        tests = Path(tests) if tests else None
+        wanted = WeightExport(out, format, unit, likes, first_square, mirror, tests, force)
         count, notes = export_weights(weights, wanted)
         return ExportResult(out, format, count, "weights", notes=tuple(notes))
     for name, value in {"like": like, "tests": tests, "first_square": first_square}.items():
@@ -121,19 +118,18 @@ def export(
     game, batches = games.game, _batches(games, progress)
     if format in POSITION_FORMATS:
         count, left_out = write_positions(position_tables(game, batches, quiet_only), out, format)
-        return ExportResult(out, format, count, "positions", left_out)
-    if format == "matrix":
+    elif format == "matrix":
         model = Model.zeros(game, matrix_features(game, features))
         count, left_out = _write_matrix(model, batches, Labelling(label), quiet_only, out)
-        return ExportResult(out, format, count, "positions", left_out)
-    if format in MODEL_FORMATS:
+    elif format in MODEL_FORMATS:
         raise InputError(f"{format} is a format for a model, and {path} holds games")
-    if packed := packed_formats(game).get(format):
+    elif packed := packed_formats(game).get(format):
         count, left_out = write_packed(packed, batches, out, quiet_only)
-        return ExportResult(out, format, count, "positions", left_out)
-    if (fitting := require_notation(game).name) != format:
+    elif (fitting := require_notation(game).name) != format:
         raise InputError(f"{game.name} games are written as {fitting}, and not as {format}")
-    return ExportResult(out, format, write_games(game, _checked(game, batches), out), "games")
+    else:
+        return ExportResult(out, format, write_games(game, _checked(game, batches), out), "games")
+    return ExportResult(out, format, count, "positions", left_out)
 
 
 def _known_format(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,16 +17,12 @@ from evallearn.formats.tuned import TunedWeights, element_name, table_of, tied_n
 from evallearn.models import Model
 
 
-@dataclass(frozen=True)
-class SourceLayout:
-    """What the user says about a source's arrays, in place of what their values suggest."""
-
-    first_square: str | None = None
-    mirror: bool = True
-
-
 def rewrite_sources(
-    weights: Model | TunedWeights, paths: Sequence[Path], unit: int, layout: SourceLayout
+    weights: Model | TunedWeights,
+    paths: Sequence[Path],
+    unit: int,
+    first_square: str | None,
+    mirror: bool,
 ) -> tuple[dict[Path, bytes], int, list[str]]:
     """Return each file's new content, how many numbers it changes, and the choices that were made.
 
@@ -36,9 +31,9 @@ def rewrite_sources(
     """
     source, is_model = SourceWeights(*paths), isinstance(weights, Model)
     if isinstance(weights, TunedWeights):
-        named, notes, left_out = *_tuned_by_place(weights, source, unit, layout.mirror), list[str]()
+        named, notes, left_out = *_tuned_by_place(weights, source, unit, mirror), list[str]()
     else:
-        named, notes, left_out = _model_by_place(weights, source, unit, layout.first_square)
+        named, notes, left_out = _model_by_place(weights, source, unit, first_square)
     places = source.find({name: len(values) == 2 for name, values in named.items()})
     placed: dict[Place, list[float]] = {}
     for name, place in places.items():

@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from evallearn.models import Model
 from evallearn.models.opening import is_model_name, open_model
 from evallearn.run_folder import RunFolder
 from evallearn.storage import PathLike, atomic_path, refuse_overwrite, write_text
-from evallearn.tools.files.exporting_sources import SourceLayout, rewrite_sources
+from evallearn.tools.files.exporting_sources import rewrite_sources
 
 MODEL_FORMATS = ("evaluator", *WEIGHT_FORMATS)
 
@@ -36,11 +36,12 @@ class WeightExport:
 
     out: Path  # a folder, if there are several files `like`
     format: str
-    unit: int = 1
-    like: tuple[Path, ...] = ()  # source files whose names and shapes are kept
-    layout: SourceLayout = field(default_factory=SourceLayout)
-    tests: Path | None = None  # where test positions go
-    force: bool = False
+    unit: int
+    like: tuple[Path, ...]  # source files whose names and shapes are kept
+    first_square: str | None  # of their chess tables, in place of what the values suggest
+    mirror: bool
+    tests: Path | None  # where test positions go
+    force: bool
 
 
 def find_weights(
@@ -53,10 +54,8 @@ def find_weights(
         return open_model(source, game)
     path = Path(source)
     if path.is_dir():
-        means_the_runs_model = (
-            format in ("evaluator", "c", "rust") and RunFolder(path).model_file.is_file()
-        )
-        return Model.load(path) if means_the_runs_model else None
+        is_code = format in ("evaluator", "c", "rust")
+        return Model.load(path) if is_code and RunFolder(path).model_file.is_file() else None
     if path.suffix.lower() != ".json":
         return None
     return TunedWeights.load(path) if holds_tuned_weights(path) else Model.load(path)
@@ -68,7 +67,7 @@ def export_weights(weights: Model | TunedWeights, wanted: WeightExport) -> tuple
     if format not in MODEL_FORMATS:
         raise InputError(f"a model goes out as {', '.join(MODEL_FORMATS)}, and not as {format}")
     require_range("the unit", unit, 1, MAX_UNIT)
-    if wanted.layout.first_square and not (wanted.like and isinstance(weights, Model)):
+    if wanted.first_square and not (wanted.like and isinstance(weights, Model)):
         raise InputError(f"{argument('first_square')} is for a model, with {argument('like')}")
     if format == "evaluator":
         return weights.weight_count, [_write_evaluator(weights, wanted)]
@@ -103,11 +102,8 @@ def _write_evaluator(model: Model | TunedWeights, wanted: WeightExport) -> str:
             "tuned weights have no features to make an evaluator of; write them back to their "
             f"source with {argument('like')}"
         )
-    for name, is_given in {
-        "like": wanted.like,
-        "tests": wanted.tests,
-        "unit": wanted.unit != 1,
-    }.items():
+    others = {"like": wanted.like, "tests": wanted.tests, "unit": wanted.unit != 1}
+    for name, is_given in others.items():
         if is_given:
             raise InputError(f"{argument(name)} does not apply to an evaluator")
     if wanted.out.suffix.lower() not in _EVALUATOR_SUFFIXES:
@@ -135,7 +131,9 @@ def _write_like(weights: Model | TunedWeights, wanted: WeightExport) -> tuple[in
         if wanted.format != (format := "rust" if like.suffix.lower() == ".rs" else "c"):
             raise InputError(f"a copy of {like} is in the format {format}, not {wanted.format}")
         refuse_overwrite(out, wanted.force)
-    contents, count, notes = rewrite_sources(weights, wanted.like, wanted.unit, wanted.layout)
+    contents, count, notes = rewrite_sources(
+        weights, wanted.like, wanted.unit, wanted.first_square, wanted.mirror
+    )
     for like, content in contents.items():
         with atomic_path(outputs[like]) as partial:
             partial.write_bytes(content)

@@ -214,4 +214,4 @@ def _chosen(model: Model, features: FeatureChoice | None) -> list[Feature]:
 
 def _without(model: Model, feature: Feature) -> Model:
     others = [each for each in model.features if each is not feature]
-    return model.with_features(others) if others else Model(model.game, (), np.zeros((0, 2)))
+    return model.with_features(others) if others else open_model("zero", model.game)

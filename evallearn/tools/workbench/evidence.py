@@ -90,11 +90,10 @@ class RowSource:
             return replace(block, rows=block.rows.folded(described.weights, folded))
 
         for attempt in range(_MOST_ATTEMPTS if is_timed and is_enough else 1):
-            batches = (
-                self._played(player, attempt)
-                if self.data is None
-                else self._stored(player, self.data)
-            )
+            if self.data is None:
+                batches = self._played(player, attempt)
+            else:
+                batches = latest_batches(open_source(self.data, player.game))
             with closing(batches):
                 games = first_games(batches, most)
             parts = [list(map(fold, x)) for x in make_blocks(maker, [games], evidence.jobs, health)]
@@ -112,10 +111,6 @@ class RowSource:
             if evidence.rows >= most / 2 or not is_enough or is_enough(evidence):
                 break
         return evidence
-
-    def _stored(self, model: Model, data: Dataset | PathLike) -> Generator[GameBatch, None, None]:
-        source = open_source(data, model.game)
-        yield from latest_batches(source)
 
     def _played(self, model: Model, attempt: int) -> Generator[GameBatch, None, None]:
         game = model.game
@@ -146,7 +141,7 @@ class Gain:
     control_mse: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evidence:
     fitted: list[Block]
     held_out: list[Block]

@@ -64,12 +64,8 @@ def judge(
         execution = replace(test.execution, seed=test.execution.seed + number)
         timed = replace(test, limit=DEEPER_LIMIT, sprt=bounds, execution=execution)
         kept = folder and folder / f"{DEEPER_GAMES}-{number}"
-        return timed.run(
-            players,
-            replace(cost, doubling_elo=0, doubling_error=0),
-            deadline - time.monotonic(),
-            kept,
-        )
+        uncharged = replace(cost, doubling_elo=0, doubling_error=0)
+        return timed.run(players, uncharged, deadline - time.monotonic(), kept)
 
     if quick != "undecided":
         width = max(_RULED_OUT, sprt.elo1 - sprt.elo0)

@@ -181,11 +181,8 @@ class GainTest:
                     continue
                 llr = functools.partial(self._llr, tally, cost)
                 stopped_by = cause_to_stop(tally, deadline, self.sprt, llr)
-                if (
-                    tally.played == stored
-                    and self.sprt
-                    and decision(llr(), self.sprt) != "undecided"
-                ):
+                is_last_stored = tally.played == stored
+                if is_last_stored and self.sprt and decision(llr(), self.sprt) != "undecided":
                     stopped_by = "test"
                 if stopped_by:
                     break

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from evallearn.datasets import GameBatch
 from evallearn.execution import Execution
 from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.games import Position
@@ -120,9 +119,7 @@ def _with_shared_weights(timed: Model, model: Model, control: Model) -> Model:
 def _typical_positions(model: Model) -> list[Position]:
     game = model.game
     job = SelfPlayJob(game, SearchPlayer(model), _GAME_LIMIT, self_play_conditions(game), 0)
-    games = GameBatch.concatenate(
-        list(play_series(job, 2 * _POSITIONS, 1, None, Execution(jobs=1)))
-    )
+    games = itertools.chain(*play_series(job, 2 * _POSITIONS, 1, None, Execution(jobs=1)))
     playable = [x for x in some_positions(game, games) if not x.is_chance and not x.is_over()]
     return list(itertools.islice(itertools.cycle(playable), _POSITIONS))
 

@@ -1,5 +1,6 @@
 """`try_features`: does adding these features win games at equal time?"""
 
+import functools
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -156,12 +157,9 @@ def try_features(
     deadline = time.monotonic() + (1 - _CLOSING_SHARE) * seconds
 
     def prepare() -> tuple[Model, list[_Candidate]]:
-        fitters: list[TrialFitter] = []
-
+        @functools.lru_cache(maxsize=1)
         def fitter_of(evidence: Evidence) -> TrialFitter:
-            if not fitters or fitters[0].evidence is not evidence:
-                fitters[:] = [TrialFitter(evidence, start, widened, refit, ridge)]
-            return fitters[0]
+            return TrialFitter(evidence, start, widened, refit, ridge)
 
         frozen = () if refit else start.features
         evidence = source.gather(

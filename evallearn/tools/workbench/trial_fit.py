@@ -46,9 +46,9 @@ class TrialFitter:
     def __init__(
         self, evidence: Evidence, base: Model, widened: Model, refit: bool, ridge: float | None
     ) -> None:
-        self.evidence, self._base, self._scale = evidence, base, evidence.best_scale(widened)
+        self._evidence, self._base, self._scale = evidence, base, evidence.best_scale(widened)
         self._start, self._refits = scaled(widened, self._scale), refit and bool(base.features)
-        self.new = [each for each in widened.features if each not in base.features]
+        self._new = [each for each in widened.features if each not in base.features]
         self._all_rows = evidence.fitted + evidence.held_out
         self._settings = FitSettings(jobs=evidence.jobs)
         self.fit = functools.cache(self._fit)
@@ -59,12 +59,10 @@ class TrialFitter:
         return [each.name for each in self._start.features if each not in free]
 
     def _ridges(self) -> Ridges:
-        start, rows = (
-            model_parameters(self._start, self._frozen(self.new), self._start),
-            self.evidence,
-        )
+        start = model_parameters(self._start, self._frozen(self._new), self._start)
         if not any(np.any(np.asarray(start.free)[table]) for table in start.tables.values()):
             return {SMALL: SMALL_RIDGE}
+        rows = self._evidence
         choice = choose_ridges(start, rows.fitted, self._settings, False, rows.rows_per_game)
         return {**choice.ridges, SMALL: SMALL_RIDGE}
 
@@ -83,11 +81,11 @@ class TrialFitter:
 
     @functools.cached_property
     def _measured_control(self) -> Model:
-        return self._fitted(self.evidence.fitted, [])
+        return self._fitted(self._evidence.fitted, [])
 
     def _fit(self, chosen: tuple[Feature, ...]) -> tuple[Model, FitFigures]:
         """Once the gain is known, the holdout joins the other rows for the weights that play."""
-        evidence, base = self.evidence, self._base
+        evidence, base = self._evidence, self._base
         gain = evidence.gain(self._fitted(evidence.fitted, chosen), self._measured_control)
         best = self._fitted(self._all_rows, chosen)
         errors, rare = self._errors(best, chosen)
@@ -111,7 +109,7 @@ class TrialFitter:
         """The standard errors in the base's points, and the features that are too rare to judge."""
         frozen = [each.name for each in best.features if each not in chosen]
         added_only = replace(model_parameters(best, frozen, self._start), owners=())
-        shared = self.evidence.rows_per_game
+        shared = self._evidence.rows_per_game
         found = StandardErrors.measure(added_only, self._all_rows, self._settings, None, shared)
         squares = sum(
             np.bincount(x.rows.indices, x.rows.values**2, len(best.weights)) for x in self._all_rows

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from evallearn.features.form import packed_product
+from evallearn.features.terms import Terms
 from evallearn.formats.c_code.expressions import Expressions, parsed_at
 from evallearn.formats.c_code.operators import binary, called, cast, truth
 from evallearn.formats.c_code.program import Program
-from evallearn.formats.c_code.scope import stored_names
+from evallearn.formats.c_code.scope import names_in, stored_names
 from evallearn.formats.c_code.sequences import LONGEST_GROUP, grouped, length_of, members_of
 from evallearn.formats.c_code.values import Group, Number, Sink, UntranslatableError, Value, literal
 from evallearn.native import Kernel, bits
@@ -58,8 +59,7 @@ def translate_call(code: Expressions, node: ast.Call) -> Value:
     if isinstance(node.func, ast.Attribute):
         owner, name = code.value(node.func.value), node.func.attr
         if isinstance(owner.kind, Sink) and name == "add":
-            index, value = _bound(code, node, _add_signature, [])
-            return add_term(code.program, owner, index, value)
+            return add_term(code.program, *_bound(code, node, Terms.add, [owner]))
         if isinstance(owner.kind, type):
             function, given = getattr(owner.kind, name, None), [owner]
         elif owner.kind is not None:
@@ -83,10 +83,6 @@ def translate_call(code: Expressions, node: ast.Call) -> Value:
     if result is None:
         raise UntranslatableError(f"this call of {ast.unparse(node.func)} has no form in C")
     return result
-
-
-def _add_signature(index: Any, value: float = 1) -> None:
-    """The parameters of `Terms.add`."""
 
 
 def _bound(code: Expressions, node: ast.Call, function: Any, given: list[Value]) -> list[Value]:
@@ -132,7 +128,7 @@ def add_term(program: Program, terms: Value, index: Value, value: Value) -> Valu
     entry = called(sink.entry_function, indices, Number.INT) if indices[1:] else indices[0]
     weight = Value(f"{sink.table}[{entry.integer.text}]", Number.INT)
     is_real = value.number is Number.REAL
-    if is_real and not program.defines("add_real"):
+    if is_real:
         product = program.call(
             packed_product, [Value("weight", Number.INT), Value("times", value.kind)]
         )
@@ -144,12 +140,9 @@ def add_term(program: Program, terms: Value, index: Value, value: Value) -> Valu
 def _built_in(code: Expressions, function: Any, values: Sequence[Value]) -> Value | None:
     name = getattr(function, "__name__", "")
     if name in MATH_FUNCTIONS and function is getattr(math, name):
-        is_usual = len(values) == 1 + (name in ("pow", "atan2", "hypot"))
-        return (
-            called(name, values, max(Number.REAL, *(x.number for x in values)))
-            if is_usual
-            else None
-        )
+        if len(values) != 1 + (name in ("pow", "atan2", "hypot")):
+            return None
+        return called(name, values, max(Number.REAL, *(x.number for x in values)))
     if function in (min, max) and values:
         return functools.reduce(functools.partial(_extreme, function is min), values)
     if function is divmod and len(values) == 2:
@@ -166,11 +159,8 @@ def _built_in(code: Expressions, function: Any, values: Sequence[Value]) -> Valu
     if function in _ROUNDINGS and is_real:
         return called(_ROUNDINGS[function], values, Number.INT)
     if function in (int, math.trunc, np.int64, *_ROUNDINGS):
-        return (
-            cast(value, Number.INT)
-            if is_real
-            else replace(value, kind=max(value.number, Number.INT))
-        )
+        number = max(value.number, Number.INT)
+        return cast(value, Number.INT) if is_real else replace(value, kind=number)
     if function in (float, np.float64):
         return value if is_real else cast(value.integer, Number.REAL)
     return truth(value) if function is bool else None
@@ -179,7 +169,7 @@ def _built_in(code: Expressions, function: Any, values: Sequence[Value]) -> Valu
 def _extreme(is_least: bool, one: Value, other: Value) -> Value:
     number = max(one.number, other.number)
     name = "real_" * (number is Number.REAL) + ("smaller" if is_least else "larger")
-    return Value(f"{name}({one.text}, {other.text})", max(number, Number.INT))
+    return called(name, [one, other], max(number, Number.INT))
 
 
 def _zeros(code: Expressions, node: ast.Call) -> Value:
@@ -195,7 +185,9 @@ def _folded(code: Expressions, node: ast.Call, fold: Any) -> Value:
     """`sum`, `any`, `all`, `min` or `max` of a sequence, as a call of a function with a loop."""
     source, (start, step, end) = node.args[0], _FOLDS[fold]
     item, heads = "each_one", [f"for each_one in {ast.unparse(source)}:"]
+    own = set(stored_names([source]))
     if isinstance(source, ast.GeneratorExp | ast.ListComp):
+        own -= names_in(source.generators[0].iter)  # its first sequence is read outside
         item, heads = ast.unparse(source.elt), []
         for loop in source.generators:
             heads.append(f"for {ast.unparse(loop.target)} in {ast.unparse(loop.iter)}:")
@@ -203,10 +195,6 @@ def _folded(code: Expressions, node: ast.Call, fold: Any) -> Value:
     lines = [" " * depth + line for depth, line in enumerate([*heads, step.format(item)], 1)]
     function = parsed_at("\n".join(["def fold():", f" {start}", *lines, f" {end}"]), node)
     assert isinstance(function, ast.FunctionDef)
-    own = stored_names([source])
-    if isinstance(source, ast.GeneratorExp | ast.ListComp):  # its first sequence is read outside
-        outside = {x.id for x in ast.walk(source.generators[0].iter) if isinstance(x, ast.Name)}
-        own = [name for name in own if name not in outside]
     read = dict.fromkeys(each.id for each in ast.walk(source) if isinstance(each, ast.Name))
     names = tuple(name for name in read if name in code.scope and name not in own)
     outer, key = code.scope.definition, (code.scope.definition, ast.dump(node), node.lineno)

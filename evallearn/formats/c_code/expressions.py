@@ -6,9 +6,8 @@ from dataclasses import replace
 from numbers import Real
 from types import ModuleType
 
-from evallearn.formats.c_code import operators
-from evallearn.formats.c_code.operators import SYMBOLS, binary, compared, logical, truth
-from evallearn.formats.c_code.scope import Scope
+from evallearn.formats.c_code.operators import SYMBOLS, binary, compared, logical, truth, unary
+from evallearn.formats.c_code.scope import Scope, names_in
 from evallearn.formats.c_code.sequences import grouped, length_of, member, members_of
 from evallearn.formats.c_code.values import (
     Group,
@@ -60,7 +59,7 @@ class Expressions:
                 return literal(-number)
             case ast.UnaryOp(op=operator, operand=operand):
                 inner = self.condition if isinstance(operator, ast.Not) else self.value
-                return operators.unary(operator, inner(operand), self.scope.may_wrap)
+                return unary(operator, inner(operand), self.scope.may_wrap)
             case ast.BoolOp():
                 return self._either(node)
             case ast.Compare():
@@ -82,7 +81,7 @@ class Expressions:
 
     def repeatable(self, node: ast.expr) -> Value:
         """An expression that the C code will compute more than once."""
-        names = (each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+        names = names_in(node)
         if any(name in self.scope and isinstance(self.scope.kind(name), Sink) for name in names):
             raise UntranslatableError("a call that adds terms needs a line of its own")
         return self.value(node)
@@ -154,7 +153,8 @@ class Expressions:
                 raise UntranslatableError("it has `is`; compare with == or !=")
             if isinstance(operator, ast.In | ast.NotIn):
                 test = self._membership(left, right)
-                tests.append(test if isinstance(operator, ast.In) else _negated(test))
+                is_negated = isinstance(operator, ast.NotIn)
+                tests.append(unary(ast.Not(), test, may_wrap=False) if is_negated else test)
             else:
                 read = self.repeatable if node.ops[1:] else self.value
                 tests.append(_compared(read(left), SYMBOLS[type(operator)], read(right)))
@@ -191,10 +191,6 @@ def chosen(test: Value, body: Value, otherwise: Value) -> Value:
     bound = max(body.bound, otherwise.bound) if body.bound and otherwise.bound else 0
     kind = joined(body.kind, otherwise.kind)
     return Value(f"{first} ? {second} : {otherwise.text}", kind, "?", bound=bound)
-
-
-def _negated(test: Value) -> Value:
-    return operators.unary(ast.Not(), test, False)
 
 
 def _compared(left: Value, symbol: str, right: Value) -> Value:

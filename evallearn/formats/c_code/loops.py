@@ -2,12 +2,11 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from evallearn.formats.c_code.expressions import Expressions
 from evallearn.formats.c_code.operators import binary, called, compared
-from evallearn.formats.c_code.scope import stored_names
+from evallearn.formats.c_code.scope import names_in, stored_names
 from evallearn.formats.c_code.sequences import length_of, member
 from evallearn.formats.c_code.values import Number, UntranslatableError, Value, literal
 from evallearn.native import bits
@@ -15,16 +14,14 @@ from evallearn.native import bits
 Item = Value | tuple["Item", ...]  # what each turn gives to the loop's target
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(NamedTuple):
     """A C loop's head, and the item of each turn. With no item, the head declares the target."""
 
     head: str
     item: Item | None
 
 
-@dataclass(frozen=True)
-class _Indexed:
+class _Indexed(NamedTuple):
     length: Value
     item: Callable[[Value], Item]
 
@@ -34,7 +31,6 @@ class Loops:
 
     def __init__(self, code: Expressions, node: ast.For) -> None:
         self._code, self._scope, self._node = code, code.scope, node
-        self._changed = set(stored_names(node.body))
 
     def loop(self) -> Loop:
         target, source = self._node.target, self._node.iter
@@ -53,9 +49,8 @@ class Loops:
     def _fixed(self, wish: str, node: ast.expr) -> Value:
         """A value that the loop reads at each turn, but that Python computes once."""
         value = self._code.value(node)
-        names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
         has_call = any(isinstance(each, ast.Call) for each in ast.walk(node))
-        is_stable = not has_call and names.isdisjoint([*self._changed, *stored_names([self._node])])
+        is_stable = not has_call and names_in(node).isdisjoint(stored_names([self._node]))
         if value.parts or not (is_stable or value.known is not None):
             return self._scope.kept(wish, value)
         return value
@@ -73,7 +68,7 @@ class Loops:
     def _counting(self, target: str, source: ast.expr) -> Loop:
         start, stop, step = self._range(source)
         # Python's variable keeps its last value, and an assignment to it does not steer the loop.
-        is_own = not self._scope.is_declared(target) and target not in self._changed
+        is_own = not self._scope.is_declared(target) and target not in stored_names(self._node.body)
         is_own = is_own and self._scope.widen(target, Number.INT) is not Number.REAL
         name = self._scope.c_name(target) if is_own else self._scope.new_name(f"next_{target}")
         counter = Value(name, Number.INT)

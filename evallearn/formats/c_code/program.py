@@ -47,7 +47,6 @@ class Knowledge:
     definitions: dict[Hashable, Definition] = field(default_factory=dict)
     kinds: dict[Hashable, Kind] = field(default_factory=dict)
     hoisted: set[Hashable] = field(default_factory=set)  # variables that outlive their block
-    closures: dict[Hashable, Any] = field(default_factory=dict)  # made once, for all passes
     has_grown: bool = False
 
     def definition(self, function: FunctionType) -> Definition:
@@ -107,9 +106,6 @@ class Program:
 
     def define(self, name: str, text: str) -> None:
         self._texts[name] = text
-
-    def defines(self, name: str) -> bool:
-        return name in self._texts
 
     def promise(self, function: Any, name: str) -> None:
         """Keep a name for a function, before another can take it."""

@@ -18,6 +18,11 @@ class _Variable:
     is_read: bool = False
 
 
+def names_in(node: ast.AST) -> set[str]:
+    """The names that some code reads or assigns to."""
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
 def stored_names(nodes: Iterable[ast.AST]) -> list[str]:
     """The variables that these statements assign to."""
     found = (each for node in nodes for each in ast.walk(node))

@@ -38,7 +38,8 @@ def length_of(value: Value) -> Value:
     if isinstance(value.kind, Group):
         return literal(len(value.kind.members))
     if not isinstance(value.kind, Elements):
-        raise UntranslatableError(_no_sequence(value))
+        what = "a number" if isinstance(value.kind, Number) else value.text
+        raise UntranslatableError(f"{what} is no tuple, list or array of numbers")
     if value.kind.is_ragged and len(value.kind.shape) == 1:
         return Value(f"{value.atom}[0]", Number.INT)
     return literal(value.kind.shape[0])
@@ -84,8 +85,3 @@ def member_place(value: Value, index: Value, is_checked: bool) -> str:
     if not kind.is_uniform and index.known is None:
         raise UntranslatableError("a tuple of both integers and floats needs a constant index")
     return f"{value.atom}.at[{index.text}]" if kind.is_uniform else f"{value.atom}.x{index.known:d}"
-
-
-def _no_sequence(value: Value) -> str:
-    what = "a number" if isinstance(value.kind, Number) else value.text
-    return f"{what} is no tuple, list or array of numbers"

@@ -10,7 +10,7 @@ from evallearn.formats.c_code.loops import Item, Loops
 from evallearn.formats.c_code.operators import SYMBOLS
 from evallearn.formats.c_code.program import Program
 from evallearn.formats.c_code.python_source import Definition
-from evallearn.formats.c_code.scope import Scope, stored_names
+from evallearn.formats.c_code.scope import Scope, names_in, stored_names
 from evallearn.formats.c_code.sequences import grouped, member_place, members_of
 from evallearn.formats.c_code.text import wrapped
 from evallearn.formats.c_code.values import (
@@ -118,8 +118,8 @@ class _Statements:
         return False
 
     def _return(self, node: ast.expr | None) -> None:
-        is_bare = node is None or (isinstance(node, ast.Constant) and node.value is None)
-        value = Value("", None) if is_bare or node is None else self._code.value(node)
+        is_none = isinstance(node, ast.Constant) and node.value is None
+        value = Value("", None) if node is None or is_none else self._code.value(node)
         self._program.knowledge.widen((self._scope.key, _RESULT), value.kind)
         if value.kind is None and value.text:
             self._scope.write(f"{value.text};")
@@ -171,9 +171,11 @@ class _Statements:
             return
         if isinstance(node, ast.Tuple) and len(node.elts) == len(target.elts):
             # All of the right side is computed first. That matters if it reads an earlier target.
-            written = [_names(each) for each in target.elts]
+            written = [names_in(each) for each in target.elts]
             is_plain = not any(
-                _names(each) & names for at, each in enumerate(node.elts) for names in written[:at]
+                names_in(each) & names
+                for at, each in enumerate(node.elts)
+                for names in written[:at]
             )
             values = [*map(self._code.argument, node.elts)]
             self._store(
@@ -182,7 +184,7 @@ class _Statements:
             return
         value = self._code.value(node)
         is_plain = bool(value.parts) or isinstance(node, ast.Name)
-        if not is_plain or _names(node) & {*stored_names([target])}:
+        if not is_plain or names_in(node) & {*stored_names([target])}:
             value = self._scope.kept("both" if len(target.elts) == 2 else "parts", value)
         self._store(target, value)
 
@@ -190,7 +192,7 @@ class _Statements:
         """A variable that a loop multiplies may come to wrap round."""
         if self._scope.loop_depth and isinstance(target, ast.Name):
             products = (x for x in ast.walk(value) if isinstance(getattr(x, "op", 0), ast.Mult))
-            if any(target.id in _names(each) for each in products):
+            if any(target.id in names_in(each) for each in products):
                 self._scope.widen(target.id, Number.BITS)
 
     def _store(self, target: ast.expr, item: Item) -> None:
@@ -245,7 +247,3 @@ class _Statements:
         if new.operator == symbol and self._scope.lines[-1].lstrip() == f"{old.text} = {new.text};":
             self._scope.lines.pop()
             self._scope.write(f"{old.text} {symbol}= {change.text};")
-
-
-def _names(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}

@@ -1,5 +1,6 @@
 """Putting an exported evaluator together: its features, its sums and its entry points."""
 
+import functools
 import itertools
 import re
 from collections import defaultdict
@@ -93,6 +94,9 @@ class _Writer:
         self._model, self._game = model, model.game
         self._gateway = gateway = _GATEWAYS[model.game.name]
         self._tables = {x: WeightTable(x, model.weights_of(x.name)) for x in model.features}
+        # Every pass must share a closure, so that what one learns of it holds in the next.
+        self._for_pairs = {x: x.pair.for_pair() for x in model.features if x.pair}
+        self._item_finder = functools.cache(item_finder)
         totals = [f"{name}_total" for name in gateway.cache_keys]
         self.dialect = Dialect(
             reserved=frozenset([*_TEMPLATE_NAMES, *totals]),
@@ -123,14 +127,13 @@ class _Writer:
         for each, sink in sinks.items():
             calls.unpacking += filter(None, [self._tables[each].define(program, sink)])
             program.feature = each.name
-            _add_feature(program, each, sink, calls)
+            _add_feature(program, each, self._for_pairs.get(each), sink, calls)
             program.feature = ""
-        if calls.pairs or calls.pairs_to_move:
-            facts["items"] = self._items(program)
+        facts["items"] = self._items(program) if self._for_pairs else None
         total, phase = ("total", Number.INT), ("board->phase", Number.INT)
         full_phase, scaling = (str(game.full_phase), Number.INT), ("scaling", Number.INT)
         text = Elements(np.dtype(np.uint8), Number.INT, (0,), is_constant=True)
-        return {"items": None} | facts | {
+        return facts | {
             "model": self._model,
             "gateway": gateway,
             "calls": calls,
@@ -150,7 +153,7 @@ class _Writer:
     def _items(self, program: Program) -> dict[str, Any]:
         items = self._game.items
         assert items is not None
-        find, word_count = _once(program, "find_items", lambda: item_finder(items))
+        find, word_count = self._item_finder(items)
         arguments = [Value("board", self._game.board_type), Value("&found", FoundItems)]
         is_possible = np.isin(np.arange(items.count), possible_items(items))
         return {
@@ -165,17 +168,11 @@ class _Writer:
         }
 
 
-def _once(program: Program, key: Any, make: Any) -> Any:
-    """A closure that every pass must share, so that what one learns of it holds in the next."""
-    if key not in program.knowledge.closures:
-        program.knowledge.closures[key] = make()
-    return program.knowledge.closures[key]
-
-
-def _add_feature(program: Program, feature: Feature, sink: Sink, calls: _Calls) -> None:
+def _add_feature(
+    program: Program, feature: Feature, add_pair: Any, sink: Sink, calls: _Calls
+) -> None:
     terms = Value("&terms", sink)
     if feature.pair is not None:
-        add_pair = _once(program, feature, feature.pair.for_pair)
         call = program.call(
             add_pair, [Value("item", Number.INT), Value("other", Number.INT), terms]
         )

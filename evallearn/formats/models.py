@@ -61,7 +61,7 @@ def model_tables(model: Model) -> list[WeightTable]:
 
 
 def write_model_weights(
-    model: Model, path: PathLike, format: str, unit: int = 1, notes: Iterable[str] = ()
+    model: Model, path: PathLike, format: str, unit: int, notes: Iterable[str]
 ) -> None:
     """As "c", "rust" or "csv". With a `unit` of 256 the weights are exactly the search's."""
     constants = {"FULL_PHASE": model.game.full_phase} if model.form.tapered else {}

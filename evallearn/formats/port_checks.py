@@ -1,7 +1,5 @@
 """Test positions for someone who ports a model, with what each feature adds to their scores."""
 
-import csv
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +11,7 @@ from evallearn.features.declaration import feature_offsets
 from evallearn.features.form import Floats
 from evallearn.features.matrix import extract_rows
 from evallearn.features.samples import sample_boards
-from evallearn.formats.weights import spreadsheet_text
+from evallearn.formats.weights import csv_text
 from evallearn.models import Model
 
 _CANDIDATES = 6000
@@ -71,15 +69,12 @@ class PortChecks:
             yield f"It has {phase}score {self.scores[number]:z.2f}: {', '.join(sums) or 'none'}."
 
     def csv(self) -> str:
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
         names = self.model.form.column_names(each.name for each in self.model.features)
-        writer.writerow(["position", "phase", "score", *map(spreadsheet_text, names)])
-        rows = zip(self.positions, self.phases, self.scores, self.sums, strict=True)
-        for position, phase, score, sums in rows:
-            cells = map(_number, sums.ravel())
-            writer.writerow([spreadsheet_text(position), phase, f"{score:z.2f}", *cells])
-        return text.getvalue()
+        rows = [["position", "phase", "score", *names]]
+        checks = zip(self.positions, self.phases, self.scores, self.sums, strict=True)
+        for position, phase, score, sums in checks:
+            rows.append([position, str(phase), f"{score:z.2f}", *map(_number, sums.ravel())])
+        return csv_text(rows)
 
 
 def _number(value: float) -> str:

@@ -5,7 +5,7 @@ import io
 import math
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -164,23 +164,26 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if is_formula else text
 
 
-def _csv(tables: Sequence[WeightTable], notes: Sequence[str], unit: int) -> str:
-    """The notes have a column of their own, so that any CSV reader takes the file as it is."""
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Rows as CSV, with no cell that a spreadsheet would run."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    safe = ([spreadsheet_text(x) if isinstance(x, str) else x for x in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(safe)
+    return text.getvalue()
+
+
+def _rows(tables: Sequence[WeightTable], notes: Sequence[str], unit: int) -> Iterator[list[object]]:
+    """The notes have a column of their own, so that any CSV reader takes the file as it is."""
     columns = max((list(table.rounded(unit)) for table in tables), key=len, default=["weight"])
-    writer.writerow(["feature", "index", "entry", *columns, "note"])
+    yield ["feature", "index", "entry", *columns, "note"]
     pending = list(notes)
     for table in tables:
         rounded = list(table.rounded(unit).values())
         pending.append(table.description)
         for flat, index in enumerate(np.ndindex(table.shape)):
             weights = [int(values[index]) for values in rounded] * (len(columns) // len(rounded))
-            note = spreadsheet_text(" ".join(filter(None, pending)))
-            name, entry = map(spreadsheet_text, (table.name, table.label(index)))
-            writer.writerow([name, flat, entry, *weights, note])
+            yield [table.name, flat, table.label(index), *weights, " ".join(filter(None, pending))]
             pending = []
-    return text.getvalue()
 
 
 def write_weights(
@@ -203,7 +206,7 @@ def write_weights(
     constants = {"UNIT": unit} | (constants or {})
     if format == "csv":
         stated = [f"{name} = {value}." for name, value in constants.items()]
-        text = _csv(tables, [*notes, *stated], unit)
+        text = csv_text(_rows(tables, [*notes, *stated], unit))
     else:
         text = "\n".join(_source(_LANGUAGES[format], tables, notes, constants)) + "\n"
     with output_stream(Path(path)) as stream:

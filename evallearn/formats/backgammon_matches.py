@@ -31,10 +31,10 @@ class MatchReader(Reader):
 
     has_moves = True
 
-    def __init__(self, file: TextFile, game: Game | None, reading: Reading) -> None:
+    def __init__(self, file: TextFile, game: Game | None) -> None:
         if game is not None and game.name != "backgammon":
             raise InputError(f"{file.path} holds backgammon, not {game.name}")
-        super().__init__(file, get_game("backgammon"), reading)
+        super().__init__(file, get_game("backgammon"), Reading())
         self.views = {"results": FIRST, "scores": FIRST}
 
     def describe(self) -> str:

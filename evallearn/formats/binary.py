@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from evallearn.datasets import NO_SCORE, GameBatch
 from evallearn.datasets.replay import replay
-from evallearn.formats.endings import is_forfeit
+from evallearn.formats.endings import earned_results
 from evallearn.formats.notation import notations
 from evallearn.formats.positions import warn_of_zero_scores
 from evallearn.formats.reading import Chunk, Problem, Reader, Reading
@@ -105,15 +105,11 @@ class PackedReader(Reader):
             while chunk := next(ahead):
                 yield chunk
 
-    def _blocks(self, unwanted: int) -> Iterator[bytes]:
-        for block in self.file.byte_blocks(_UNPACKED_AT_ONCE):
-            yield block[unwanted:]
-            unwanted = max(unwanted - len(block), 0)
-
     def _chunks(self, bookmark: int) -> Iterator[Chunk]:
-        data = b""
-        for block in self._blocks(bookmark):
-            data += block
+        data, unwanted = b"", bookmark
+        for block in self.file.byte_blocks(_UNPACKED_AT_ONCE):
+            data += block[unwanted:]
+            unwanted = max(unwanted - len(block), 0)
             while data:
                 found = self._format.unpack(data)
                 if found.damage:
@@ -177,8 +173,7 @@ def _labelled_boards(
     has_move = np.arange(batch.positions) != offsets[games + 1] - 1
     moves = np.zeros(batch.positions, np.uint32)
     moves[has_move] = batch.moves
-    has_result = np.isin(batch.results, list(RESULT_TEXTS))
-    has_result &= [not is_forfeit(ending) for ending in batch.endings]
+    has_result = np.isin(earned_results(batch), list(RESULT_TEXTS))
     has_score = batch.scores != NO_SCORE
     wanted = replayed.quiet(batch) | (not quiet_only)
     is_whole = (

@@ -67,10 +67,8 @@ class LabelledReader(Reader):
         sample = self._sample()
         self._spelling = self._choose_spelling(sample)
         labels = [found[1] for tail in sample.tails if (found := self._label(tail))]
-        results, scores = (
-            [x.result for x in labels if x.result],
-            [x.score for x in labels if x.score],
-        )
+        results = [x.result for x in labels if x.result]
+        scores = [x.score for x in labels if x.score]
         self._has = {"results": bool(results), "scores": bool(scores)}
         self._range = self._spelling.result_range or _result_range(results)
         numbers = {read_number(text) for text in results}
@@ -157,7 +155,9 @@ class LabelledReader(Reader):
             parts = ["EPD"]
         else:
             example = self._spelling.example
-            parts = [f"lines like `{example if self._has['scores'] else _scoreless(example)}`"]
+            if not self._has["scores"]:
+                example = example.replace("SCORE | ", "").removesuffix(" SCORE")
+            parts = [f"lines like `{example}`"]
         units = {
             "results": "from {} to {}".format(*self._range),
             "scores": "in pawns" if self._unit == PAWN else "in centipawns",
@@ -193,10 +193,8 @@ class LabelledReader(Reader):
                 raise InputError(f"{text[:40]!r} is not a result: 1-0, or {low} to {high}")
             result = (number - low) / (high - low)
         view, result = self.views["results"], self.game.plain_result(result) if is_plain else result
-        return (
-            1 - result if is_turned(view, 0) else result,
-            1 - result if is_turned(view, 1) else result,
-        )
+        first, second = (1 - result if is_turned(view, side) else result for side in range(2))
+        return first, second
 
     def _score(self, text: str, view: str, side: int) -> int:
         if text.lower() in UNKNOWN:
@@ -284,7 +282,3 @@ class LabelledReader(Reader):
             endings=endings,
             tags=tags,
         )
-
-
-def _scoreless(example: str) -> str:
-    return example.replace("SCORE | ", "").removesuffix(" SCORE")

@@ -91,9 +91,8 @@ class SourceFile:
         parts, done = [], 0
         for start, end, text in sorted(edits):
             before = self.text[done:start]
-            if (
-                before.endswith("  ") and start < end and text[0] != "["
-            ):  # the numbers stand in columns
+            stands_in_column = before.endswith("  ") and start < end and text[0] != "["
+            if stands_in_column:
                 before = before.rstrip(" ")
                 text = f" {text}".rjust(end - done - len(before))
             parts += [before, text]

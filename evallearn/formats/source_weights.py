@@ -52,9 +52,7 @@ class Table(NamedTuple):
         return InputError(f"{self.file.where(offset)}: {problem}")
 
 
-class _Address(NamedTuple):
-    table: Table
-    at: Index
+_Address = tuple[Table, Index]
 
 
 @dataclass(frozen=True)
@@ -170,14 +168,14 @@ class SourceWeights:
         table = self.table(table_name)
         if table is None:
             halves = [self.table(table_name, half) if tapered else None for half in (0, 1)]
-            return [_Address(each, index) for each in halves if each] if all(halves) else []
+            return [(each, index) for each in halves if each] if all(halves) else []
         if table not in shapes:
             shapes[table] = self.shape(table)
         if not tapered or len(shapes[table]) != len(index) + 1 or table.declaration.first_pair:
-            return [_Address(table, index)]
+            return [(table, index)]
         if (axis := self.phase_axis(table)) is None:
             raise table.error(f"{name} is a row of {table.name}, not one weight")
-        return [_Address(table, (*index[:axis], half, *index[axis:])) for half in (0, 1)]
+        return [(table, (*index[:axis], half, *index[axis:])) for half in (0, 1)]
 
     def find(self, tapered_by_name: Mapping[str, bool]) -> dict[str, Place]:
         """Where each of these weights is, but for those that the files lack.

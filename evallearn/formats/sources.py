@@ -113,9 +113,7 @@ class FileSource:
         if score_unit is not None and score_unit not in SCORE_UNITS:
             raise unknown_name("score unit", score_unit, SCORE_UNITS)
         self._views = view, score_view
-        self._reading = Reading(
-            None, None, SCORE_UNITS.get(score_unit or ""), parse_columns(columns)
-        )
+        self._unit, self._columns = SCORE_UNITS.get(score_unit or ""), parse_columns(columns)
         self._archive = archive_kind(self.file)
         wanted = None if game is None else get_game(game)
         with closing(
@@ -130,7 +128,7 @@ class FileSource:
         if packed := open_packed(file, game):
             return PackedReader(file, *packed, self._reading_for(packed[1].game))
         if MATCH_START.search(file.head()):
-            return MatchReader(file, game, self._reading)
+            return MatchReader(file, game)
         head, game = text_head(file, game)
         if holds_games(file, head, game):
             return GamesReader(file, game, self._reading_for(game))
@@ -138,7 +136,7 @@ class FileSource:
 
     def _reading_for(self, game: Game) -> Reading:
         view, score_view = (parse_view(game, name) for name in self._views)
-        return replace(self._reading, view=view, score_view=score_view)
+        return Reading(view, score_view, self._unit, self._columns)
 
     @property
     def bytes_read(self) -> int:

@@ -58,43 +58,36 @@ class Spelling:
         return found and Label(found["result"], found.groupdict().get("score") or "")
 
 
-class _Operations(Spelling):
-    """EPD. By its standard, `ce` is for the side to move."""
-
-    def read(self, tail: str) -> Label | None:
-        label = _read_operations(tail)
-        return label if label and (label.result or label.score) else None
-
-
 class _Unlabelled(Spelling):
     """EPD in which a line need not have a label, as in a test suite."""
 
     def read(self, tail: str) -> Label | None:
-        return _read_operations(tail)
+        if not _EPD_START.match(tail):
+            return None
+        operations = _OPERATION.findall(tail.lstrip(" \t,"))
+        found = {code: operand.strip('"') for code, operand in operations}
+        result, score = _result(found), found.get("ce", "")
+        if not _EPD_SCORE.fullmatch(score):
+            score = f"#{found['dm']}" if found.get("dm", "").isdecimal() else ""
+        has_unread = not score and not _SCORE_OPCODES.isdisjoint(found)
+        if not result and not score and _LABEL_LIKE.search(tail):
+            has_unread = True
+        return Label(result, score, _counters(found), has_unread=has_unread)
 
 
-def _read_operations(tail: str) -> Label | None:
-    if not _EPD_START.match(tail):
-        return None
-    found = {code: operand.strip('"') for code, operand in _OPERATION.findall(tail.lstrip(" \t,"))}
-    result, score = _result(found), found.get("ce", "")
-    if not _EPD_SCORE.fullmatch(score):
-        score = f"#{found['dm']}" if found.get("dm", "").isdecimal() else ""
-    has_unread = not score and not _SCORE_OPCODES.isdisjoint(found)
-    if not result and not score and _LABEL_LIKE.search(tail):
-        has_unread = True
-    return Label(result, score, _counters(found), has_unread=has_unread)
+class _Operations(_Unlabelled):
+    """EPD. By its standard, `ce` is for the side to move."""
+
+    def read(self, tail: str) -> Label | None:
+        label = super().read(tail)
+        return label if label and (label.result or label.score) else None
 
 
 def _result(operations: dict[str, str]) -> str:
     """Test suites put moves and points in the comments where others put results."""
     for code in ("c9", "c2"):
         if text := operations.get(code):
-            if (
-                text in _EPD_RESULTS
-                or game_result(text) is not None
-                or _RESULT_WORDS.fullmatch(text)
-            ):
+            if game_result(text) is not None or _RESULT_WORDS.fullmatch(text):
                 return text
             if (number := read_number(text)) is not None and -1 <= number <= 2:
                 return text

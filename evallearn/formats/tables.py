@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from evallearn.formats.columns import USUAL_NAMES, column_key, column_names
+from evallearn.formats.columns import column_key, column_names
 
 POSITION_LIKE = re.compile(r"/[\w.]*+/[\w.]*+/|:[BW]K?[0-9]")
 NOTHING = re.compile(r'[\s,;|"]*+(?:$|#|//)')  # a blank line, an empty row or a comment
@@ -45,7 +45,7 @@ def find_columns(names: Sequence[str], roles: Mapping[str, Sequence[str]]) -> di
     }
 
 
-def find_header(head: str, roles: Mapping[str, Sequence[str]] = USUAL_NAMES) -> Header | None:
+def find_header(head: str, roles: Mapping[str, Sequence[str]]) -> Header | None:
     """The line above the data that names the most roles, the first role among them."""
     found, needed = None, next(iter(roles))
     for number, line in enumerate(head.split("\n", _HEADER_WITHIN)[:_HEADER_WITHIN], 1):

@@ -76,10 +76,6 @@ def fingerprint(path: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _without_string_ends(lines: str) -> str:
-    return _STRING_END.sub("", lines) if "\0" in lines else lines
-
-
 class DamagedFileError(InputError):
     """A file's bytes are not what its format requires."""
 
@@ -186,6 +182,8 @@ class TextFile:
     def blocks(self, after_line: int = 0) -> Generator[tuple[int, str], None, None]:
         """Runs of whole lines joined by "\\n", each with the number of its first line."""
         for number, block in self._all_blocks():
+            if "\0" in block:
+                block = _STRING_END.sub("", block)
             if (unwanted := after_line + 1 - number) <= 0:
                 yield number, block
             elif len(parts := block.split("\n", unwanted)) > unwanted:
@@ -204,10 +202,10 @@ class TextFile:
                 )
             block, newline, rest = text.rpartition("\n")
             if newline:
-                yield number, _without_string_ends(block)
+                yield number, block
                 number += block.count("\n") + 1
         if rest:
-            yield number, _without_string_ends(rest)
+            yield number, rest
 
     def lines(self, after_line: int = 0) -> Iterator[tuple[int, str]]:
         for number, block in self.blocks(after_line):

@@ -75,7 +75,8 @@ def output_folder(
     If bad input ends the block, a new folder that has stored nothing is removed. So is one that
     has, after a `WorthlessOutputError` or with `all_or_nothing`.
     """
-    made = _missing_folders(path)
+    # The folders that making `path` would create, innermost first.
+    made = [folder for folder in (path, *path.parents) if not os.path.lexists(folder)]
     _require_usable(path, kind, execution)  # before a lock is left in somebody's own folder
     is_abandoned = False
     try:
@@ -146,11 +147,6 @@ def _warn_of_replacement(path: Path) -> None:
     warnings.warn(message, DataWarning, stacklevel=4)
 
 
-def _missing_folders(path: Path) -> list[Path]:
-    """Those that making `path` would create, innermost first."""
-    return [folder for folder in (path, *path.parents) if not os.path.lexists(folder)]
-
-
 def _remove_traces(path: Path, made: list[Path]) -> None:
     with suppress(OSError):
         (path / LOCK).unlink(missing_ok=True)
@@ -177,8 +173,7 @@ def _locked(path: Path) -> Iterator[None]:
 
     try:
         path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(path / LOCK, timeout=0)
-        lock.acquire()
+        held = FileLock(path / LOCK, timeout=0).acquire()
     except Timeout:
         raise InputError(f"another process is writing to {path}") from None
     except OSError as error:
@@ -186,10 +181,8 @@ def _locked(path: Path) -> Iterator[None]:
             raise
         cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(f"cannot use {path} as an output folder: {cause}") from None
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def _require_empty(path: Path, kind: str) -> None:
@@ -217,6 +210,5 @@ def _require_same(path: Path, stored: Any, given: Any) -> None:
     if isinstance(stored, dict):
         unsaid = _OPTIONAL_SETTINGS - (stored.keys() & given.keys())
         stored, given = ({k: x[k] for k in x if k not in unsaid} for x in (stored, given))
-    differences = list(_differences(stored, given, ""))
-    if differences:
+    if differences := list(_differences(stored, given, "")):
         raise InputError(f"cannot resume {path} with other settings: {'; '.join(differences)}")

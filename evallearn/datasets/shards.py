@@ -39,15 +39,6 @@ def first_game(path: Path) -> int | None:
     return int(found[1]) if found else None
 
 
-def shard_games(path: Path) -> range:
-    """The numbers of the games that a shard holds; none if it is unreadable or has no number."""
-    first = first_game(path)
-    try:
-        return range(0) if first is None else range(first, first + pq.read_metadata(path).num_rows)
-    except (pa.ArrowException, OSError):
-        return range(0)
-
-
 def write_shard(folder: Path, first: int, batch: GameBatch) -> None:
     """Store the games numbered from `first` on, all or nothing, in place of any such shard."""
     offsets, position_offsets = (
@@ -89,11 +80,10 @@ def read_shard(path: Path) -> GameBatch:
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             table = file.read(_SCHEMA.names, use_threads=False).cast(_SCHEMA)
-        batch = _to_batch({name: table[name].combine_chunks() for name in _SCHEMA.names})
+        return _to_batch({name: table[name].combine_chunks() for name in _SCHEMA.names})
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         cause = str(error).splitlines()[0]
         raise DamagedShardError(f"the shard {path} is damaged: {cause}") from None
-    return batch
 
 
 def _to_batch(columns: dict[str, Any]) -> GameBatch:

@@ -9,10 +9,10 @@ import warnings
 import pytest
 
 from evallearn import Dataset, DataWarning, Limit, Model, learn
-from evallearn.datasets.shards import shard_games
 from evallearn.run_folder import RunFolder
 from evallearn.selfplay.series import ShardWriter
 from tests.selfplay.processes import start, wait_until
+from tests.selfplay.shards import shard_games
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 

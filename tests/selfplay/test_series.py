@@ -5,8 +5,8 @@ import pytest
 
 from evallearn import Dataset, DataWarning, GameRecord, Limit, self_play
 from evallearn.datasets import GameBatch
-from evallearn.datasets.shards import shard_games
 from evallearn.selfplay import series
+from tests.selfplay.shards import shard_games
 
 GAMES = 80
 

@@ -1,17 +1,14 @@
 """Fork-join on a fixed number of threads. A thread that waits for a task runs others meanwhile."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
-from evallearn.native.threads import StopFlag, map_threads
+from evallearn.native.threads import StopFlag, map_threads, result_of
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_Task = tuple[Callable[[], Any], "Future[Any]"]
 
 
 class ForkJoinPool:
@@ -19,7 +16,7 @@ class ForkJoinPool:
 
     def __init__(self, jobs: int, stop: StopFlag) -> None:
         self._jobs, self._stop = jobs, stop
-        self._waiting: deque[_Task] = deque()
+        self._waiting: dict[Future[Any], Callable[[], Any]] = {}  # the oldest first
         self._changed = threading.Condition()
         self._errors: list[BaseException] = []
 
@@ -31,8 +28,7 @@ class ForkJoinPool:
         )
         if self._errors:
             raise self._errors[0]  # any others followed from it
-        result: R = task[1].result()
-        return result
+        return result_of(task)
 
     def map(self, function: Callable[[T], R], items: Sequence[T], divide_cutoff: int) -> list[R]:
         """Halve the items, forking one half, until at most `divide_cutoff` are left to a task."""
@@ -42,27 +38,27 @@ class ForkJoinPool:
         right = self._fork(lambda: self.map(function, items[middle:], divide_cutoff))
         left = self.map(function, items[:middle], divide_cutoff)
         self._help_until(right)
-        return [*left, *right[1].result()]
+        return [*left, *result_of(right)]
 
-    def _fork(self, work: Callable[[], Any]) -> _Task:
-        task: _Task = (work, Future())
+    def _fork(self, work: Callable[[], R]) -> Future[R]:
+        task: Future[R] = Future()
         with self._changed:
-            self._waiting.append(task)
+            self._waiting[task] = work
             self._changed.notify()
         return task
 
-    def _help_until(self, wanted: _Task) -> None:
+    def _help_until(self, wanted: Future[Any]) -> None:
         """Run `wanted` if no other thread has taken it; otherwise the oldest, largest tasks."""
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: wanted[1].done() or self._waiting)
-                if wanted[1].done():
+                self._changed.wait_for(lambda: wanted.done() or self._waiting)
+                if wanted.done():
                     return
-                task = wanted if wanted in self._waiting else self._waiting[0]
-                self._waiting.remove(task)
-            self._execute(*task)
+                task = wanted if wanted in self._waiting else next(iter(self._waiting))
+                work = self._waiting.pop(task)
+            self._execute(work, task)
 
-    def _execute(self, work: Callable[[], Any], future: "Future[Any]") -> None:
+    def _execute(self, work: Callable[[], Any], future: Future[Any]) -> None:
         try:
             future.set_result(work())
         except BaseException as error:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from math import inf
 
-import numpy as np
-
 from evallearn.errors import InputError
 from evallearn.games import CHANCE, Position
 from evallearn.models import Model
+from evallearn.models.opening import open_model
 from evallearn.search.scores import MATE, result_of_score
 from evallearn.textbook.endings import Remembered, require_short_games
 from evallearn.textbook.evaluation import expected_utility, model_score
@@ -66,7 +65,7 @@ def game_problem(root: Position, depth: float, model: Model, timed: bool) -> Pro
     bounds, dice, names = (-game.max_utility, game.max_utility), game.has_dice, game.side_names
     if depth == inf and not timed:
         require_short_games(root)
-        blind = Model(game, (), np.zeros((0, 2)))
+        blind = open_model("zero", game)
         return Problem(
             Remembered.from_root(root), depth, utility, lambda state: score(state.position),
             bounds, dice, names, _unit(dice), (root, blind),

@@ -28,10 +28,12 @@ text.pruned { fill: #8c959f } .cut { stroke: #cf222e; stroke-width: 2.5 }
 
 def as_svg(drawing: Drawing) -> str:
     root = drawing.labels()
+    labels = list(_walk(root))
     if isinstance(drawing.root.state, Tree):
-        _drop_move_numbers(root)
-    count = sum(1 for _ in _walk(root))
-    if count > MOST_NODES:
+        # Beside a tree's values, the numbers of its moves would read as more values.
+        for child in (x for label in labels if label.side != CHANCE for x in label.children):
+            child.edge = ""
+    if (count := len(labels)) > MOST_NODES:
         raise InputError(f"{count:,} nodes are too many for one picture; draw fewer levels")
     width = max(_width(root) + 2 * _MARGIN, _LEAST_WIDTH)
     places: dict[int, tuple[float, float]] = {}
@@ -39,13 +41,13 @@ def as_svg(drawing: Drawing) -> str:
     height = max(y for _, y in places.values()) + _MARGIN + _RADIUS + _LEGEND
     edges = [
         part
-        for label in _walk(root)
+        for label in labels
         for child in label.children
         for part in _edge(label, child, *places[id(label)], *places[id(child)])
     ]
-    nodes = [part for label in _walk(root) for part in _node(label, *places[id(label)])]
+    nodes = [part for label in labels for part in _node(label, *places[id(label)])]
     size = f'width="{width:.0f}" height="{height:.0f}" viewBox="0 0 {width:.0f} {height:.0f}"'
-    has_chance = any(label.side == CHANCE for label in _walk(root))
+    has_chance = any(label.side == CHANCE for label in labels)
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" {size}>',
         f"<title>A search tree of value {escape(root.value)}</title>",
@@ -62,13 +64,6 @@ def _walk(label: Label) -> Iterator[Label]:
     yield label
     for child in label.children:
         yield from _walk(child)
-
-
-def _drop_move_numbers(root: Label) -> None:
-    """Beside a tree's values, the numbers of its moves would read as more values."""
-    for label in _walk(root):
-        for child in label.children:
-            child.edge = child.edge if label.side == CHANCE else ""
 
 
 def _leaf_width(label: Label) -> float:

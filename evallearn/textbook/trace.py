@@ -84,7 +84,7 @@ def traced(algorithm: F) -> F:
 
 
 def traced_for_mover(algorithm: F) -> F:
-    """As `traced`, for an algorithm whose value and window belong to the side to move."""
+    """As `traced`, for an algorithm with no window, whose value belongs to the side to move."""
     return _with_tracing(algorithm, for_mover=True)
 
 
@@ -103,8 +103,6 @@ def _with_tracing(algorithm: F, for_mover: bool) -> F:
         state = given[names[0]]
         flipped = for_mover and state.side == MIN
         window = (given["alpha"], given["beta"]) if has_window else None
-        if window and flipped:
-            window = (-window[1], -window[0])
         visit = Visit(state, given["depth"], window)
         trace._open(visit)
         try:

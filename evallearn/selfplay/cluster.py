@@ -6,12 +6,13 @@ import pickle
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from evallearn.errors import InputError
 from evallearn.features.plugins import user_code
+from evallearn.native.threads import result_of
 from evallearn.selfplay.workers import Job, Workers
 
 try:
@@ -115,6 +116,13 @@ def _withdraw(client: Any, name: str) -> None:
             client.unregister_worker_plugin(name)
 
 
+def _wait_for(dask_future: Any) -> None:
+    """Wait for a task so that Ctrl-C is heard, and raise its error if it has one."""
+    finished: Future[Any] = Future()  # `result_of` cannot wait on Dask's own kind
+    dask_future.add_done_callback(finished.set_result)
+    result_of(finished).result()
+
+
 @contextmanager
 def cluster_workers(job: Job, address: str, expected_threads: int) -> Iterator[Workers]:
     """Send the job to every worker, those that join later included, and withdraw it at the end."""
@@ -131,7 +139,7 @@ def cluster_workers(job: Job, address: str, expected_threads: int) -> Iterator[W
         task = functools.partial(remote.play, name)
         try:
             client.register_plugin(remote.JobPlugin(remote.release(), *packed), name=name)
-            client.submit(task, range(0), pure=False).result()  # a bad player fails here
+            _wait_for(client.submit(task, range(0), pure=False))  # a bad player fails here
             threads = max(sum(client.nthreads().values()), expected_threads)
             seconds = _TASK_SECONDS * max(threads / _TASKS_A_SECOND, 1)
             yield Workers(task, _Backend(client), threads, seconds)

@@ -57,7 +57,7 @@ class MatchJob:
         conditions = self.conditions if pair % _PLAYED_OUT_EVERY else self._played_out
         record, usage = runner.play(opening, conditions, combine(self.seed, pair), swapped)
         names = [self.players[side ^ swapped].name for side in range(2)]
-        tags: dict[str, Any] = {"players": names, "usage": list(map(vars, usage))}
+        tags: dict[str, Any] = {"players": names, "usage": usage}
         if self.is_saved:
             tags |= {SEARCHES: runner.searches(), "headers": self._headers(pair, swapped)}
         result = record.result

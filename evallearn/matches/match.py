@@ -32,7 +32,7 @@ QUICK_LIMIT = Limit(nodes=120)  # gives about the most evidence for each second
 DEFAULT_PAIRS, DEFAULT_SPRT_PAIRS = 100, 4000
 _LOOKS_BITS = 6  # 32 looks for each doubling of the pairs
 MAX_PAIRS = 10**6
-_REPEATS_WORTH_A_WARNING = 0.05
+REPEATS_WORTH_A_WARNING = 0.05
 
 
 def tallied_pairs(
@@ -157,10 +157,10 @@ def warn_of_repeats(job: MatchJob, result: MatchResult) -> None:
     if job.conditions.exploration:
         return
     played, listed = len(result.games), len(job.openings.listed)
-    if 2 * result.stats.pairs < (1 - _REPEATS_WORTH_A_WARNING) * played:
+    if 2 * result.stats.pairs < (1 - REPEATS_WORTH_A_WARNING) * played:
         supply = "is only 1 opening" if listed == 1 else f"are only {listed:,} openings"
         cause = f"there {supply}, so {result.stats.pairs:,} of {played // 2:,} pairs count"
-    elif result.repeated_games > _REPEATS_WORTH_A_WARNING * played and not result.quick:
+    elif result.repeated_games > REPEATS_WORTH_A_WARNING * played and not result.quick:
         cause = "the two players choose the same moves"
     else:
         return

@@ -16,12 +16,11 @@ from evallearn.formats.text import TextFile
 from evallearn.formats.values import game_result
 from evallearn.games import Game
 from evallearn.matches.job import DECIDED
+from evallearn.matches.match import REPEATS_WORTH_A_WARNING
 from evallearn.matches.sprt import Sprt
 from evallearn.matches.stats import MatchStats, match_stats
 from evallearn.progress import progress_bar
 from evallearn.storage import PathLike
-
-_REPEATS_WORTH_A_WARNING = 0.05
 
 
 @dataclass(frozen=True)
@@ -147,6 +146,6 @@ def _warn_of_doubts(pairs: list[_Pair], left_out: int) -> None:
         message = f"left out {left_out:,} of the games, for want of a result or of a partner"
         warnings.warn(message, DataWarning, stacklevel=3)
     repeats = len(pairs) - len({frozenset((x.names, x.start, x.course) for x in y) for y in pairs})
-    if repeats > _REPEATS_WORTH_A_WARNING * len(pairs):
+    if repeats > REPEATS_WORTH_A_WARNING * len(pairs):
         message = f"{repeats:,} of {len(pairs):,} pairs repeat another, which may mislead"
         warnings.warn(message, DataWarning, stacklevel=3)

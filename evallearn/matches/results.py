@@ -134,15 +134,12 @@ class Tally:
         self._capped = 0
         self._regular_pentanomial = [0] * 5  # of the pairs with no forfeited or capped game
         self.pentanomial = [0] * 5
+        self.is_quick = job.conditions.quick
 
     @property
     def played(self) -> int:
         """How many pairs have been added, repeats included."""
         return len(self._pairs)
-
-    @property
-    def is_quick(self) -> bool:
-        return self._job.conditions.quick
 
     @property
     def last_pair(self) -> GameBatch:
@@ -200,7 +197,7 @@ class Tally:
 
     def stats(self, sprt: Sprt | None = None) -> MatchStats:
         counted = match_stats(self.pentanomial, sprt)
-        return self.estimate().refine(counted) if self._job.conditions.quick else counted
+        return self.estimate().refine(counted) if self.is_quick else counted
 
     def result(self, sprt: Sprt | None) -> MatchResult:
         def per_move(name: str, unit: int) -> tuple[float, float]:
@@ -225,5 +222,5 @@ class Tally:
             capped_games=self._capped,
             is_distorted=len({match_stats(x, sprt).conclusion for x in counts}) > 1
             or bool(self._forfeits and not any(self._regular_pentanomial)),
-            quick=self._job.conditions.quick,
+            quick=self.is_quick,
         )

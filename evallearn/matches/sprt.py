@@ -10,17 +10,14 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evallearn.errors import InputError, require_range, unknown_name
-
-Floats = NDArray[np.float64]
+from evallearn.features.form import Floats
 
 ELO_MODELS = ("logistic", "normalized")
 PAIR_SCORES = np.linspace(0, 1, 5)
 NORMALIZED_ELO_UNIT = 800 / math.log(10)
 ERROR_RATE = 0.05
-BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)  # of the ratio, at the usual error rates
 
 _EMPTY_BIN = 1e-3  # keeps every outcome possible
 _LARGEST_BOUND = {"logistic": 1000, "normalized": 200}
@@ -117,7 +114,7 @@ class Sprt:
         return float(counts @ np.log(ratios))
 
 
-def decision(llr: float, sprt: Sprt | None = None) -> str:
+def decision(llr: float, sprt: Sprt) -> str:
     """Which hypothesis a ratio accepts at the test's error rates: "H1", "H0", or "undecided"."""
-    lower, upper = (-BOUND, BOUND) if sprt is None else sprt.llr_bounds
+    lower, upper = sprt.llr_bounds
     return "H1" if llr >= upper else "H0" if llr <= lower else "undecided"

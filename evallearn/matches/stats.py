@@ -122,9 +122,10 @@ class Estimate:
 
     def refine(self, counted: MatchStats) -> MatchStats:
         """The statistics of whole wins and losses, with this estimate's Elo and test instead."""
-        llr = None if counted.sprt is None else self.llr(counted.sprt)
-        found = None if llr is None else decision(llr, counted.sprt)
-        tested = replace(counted, llr=llr, decision=found)
+        tested = counted
+        if counted.sprt is not None:
+            llr = self.llr(counted.sprt)
+            tested = replace(counted, llr=llr, decision=decision(llr, counted.sprt))
         if self.pairs < _FEW_PAIRS:
             return tested
         lead, margin = self.score - 0.5, Z_95 * self.error
@@ -206,6 +207,7 @@ def match_stats(pentanomial: Sequence[int], sprt: Sprt | None = None) -> MatchSt
         low, high = _clamped_elo(mean - Z_95 * error), _clamped_elo(mean + Z_95 * error)
         los = NormalDist().cdf((mean - 0.5) / error)
     nelo = None if is_uniform else (mean - 0.5) / (deviation * math.sqrt(2)) * NORMALIZED_ELO_UNIT
-    llr = None if sprt is None else sprt.llr(counts)
-    found = None if llr is None else decision(llr, sprt)
-    return MatchStats(counts, elo, low, high, nelo, los, sprt, llr, found)
+    if sprt is None:
+        return MatchStats(counts, elo, low, high, nelo, los)
+    llr = sprt.llr(counts)
+    return MatchStats(counts, elo, low, high, nelo, los, sprt, llr, decision(llr, sprt))

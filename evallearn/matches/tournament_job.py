@@ -1,18 +1,13 @@
 """A tournament's games as one numbered series: each pairing's match in turn."""
 
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from evallearn.datasets import GameBatch
-from evallearn.games import Game
 from evallearn.matches.job import MatchJob
-from evallearn.matches.openings import MatchOpenings
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player
 from evallearn.players.player import limit_settings, most_cores
-from evallearn.search.limit import Limit
-from evallearn.selfplay.conditions import Conditions
 from evallearn.selfplay.runner import GameRunner
 
 
@@ -20,20 +15,14 @@ from evallearn.selfplay.runner import GameRunner
 class TournamentJob:
     """Every pairing plays the same openings."""
 
-    game: Game
     players: tuple[Player, ...]
     pairings: tuple[tuple[int, int], ...]
     pairs: int
-    limit: Limit
-    conditions: Conditions
-    seed: int
-    openings: MatchOpenings
-    is_saved: bool = False
+    template: MatchJob  # the match of any pairing, but for its players
 
     def match(self, pairing: int) -> MatchJob:
-        a, b = (self.players[index] for index in self.pairings[pairing])
-        shared = self.limit, self.conditions, self.seed, self.openings, self.is_saved
-        return MatchJob(self.game, (a, b), *shared)
+        a, b = self.pairings[pairing]
+        return replace(self.template, players=(self.players[a], self.players[b]))
 
     @property
     def cores(self) -> int:
@@ -48,19 +37,18 @@ class TournamentJob:
     def check_players(self) -> None:
         """Seat each one now, so that a bad player is not first met hours in."""
         for player in self.players:
-            with closing(GameRunner(self.game, (player,), self.limit, StopFlag())):
-                pass
+            GameRunner(self.template.game, (player,), self.template.limit, StopFlag()).close()
 
     def settings(self) -> dict[str, Any]:
         return {
-            "game": self.game.name,
+            "game": self.template.game.name,
             "made_by": "tournament",
             "players": {str(n): player.describe() for n, player in enumerate(self.players, 1)},
             "pairings": self.pairings,
             "pairs": self.pairs,
-            **limit_settings(self.players, self.limit),
-            "seed": self.seed,
-            **self.conditions.settings(is_match=True),
+            **limit_settings(self.players, self.template.limit),
+            "seed": self.template.seed,
+            **self.template.conditions.settings(is_match=True),
         }
 
 

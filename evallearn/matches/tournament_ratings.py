@@ -1,17 +1,16 @@
 """Maximum-likelihood Elo ratings, from the pairs of games between each two players."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evallearn.features.form import SCALE, Floats
 from evallearn.matches.sprt import PAIR_SCORES
 from evallearn.matches.stats import Z_95
 
 Pentanomials = Mapping[tuple[int, int], Sequence[int]]  # each as the first of its two saw it
 
-_ELO_PER_LOGIT = 400 / math.log(10)
 _VIRTUAL_PAIRS = 0.5  # one drawn game
 _NEWTON_STEPS, _TOLERANCE = 200, 1e-10
 
@@ -50,8 +49,8 @@ def fit_ratings(
     spread += expected * (1 - expected) / 2
     baseline = np.full(players, 1 / players) if anchor is None else np.eye(players)[anchor]
     influence = (inverse - baseline @ inverse) @ design.T
-    margins = Z_95 * _ELO_PER_LOGIT * np.sqrt(influence**2 @ spread)
-    elos = _ELO_PER_LOGIT * (logits - baseline @ logits)
+    margins = Z_95 * SCALE * np.sqrt(influence**2 @ spread)
+    elos = SCALE * (logits - baseline @ logits)
     if anchor is None:
         has_floor, has_ceiling = scored_on.all(axis=1), scored_on.all(axis=0)
     else:
@@ -62,7 +61,7 @@ def fit_ratings(
 
 
 def _scored_on(
-    players: int, firsts: NDArray[np.int64], seconds: NDArray[np.int64], shares: NDArray[np.float64]
+    players: int, firsts: NDArray[np.int64], seconds: NDArray[np.int64], shares: Floats
 ) -> NDArray[np.bool_]:
     """Whether each player has taken points from each other one, directly or through a chain."""
     from scipy.sparse.csgraph import shortest_path

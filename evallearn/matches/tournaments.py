@@ -15,6 +15,7 @@ from evallearn.execution import Execution
 from evallearn.games import Game, get_game
 from evallearn.games.board import MAX_GAME_PLIES
 from evallearn.inputs import protects_inputs
+from evallearn.matches.job import MatchJob
 from evallearn.matches.match import DEFAULT_LIMIT, MAX_PAIRS, warn_of_repeats
 from evallearn.matches.openings import MatchOpenings
 from evallearn.matches.outputs import Outputs
@@ -144,11 +145,12 @@ def tournament(
     if anchor is not None and anchor not in names:
         raise unknown_name("anchor", anchor, names)
     everyone = itertools.combinations(range(len(entrants)), 2)
-    job = TournamentJob(
-        game, entrants, tuple(x for x in everyone if x[0] == 0 or not gauntlet), pairs,
-        limit or DEFAULT_LIMIT, conditions, seed,
+    pairings = tuple(x for x in everyone if x[0] == 0 or not gauntlet)
+    template = MatchJob(
+        game, (entrants[0], entrants[1]), limit or DEFAULT_LIMIT, conditions, seed,
         MatchOpenings.of(game, openings, pairs, seed), outputs.keeps_games,
     )  # fmt: skip
+    job = TournamentJob(entrants, pairings, pairs, template)
     if scheduler is None:
         job.check_players()
     tallies = [Tally(job.match(pairing)) for pairing in range(len(job.pairings))]
@@ -164,8 +166,8 @@ def tournament(
             save(pair)
             bar.update()
     matches = [tally.result(None) for tally in tallies]
-    if pairs > len(job.openings.listed):
-        warn_of_repeats(job.match(0), min(matches, key=lambda match: match.stats.pairs))
+    if pairs > len(template.openings.listed):
+        warn_of_repeats(template, min(matches, key=lambda match: match.stats.pairs))
     anchor_index = None if anchor is None else names.index(anchor)
     return TournamentResult(_ratings(job, matches, anchor_index), matches)
 

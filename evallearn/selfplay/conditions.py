@@ -55,13 +55,12 @@ class Conditions:
         """The thresholds, as the game loop takes them."""
         winning_score, winning_moves = self.resign or _USUAL_RESIGNATION
         level_score, level_moves, first_move = self.draw or _USUAL_DRAW
+        has_draw_rule = self.draw or (self.adjudicate and game.has_dead_draws)
         return Adjudication(
             winning_score=winning_score,
             winning_plies=2 * winning_moves if self.resign or self.adjudicate else 0,
             level_score=level_score,
-            level_plies=2 * level_moves
-            if self.draw or (self.adjudicate and game.has_dead_draws)
-            else 0,
+            level_plies=2 * level_moves if has_draw_rule else 0,
             dead_plies=2 * level_moves - 1 if self.draw else _USUAL_DEAD_PLIES,
             first_draw_ply=2 * first_move,
         )

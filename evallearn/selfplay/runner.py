@@ -52,15 +52,6 @@ class Opening:
         return game.position(self.start).play_all(self.moves)
 
 
-@dataclass(frozen=True)
-class Usage:
-    """What one side spent in a game, on the moves where it had a choice."""
-
-    seconds: float
-    moves: int
-    nodes: int
-
-
 class GameRunner:
     """Plays games in one thread. Given one player, it plays both sides from one seat."""
 
@@ -121,10 +112,11 @@ class GameRunner:
 
     def play(
         self, opening: Opening, conditions: Conditions, seed: int, swapped: bool = False
-    ) -> tuple[GameRecord, list[Usage]]:
-        """One game, and each side's usage. It depends on nothing but its arguments and timing.
+    ) -> tuple[GameRecord, list[dict[str, float]]]:
+        """One game, and what each side spent on the moves where it had a choice.
 
-        A compiled player that plays itself with no game clock is not timed.
+        The game depends on nothing but the arguments and timing. A compiled player that plays
+        itself with no game clock is not timed.
         """
         state, order = self._state, [(side + swapped) % len(self._seats) for side in range(2)]
         position = self._set_up(opening)
@@ -161,7 +153,10 @@ class GameRunner:
             explored=self._explored[:plies].tolist(),
             ending=ending,
         )
-        return record, [Usage(x.time_spent / SECOND, x.moves_chosen, x.nodes) for x in self._sides]
+        return record, [
+            {"seconds": x.time_spent / SECOND, "moves": x.moves_chosen, "nodes": x.nodes}
+            for x in self._sides
+        ]
 
     def _count_forfeits(self, culprit: int | None, ending: str) -> None:
         counts = self._forfeits_in_a_row

@@ -7,7 +7,6 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any, Protocol
 
 from evallearn.datasets import GameBatch
-from evallearn.games import Game
 from evallearn.native.faults import AbandonedError, abandoned_on
 from evallearn.native.threads import StopFlag, threads_refused
 from evallearn.selfplay.runner import GameRunner, StoppedError
@@ -20,9 +19,6 @@ _TASKS_PER_THREAD = 2  # one waits while the other is played
 
 class Job(Protocol):
     """A numbered series of games. It is plain data, so that it can be sent to another process."""
-
-    @property
-    def game(self) -> Game: ...
 
     @property
     def cores(self) -> int:
@@ -126,8 +122,7 @@ class Workers:
                 self._games, self._seconds = self._games + len(batch), self._seconds + seconds
                 yield batch
         finally:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # joblib's, about the tasks that were left undone
+            with warnings.catch_warnings(action="ignore"):  # joblib's, about tasks left undone
                 results.close()
 
     def _tasks(self, numbers: range, step: int) -> Iterator[range]:

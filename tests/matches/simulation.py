@@ -37,5 +37,5 @@ def sequential_test(sprt, chances, generator):
     counts, found = [0] * 5, "undecided"
     while found == "undecided":
         counts[np.searchsorted(np.cumsum(chances[:-1]), generator.random())] += 1
-        found = decision(sprt.llr(counts))
+        found = decision(sprt.llr(counts), sprt)
     return found, sum(counts)

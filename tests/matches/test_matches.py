@@ -67,7 +67,7 @@ def test_a_sequential_test_stops_at_the_first_pair_that_decides(tmp_path):
     assert (result.stats.decision, result.stats.conclusion) == ("H1", "stronger")
     assert Dataset(tmp_path).summary().games == 2 * result.stats.pairs
     before = match("checkers", STRONGER, "material", pairs=result.stats.pairs - 1, limit=QUICK)
-    assert decision(sprt.llr(before.stats.pentanomial)) == "undecided"
+    assert decision(sprt.llr(before.stats.pentanomial), sprt) == "undecided"
     again = match("checkers", STRONGER, "material", sprt=sprt, resume=True, **options)
     assert again.to_json() == result.to_json()
 

@@ -9,7 +9,6 @@ from evallearn.matches.expected_results import ExpectedResults
 from evallearn.matches.job import MatchJob
 from evallearn.matches.match import tallied_pairs
 from evallearn.matches.openings import MatchOpenings, OpeningMaker
-from evallearn.matches.sprt import BOUND
 from evallearn.matches.stats import Estimate, score_of
 from evallearn.native.threads import StopFlag
 from evallearn.players import SearchPlayer
@@ -72,7 +71,7 @@ def test_the_guess_at_the_pairs_needed_matches_simulated_tests():
     gap, middle = score_of(20) - 0.5, (score_of(20) + 0.5) / 2
     scores = np.random.default_rng(0).normal(score_of(elo), deviation, (1000, 8000))
     walks = estimate.llr(sprt) + np.cumsum(gap * (scores - middle) / deviation**2, axis=1)
-    ended = np.abs(walks) >= BOUND
+    ended = np.abs(walks) >= sprt.llr_bounds[1]
     ended[:, -1] = True
     expected = estimate.pairs_to_decide(sprt, estimate.llr(sprt))
     assert expected == pytest.approx(ended.argmax(axis=1).mean(), rel=0.12)

@@ -101,7 +101,7 @@ def test_a_clock_runs_down_gains_its_increment_and_loses_the_game(monkeypatch):
     record, usage = play(claiming(None), Scripted(think_three_seconds), limit=limit)
     assert shown == [8, 6, 4, 2]
     assert (record.result, record.ending, len(record.moves)) == (1, "time", 7)
-    assert (usage[0].seconds, usage[1].seconds, usage[1].moves) == (0, 12, 4)
+    assert (usage[0]["seconds"], usage[1]["seconds"], usage[1]["moves"]) == (0, 12, 4)
 
 
 @pytest.mark.parametrize(

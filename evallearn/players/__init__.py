@@ -1,9 +1,8 @@
 """Who chooses a move."""
 
 from evallearn.players.books import BookPlayer
-from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
+from evallearn.players.built_in import MctsPlayer, RandomPlayer, RolloutPlayer, SearchPlayer
 from evallearn.players.endgames import TablePlayer
-from evallearn.players.mcts import MctsPlayer
 from evallearn.players.player import Choice, Player
 from evallearn.players.specs import PlayerLike, as_player
 from evallearn.players.uci.client import UciPlayer

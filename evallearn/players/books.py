@@ -84,14 +84,12 @@ class BookPlayer(AssistedPlayer):
         return BookSeat(seat, book, random, self.plies, self.best)
 
     def describe(self) -> dict[str, Any]:
-        book = {"content": _fingerprint(Path(self.book)), "plies": self.plies, "best": self.best}
+        from evallearn.formats.text import fingerprint
+
+        path = Path(self.book)
+        content = Dataset(path).summary().digest if path.is_dir() else fingerprint(path)
+        book = {"content": content, "plies": self.plies, "best": self.best}
         return super().describe() | {"book": book}
-
-
-def _fingerprint(path: Path) -> str:
-    from evallearn.formats.text import fingerprint
-
-    return Dataset(path).summary().digest if path.is_dir() else fingerprint(path)
 
 
 class BookSeat(AssistedSeat):

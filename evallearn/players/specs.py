@@ -12,10 +12,9 @@ from evallearn.models import Model
 from evallearn.models.opening import MODEL_NAMES, open_model
 from evallearn.players.books import BookPlayer
 from evallearn.players.bots.client import FilePlayer
-from evallearn.players.built_in import RandomPlayer, RolloutPlayer, SearchPlayer
+from evallearn.players.built_in import MctsPlayer, RandomPlayer, RolloutPlayer, SearchPlayer
 from evallearn.players.endgames import TablePlayer
 from evallearn.players.functions import Evaluate, FunctionPlayer
-from evallearn.players.mcts import MctsPlayer
 from evallearn.players.objects import Chooser, ObjectPlayer
 from evallearn.players.player import Player
 from evallearn.players.player_file import find_player_file

@@ -156,9 +156,8 @@ class Thinking:
             self._say(f"info depth 0 score {'mate 0' if position.utility() else 'cp 0'}")
             return "(none)"
         self._began = time.perf_counter()
-        reserve = _OVERHEADS_RESERVED * self._settings.overhead + int(
-            1000 * (self._began - received)
-        )
+        waited = int(1000 * (self._began - received))
+        reserve = _OVERHEADS_RESERVED * self._settings.overhead + waited
         limit = Limit() if "infinite" in words else read_go(words, position.side, reserve)
         self._quiet_until = self._began + _QUIET_SECONDS * limit.is_timed
         self._reported = ()

@@ -50,11 +50,8 @@ class DuplicateMerger:
             return_index=True, return_inverse=True, return_counts=True,
         )  # fmt: skip
         records = np.zeros(len(hashes), _RECORD)
-        records["hash"], records["copies"], records["row"] = (
-            hashes,
-            copies,
-            lone.nonzero()[0][firsts],
-        )
+        records["hash"], records["copies"] = hashes, copies
+        records["row"] = lone.nonzero()[0][firsts]
         records["label"] = np.bincount(owners, block.labels[lone]) / copies
         cuts = np.append(np.searchsorted(hashes, _RANGE_STARTS), len(hashes)).astype(np.int32)
         self._runs.append(_Run(self._records, cuts, np.packbits(lone)))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -72,15 +72,6 @@ def make_blocks(
         yield from map_threads(lambda pair: tuple(map(maker.describe, pair)), pairs, jobs)
 
 
-@dataclass(frozen=True)
-class Findings:
-    """What was learned of the games while their rows were read."""
-
-    health: Health
-    digest: Digest
-    scores: ScaleSample
-
-
 def _sample_scores(sample: ScaleSample, maker: RowMaker, batch: GameBatch) -> None:
     rated = maker.ratings.admits(maker.game, batch)
     wanted = np.repeat(rated, np.diff(batch.position_offsets))
@@ -100,19 +91,22 @@ def fit_score_scale(sources: Sequence[Source], maker: RowMaker, progress: bool) 
 
 def read_rows(
     sources: Sequence[Source], maker: RowMaker, rows: Split, jobs: int, progress: bool
-) -> Findings:
-    """Add the sources' rows to `rows`. With the quiet rule, labelled positions are merged too."""
-    found = Findings(Health(), Digest(), ScaleSample())
+) -> tuple[Health, Digest, ScaleSample]:
+    """Add the sources' rows to `rows`, and return what was learned of the games meanwhile.
+
+    With the quiet rule, labelled positions are merged too.
+    """
+    health, digest, scores = Health(), Digest(), ScaleSample()
 
     def batches(source: Source) -> Iterator[GameBatch]:
         for batch in source.batches():
-            found.digest.add(batch)
-            _sample_scores(found.scores, maker, batch)
+            digest.add(batch)
+            _sample_scores(scores, maker, batch)
             yield batch
 
     def labelled() -> Generator[tuple[LabelledGames, LabelledGames], None, None]:
         for source in sources:
-            with closing(label_games(maker, batches(source), jobs, found.health)) as pairs:
+            with closing(label_games(maker, batches(source), jobs, health)) as pairs:
                 for pair in pairs:
                     if maker.quiet_only:
                         fitted.add(pair[0])
@@ -125,9 +119,9 @@ def read_rows(
         closing(labelled()) as pairs,
     ):
         rows.fill(pairs, progress)
-        found.health.drop(duplicate=fitted.merge(rows.fitted) + held_out.merge(rows.held_out))
-    _require_rows(", ".join(str(source.path) for source in sources), maker, rows, found.health)
-    return found
+        health.drop(duplicate=fitted.merge(rows.fitted) + held_out.merge(rows.held_out))
+    _require_rows(", ".join(str(source.path) for source in sources), maker, rows, health)
+    return health, digest, scores
 
 
 def labelled_positions(

@@ -46,12 +46,9 @@ def is_clear(gains: Floats) -> bool:
 
 def first_ridges(start: Parameters, known: Ridges | None = None) -> dict[str, float]:
     """A ridge for each table that can move, and one for the other entries."""
-    movable = [name for name, entries in start.tables.items() if _movable(start)[entries].any()]
+    pulled = np.broadcast_to(start.free * np.asarray(start.pulled), len(start.weights))
+    movable = [name for name, entries in start.tables.items() if pulled[entries].any()]
     return {name: (known or {}).get(name, FIRST_RIDGE) for name in (SMALL, *movable)}
-
-
-def _movable(start: Parameters) -> Floats:
-    return np.broadcast_to(start.free * np.asarray(start.pulled), len(start.weights))
 
 
 def _gains_of_shrinking(
@@ -65,7 +62,6 @@ def _gains_of_shrinking(
     settings = replace(settings, ridge={name: x * share for name, x in ridges.items()})
     problem = replace(fitted.problem(unseen, settings), memory=_CURVATURE_BYTES)
     sums = problem.objective.sums(problem.start, own=True)
-    assert sums.own is not None
     entries = problem.active_entries(sums.own[:, 3])
     before = problem.objective.errors_by_game([problem.start])
     gains = np.zeros((len(ridges), before.size))

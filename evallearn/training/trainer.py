@@ -141,10 +141,8 @@ def train(
         None if each is None else open_model(each, rules) for each in (prior, start, rollout_model)
     )
     known = begun or target
-    frozen, target = (
-        frozen_names(freeze, known is not None),
-        target or (begun if ridge is None else None),
-    )
+    frozen = frozen_names(freeze, known is not None)
+    target = target or (begun if ridge is None else None)
     model = known or Model.zeros(rules, first_features(rules, features))
     if features is None and known and known.features:
         features = known.features
@@ -161,10 +159,10 @@ def train(
     labelling = replace(labelling, scale=scale)
 
     with closing(Split(limits.games, holdout)) as rows:
-        findings = read_rows(
+        health, digest, scores = read_rows(
             sources, replace(maker, labelling=labelling), rows, limits.threads, progress
         )
-        health, count = findings.health, row_count(rows.fitted)
+        count = row_count(rows.fitted)
         health.require_sound_labels()
         if count < LARGE_ROWS:
             affordable = {*first_features(rules, features), *model.features}
@@ -182,7 +180,7 @@ def train(
         def doubts(weights: Floats | None) -> list[str]:
             found = health.problems()
             if labelling.uses_scores and not all(map(_has_our_scores, sources)):
-                found += findings.scores.problems(labelling.scale, "the scores")
+                found += scores.problems(labelling.scale, "the scores")
             if weights is not None:
                 found += piece_value_problems(with_weights(model, weights), health)
             return found
@@ -206,7 +204,7 @@ def train(
     provenance = {
         "made_by": "train",
         "datasets": [source.path.resolve().name for source in sources],
-        "digest": str(findings.digest),
+        "digest": str(digest),
         **fit,
         "frozen": frozen,
         **labelling.describe(),
@@ -261,7 +259,7 @@ def weight_errors(
     ridges = first_ridges(parameters, made.get("ridges") or {}) if ridges is None else ridges
     settings = FitSettings(made.get("method", "logistic"), ridges, job_count(jobs), limits.solver)
     with closing(Split(limits.games, holdout)) as rows:
-        health = read_rows(sources, maker, rows, limits.threads, progress).health
+        health, _, _ = read_rows(sources, maker, rows, limits.threads, progress)
         _describe(rows, maker, model, limits)
         ties = find_ties(model, health.boards(), parameters.free)
         centred = replace(parameters, weights=centre_tables(model, ties).weights, ties=ties)

@@ -55,7 +55,6 @@ class StandardErrors:
         if contrasts.shape[1:] != errors.shape:
             raise InputError(f"each contrast must be {len(errors)} × 2, not {contrasts.shape[1:]}")
         own = problem.objective.sums(problem.start, own=True).own
-        assert own is not None
         counts, contrast_errors = own[:, 3].astype(np.int64), np.full(len(contrasts), np.nan)
         side = int(min(passes.MOST_DENSE_ENTRIES, math.sqrt(problem.memory / 56)))
         # Where there are owners to name as collinear, frozen entries can be among them.

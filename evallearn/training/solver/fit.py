@@ -105,10 +105,8 @@ class Parameters:
         for name, entries in self.tables.items():
             ridge[entries] = ridges.get(name, ridges[SMALL])
         ridge *= self.pulled
-        prior, free = (
-            np.full(start.shape, self.prior / self.form.scale),
-            np.full(len(start), self.free),
-        )
+        prior = np.full(start.shape, self.prior / self.form.scale)
+        free = np.full(len(start), self.free)
         return Problem(settings.objective(blocks), start, ridge, prior, free, settings.memory)
 
 
@@ -123,7 +121,6 @@ def with_equal_halves(
 ) -> Parameters:
     """Each chosen entry frozen at the one weight, for both phases, that costs the least loss."""
     own = settings.objective(blocks).sums(fitted.weights / fitted.form.scale, own=True).own
-    assert own is not None
     stiffness = own[:, :2] + own[:, 1:3] + 1e-12
     means = (stiffness * fitted.weights).sum(axis=1) / stiffness.sum(axis=1)
     weights = np.where(chosen[:, None], means[:, None], fitted.weights)

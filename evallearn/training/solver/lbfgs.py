@@ -72,7 +72,6 @@ class Curvature:
     """An approximation that is quick to invert, over the active entries."""
 
     def __init__(self, problem: Problem, entries: Entries, weights: Floats, sums: Sums) -> None:
-        assert sums.own is not None
         own = sums.own[entries]
         diagonal = own[:, [0, 2]]
         floor = problem.ridge[entries, None] + FAINT_RIDGE + _DAMPING * diagonal
@@ -108,7 +107,6 @@ class _Point:
 
 class _Descent:
     def __init__(self, problem: Problem, sums: Sums, on_pass: Callable[[], object]) -> None:
-        assert sums.own is not None
         self._problem, self._on_pass, self._sums = problem, on_pass, sums
         self.entries = entries = problem.active_entries(sums.own[:, 3])
         self._slots = (2 * entries[:, None] + np.arange(2)).ravel()
@@ -121,7 +119,6 @@ class _Descent:
         )
 
     def _penalised(self, values: Floats) -> _Point:
-        assert self._sums.gradient is not None
         offset = values - self._prior
         pull = self._ridge * offset
         gradient = self._sums.gradient.ravel()[self._slots] + pull

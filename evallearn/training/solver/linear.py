@@ -20,10 +20,6 @@ _MOST_ROUNDS, _SETTLED = 12, 1e-3  # the latter is the typical change of a row's
 _FIRST_CLIP, _LEAST_WEIGHT = 0.1, 1e-3
 
 
-def first_logits(labels: Floats) -> Floats:
-    return np.asarray(logit(np.clip(labels, _FIRST_CLIP, 1 - _FIRST_CLIP)))
-
-
 def linearised(logits: Floats, labels: Floats) -> tuple[Floats, Floats]:
     """The target and the weight of each row, for a regression near these logits."""
     predicted = expit(logits)
@@ -61,7 +57,8 @@ def solve_linear(problem: Problem) -> Floats:
     stretch = (problem.ridge[fitted.nonzero()[0]] + FAINT_RIDGE) ** -0.5
     columns = matrix[:, fitted.ravel()] @ sparse.diags_array(stretch)
     regression = Ridge(alpha=1, fit_intercept=False, solver="cholesky")
-    fixed, logits = matrix @ weights.ravel(), first_logits(labels)
+    fixed = matrix @ weights.ravel()
+    logits = logit(np.clip(labels, _FIRST_CLIP, 1 - _FIRST_CLIP))
     for _ in range(_MOST_ROUNDS):
         target, row_weights = linearised(logits, labels)
         regression.fit(columns, target - fixed, row_weights)

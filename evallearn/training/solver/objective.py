@@ -24,18 +24,17 @@ _MOST_CURVATURE_LANES = 16  # each reads every row, so more would gain little
 
 @dataclass
 class Sums:
-    """What one pass over the rows finds. Arrays that were not asked for are None."""
+    """What one pass over the rows finds. Arrays that were not asked for are empty."""
 
     loss: float
     rows: int
     terms: int
-    gradient: Floats | None
-    own: Floats | None  # for each entry: its three curvatures, and the rows that have it
+    gradient: Floats
+    own: Floats  # for each entry: its three curvatures, and the rows that have it
 
     def merge(self, other: "Sums") -> "Sums":
         for name, value in vars(other).items():
-            if value is not None:
-                vars(self)[name] += value
+            vars(self)[name] += value
         return self
 
 
@@ -73,16 +72,15 @@ class Objective:
 
     def sums(self, weights: Floats, *, gradient: bool = False, own: bool = False) -> Sums:
         def work(blocks: Iterator[Block]) -> Sums:
-            totals, rows, terms = passes.Totals(), 0, 0
-            slopes = np.zeros(weights.shape) if gradient else None
-            curvatures = np.zeros((len(weights), 4)) if own else None
+            loss, rows, terms = 0.0, 0, 0
+            slopes = np.zeros(weights.shape if gradient else 0)
+            curvatures = np.zeros((len(weights) if own else 0, 4))
+            filled = slopes if gradient else None, curvatures if own else None, None
             for block in blocks:
                 compiled = passes.rows_at(block.rows, weights)
-                passes.add_loss(
-                    compiled, block.labels, self.method, weights, totals, slopes, curvatures, None
-                )
+                loss = passes.add_loss(compiled, block.labels, self.method, weights, loss, *filled)
                 rows, terms = rows + len(block), terms + len(block.rows.indices)
-            return Sums(totals.loss, rows, terms, slopes, curvatures)
+            return Sums(loss, rows, terms, slopes, curvatures)
 
         return functools.reduce(Sums.merge, self._in_lanes(work, len(weights)))
 
@@ -94,10 +92,8 @@ class Objective:
             for block in blocks:
                 errors = np.zeros(len(block))
                 for line, weights in zip(sums, candidates, strict=True):
-                    rows, totals = passes.rows_at(block.rows, weights), passes.Totals()
-                    passes.add_loss(
-                        rows, block.labels, self.method, weights, totals, None, None, errors
-                    )
+                    rows = passes.rows_at(block.rows, weights)
+                    passes.add_loss(rows, block.labels, self.method, weights, 0, None, None, errors)
                     line += np.bincount(block.games % _CLUSTERS, errors, _CLUSTERS)
             return sums
 

@@ -29,10 +29,6 @@ MOST_DENSE_ENTRIES = 3072
 _LARGEST_LOGIT = 30.0
 
 
-class Totals(Struct):
-    loss: float
-
-
 def _add_term(
     rows: SparseRows, term: int, weights: Pointer[float], sums: tuple[float, float]
 ) -> tuple[float, float]:
@@ -136,12 +132,12 @@ def add_loss(
     labels: Pointer[Float32],
     method: int,
     weights: Pointer[float],
-    totals: Totals,
+    total: float,
     gradient: Pointer[float],
     own: Pointer[float],
     errors: Pointer[float],
-) -> None:
-    """Add the block's loss to `totals`, and fill each of the last three unless it is null.
+) -> float:
+    """Return `total` plus the block's loss, and fill each of the last three unless it is null.
 
     `own` has four sums for each entry: its three curvatures with itself, and the rows that have it.
     `errors` has each row's squared error.
@@ -151,7 +147,7 @@ def add_loss(
         logit = _logit(rows, row, weights)
         predicted = _prediction(logit)
         loss, slope = _loss_and_slope(method, logit, predicted, labels[row])
-        totals.loss += loss
+        total += loss
         if address_of(errors) != 0:
             errors[row] = (predicted - labels[row]) ** 2
         if address_of(gradient) != 0:
@@ -165,6 +161,7 @@ def add_loss(
                 cell, square = elements_from(own, 4 * indices[term]), values[term] * values[term]
                 _add_pair(cell, early * square, across * square)
                 _add_pair(elements_from(cell, 2), late * square, 1.0)
+    return total
 
 
 @inline

@@ -27,11 +27,8 @@ _SWEEPS = 100  # in a pass: each applies the ridge to every weight, and adds the
 
 def stream(problem: Problem, pass_count: int, on_rows: Callable[[int], object]) -> Floats:
     """Weights near the problem's best, from a start that is roughly right."""
-    blocks, method, jobs = (
-        problem.objective.blocks,
-        problem.objective.method,
-        problem.objective.jobs,
-    )
+    blocks, method = problem.objective.blocks, problem.objective.method
+    jobs = problem.objective.jobs
     total, weights, last_rates = row_count(blocks), problem.start.copy(), _rates(problem)
     mean, averaged, random = np.zeros_like(weights), 0.0, np.random.default_rng(total)
     for number in range(pass_count):
@@ -60,7 +57,6 @@ def _rates(problem: Problem) -> Floats:
     blocks = problem.objective.blocks
     sample = sample_of(blocks, _SAMPLED_TERMS)
     own = replace(problem.objective, blocks=sample).sums(problem.start, own=True).own
-    assert own is not None
     curvature = (own[:, 0] + own[:, 2]) * row_count(blocks) / row_count(sample)
     ridge = np.maximum(problem.ridge, _LEAST_RIDGE)
     return np.asarray(problem.free / np.sqrt(ridge * (ridge + _CAUTION * curvature)))

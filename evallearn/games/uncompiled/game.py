@@ -155,11 +155,8 @@ class UncompiledGame(Game):
                 f"{text[:200]!r} is not a position of {self.name}, which is the word "
                 f"{_START!r} and then the moves so far"
             )
-        moves, state, line = (
-            self._moves_at(memory_address(board), len(words)),
-            self.initial_state(),
-            0,
-        )
+        moves = self._moves_at(memory_address(board), len(words))
+        state, line = self.initial_state(), 0
         for index, word in enumerate(words):
             move = self.code_for(word)
             if move not in map(move_code, self.moves_in(state)):

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from enum import Enum
 from numbers import Integral, Real
+from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,6 +79,11 @@ def _within(reader: Reader, get: Callable[[Any], Any]) -> Reader:
     return Reader(reader.parts, lambda value: reader.read(get(value)))
 
 
+def _component(name: str, seen: Sequence[Any], get: Callable[[Any], Any]) -> Reader:
+    """The reader of what `get` takes out of a value."""
+    return _within(reader_for(name, [get(each) for each in seen]), get)
+
+
 def _numbering(seen: Iterable[Any]) -> tuple[tuple[str, ...], Callable[[Any], int]]:
     """The names of some scalars' values, or none for numbers; and what gives each its number."""
     values = set(seen)
@@ -104,8 +110,7 @@ def _category(name: str, seen: Sequence[Any]) -> Reader:
 
 def _record(name: str, seen: Sequence[Any]) -> Reader:
     def field(key: str) -> Reader:
-        inner = reader_for(f"{name}.{key}".lstrip("."), [getattr(x, key, None) for x in seen])
-        return _within(inner, lambda value: getattr(value, key, None))
+        return _component(f"{name}.{key}".lstrip("."), seen, lambda x: getattr(x, key, None))
 
     return _joined([field(key) for key in _attributes(seen[0])])
 
@@ -124,12 +129,7 @@ def _sequence(name: str, seen: Sequence[Any]) -> Reader:
         keys = [divmod(x, side) if side * side == length > 4 else x for x in range(length)]
         if not any(isinstance(x, Integral) and int(x) > _LARGEST_COUNT for x in items):
             return _cells(name, keys, items)
-
-    def item(index: int) -> Reader:
-        inner = reader_for(f"{name}[{index}]", [each[index] for each in seen])
-        return _within(inner, lambda value: value[index])
-
-    return _joined([item(index) for index in range(length)])
+    return _joined([_component(f"{name}[{x}]", seen, itemgetter(x)) for x in range(length)])
 
 
 def _cells(name: str, keys: Sequence[Any], seen: Iterable[Any]) -> Reader:
@@ -147,12 +147,7 @@ def _mapping(name: str, seen: Sequence[Any]) -> Reader:
     values = [each.get(key) for each in seen for key in keys]
     if all(map(_is_scalar, values)) and len({type(x) for x in values} - {type(None)}) == 1:
         return _within(_cells(name, keys, values), lambda value: map(value.get, keys))
-
-    def entry(key: Any) -> Reader:
-        inner = reader_for(f"{name}[{key!r}]", [each.get(key) for each in seen])
-        return _within(inner, lambda value: value.get(key))
-
-    return _joined([entry(key) for key in keys])
+    return _joined([_component(f"{name}[{x!r}]", seen, methodcaller("get", x)) for x in keys])
 
 
 def _members(name: str, seen: Sequence[Any]) -> Reader:

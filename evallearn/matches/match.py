@@ -165,4 +165,4 @@ def warn_of_repeats(job: MatchJob, result: MatchResult) -> None:
     else:
         return
     message = f"{result.repeated_games} of {played} games repeat another: {cause}"
-    warnings.warn(message, DataWarning, stacklevel=3)
+    warnings.warn(message, DataWarning, stacklevel=4)

@@ -129,6 +129,6 @@ def self_play(
         warnings.warn(
             f"{forfeits.total():,} of {games:,} games ended by a forfeit, so their results are no "
             f"labels; the commonest cause: {cause}",
-            DataWarning, stacklevel=2,
+            DataWarning, stacklevel=3,
         )  # fmt: skip
     return SelfPlayResult(Path(out), games, positions, unique.count(), str(digest), seconds)

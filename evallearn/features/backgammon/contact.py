@@ -40,15 +40,19 @@ def back_checkers(board: BackgammonBoard, side: int) -> int:
     return total
 
 
-def _in_the_way(board: BackgammonBoard, side: int) -> int:
+def in_the_way(board: BackgammonBoard, side: int) -> int:
     """The points of `side` that the enemy's last checker has yet to pass."""
     return ALL_POINTS & -bit(opposite(board.rearmost(1 - side)) + 1)
+
+
+def exposed_blots(board: BackgammonBoard, side: int) -> int:
+    return board.blots(side) & in_the_way(board, side)
 
 
 @feature("backgammon", TURNS, ("in its home", "outside"), HOME_POINTS, sets="default")
 def blots(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """Lone checkers that an enemy has yet to pass, by the strength of the enemy's home."""
-    exposed = board.blots(side) & _in_the_way(board, side)
+    exposed = exposed_blots(board, side)
     index = 14 * on_roll(board, side) + home_points(board, 1 - side)
     terms.add(index, count(exposed & HOME))
     terms.add(index + 7, count(exposed & ~HOME))
@@ -77,29 +81,30 @@ def double_landings(held: int, barred: int, open_points: int, die: int) -> int:
     return landings
 
 
+def hits_with(board: BackgammonBoard, side: int, high: int, low: int) -> int:
+    """The points on which a side could hit with this roll."""
+    held, barred = board.held(side) & ALL_POINTS, board.on_bar(side)
+    if high == low:
+        return double_landings(held, barred, board.open_points(side), high)
+    return plain_landings(held, barred, board.open_points(side), high, low)
+
+
 @feature("backgammon", TURNS, ("hit", "pips hit", "two blots"), HOME_POINTS, sets="default")
 def shots(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The chance of a hit, the pips (in 24s) that it takes, and the chance to reach two blots.
 
     It overlooks that a hit is illegal if it wastes a die that another move would play.
     """
-    targets = opposite_points(board.blots(1 - side) & _in_the_way(board, 1 - side))
+    targets = opposite_points(exposed_blots(board, 1 - side))
     if targets == 0:
         return
-    held, barred = board.held(side) & ALL_POINTS, board.on_bar(side)
-    open_points, hitting, pips_hit, twice = board.open_points(side), 0, 0, 0
+    hitting, pips_hit, twice = 0, 0, 0
     for high in range(1, 7):
-        hits = double_landings(held, barred, open_points, high) & targets
-        hitting, pips_hit, twice = (
-            hitting + (hits != 0),
-            pips_hit + last(hits | 1),
-            twice + several(hits),
-        )
-        for low in range(1, high):
-            hits = plain_landings(held, barred, open_points, high, low) & targets
-            hitting += 2 * (hits != 0)
-            pips_hit += 2 * last(hits | 1)
-            twice += 2 * several(hits)
+        for low in range(1, high + 1):
+            hits, ways = hits_with(board, side, high, low) & targets, 1 + (low < high)
+            hitting += ways * (hits != 0)
+            pips_hit += ways * last(hits | 1)
+            twice += ways * several(hits)
     index = 21 * on_roll(board, side) + home_points(board, side)
     terms.add(index, hitting / 36)
     terms.add(index + 7, pips_hit / (36 * 24))
@@ -112,7 +117,7 @@ def shots(board: BackgammonBoard, side: int, terms: Terms) -> None:
 def primes(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The longest row of made points in the enemy's way, by the enemy checkers that are back."""
     if board.has_contact():
-        row, length = board.made(side) & _in_the_way(board, side), 0
+        row, length = board.made(side) & in_the_way(board, side), 0
         while row:
             row, length = row & row >> 1, length + 1
         terms.add(7 * min(back_checkers(board, 1 - side), 3) + min(length, 6))
@@ -131,6 +136,11 @@ def _count_blocked_rolls() -> "np.ndarray":
 _BLOCKED_ROLLS = Table("backgammon.blocked", _count_blocked_rolls(), np.int8)
 
 
+def blocked_rolls(made: int, point: int) -> int:
+    """The rolls with which an enemy checker on this point cannot get past the points made."""
+    return _BLOCKED_ROLLS[made >> (point + 1) & 0xFFF]
+
+
 @feature("backgammon", TURNS, ("rearmost", "each checker", "squared"), HOME_POINTS, sets="default")
 def containment(board: BackgammonBoard, side: int, terms: Terms) -> None:
     """The share of rolls with which an enemy checker in the side's half cannot get past it."""
@@ -138,9 +148,9 @@ def containment(board: BackgammonBoard, side: int, terms: Terms) -> None:
     if trapped:
         made, total = board.made(side) & point_range(1, 13), 0
         for point in squares(trapped):
-            blocked = _BLOCKED_ROLLS[made >> (point + 1) & 0xFFF]
+            blocked = blocked_rolls(made, point)
             total += blocked * min(board.checkers(1 - side, opposite(point)), 3)
-        rearmost = _BLOCKED_ROLLS[made >> (first(trapped) + 1) & 0xFFF] / 36
+        rearmost = blocked_rolls(made, first(trapped)) / 36
         index = 21 * on_roll(board, side) + home_points(board, side)
         terms.add(index, rearmost)
         terms.add(index + 7, total / 36)

@@ -84,6 +84,34 @@ def test_a_full_prime_contains_every_roll():
     assert terms["on roll rearmost 5 home points"] == 1
 
 
+def test_products_multiply_each_two_measures():
+    position = set_up({21: 2, 13: 3, 6: 4, 5: 3, 2: 1}, {BAR: 1, 18: 1, 8: 5, 6: 5, 5: 3})
+    terms = whites_terms("products", position)
+    measures = {
+        "shots": (17 + 1) // 2,  # from 13 to 7; and a 14 cannot be rolled
+        "home points": 2 * 2,
+        "back checkers": 2 * 2,
+        "blots": 2 * 1,
+        "rearmost": 2 * (21 - 2) // 3,
+        "dead checkers": 1 + 2,
+        "spare pips": (4 + 3 * 8) // 5,
+        "builders": 2 * (7 - 6),
+        "anchor": 2 * (25 - 21),
+        "borne off": 2,
+        "lead": (128 - 122 + 3) // 6,
+    }
+    for name, level in measures.items():
+        assert terms[f"{name} enemy on the bar"] == level * 4 / 32, name
+    assert "on the bar enemy on the bar" not in terms
+
+
+def test_patterns_of_points_and_of_the_last_two():
+    position = set_up({8: 3, 6: 7, 5: 2, 4: 1, 1: 2}, {22: 2})
+    assert whites_terms("clearing", position) == {"on roll 8 3 two from 6 or more others": 1}
+    patterns = whites_terms("point_patterns", position)
+    assert len(patterns) == 21 and "3 enemy point blot point stack" in patterns
+
+
 def test_the_bar_anchors_and_checkers_off():
     position = set_up({BAR: 2, 24: 2, 21: 2}, {6: 2, 5: 2, 3: 2})
     assert whites_terms("bar", position) == {"on roll two 3 home points": 1}

@@ -14,6 +14,7 @@ from evallearn import Dataset, GameRecord, Model, TunedWeights, feature, get_gam
 from evallearn.datasets import NO_SCORE
 from evallearn.games.checkers.geometry import relative_square
 from evallearn.native.bits import squares
+from tests.plugin_support import forgetful  # noqa: F401
 
 FILES = Path(__file__).parent / "version_1"
 

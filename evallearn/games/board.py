@@ -24,7 +24,7 @@ _SLOT_SHIFT = 32
 NOISY = 1 << 42  # a capture or a promotion: quiescence plays it
 _PRIORITY_SHIFT = 43
 MAX_PRIORITY = (1 << 20) - 1
-LEAVES_ATTACK, ENTERS_SAFETY = 1, 2  # bits of a quiet move's priority
+LEAVES_ATTACK, ENTERS_SAFETY, FORCES_REPLY = 1, 2, 4  # bits of a quiet move's priority
 
 
 def move_code(move: int) -> int:
@@ -44,6 +44,11 @@ def with_attacks(move: int, origin_is_attacked: int, target_is_attacked: int) ->
     """Tell the search whether the enemy attacks a quiet move's squares. Each is 0 or 1."""
     marks = origin_is_attacked * LEAVES_ATTACK | (1 - target_is_attacked) * ENTERS_SAFETY
     return move | marks << _PRIORITY_SHIFT
+
+
+def with_check(move: int, is_check: int) -> int:
+    """Tell the search whether a quiet move forces a reply. It is 0 or 1."""
+    return move | is_check * FORCES_REPLY << _PRIORITY_SHIFT
 
 
 def with_priority(move: int, priority: int) -> int:
@@ -128,6 +133,7 @@ class Rules(Struct):
     generate_noisy_address: int
     pass_turn_address: int
     exchange_address: int
+    next_key_address: int
 
     def next_board(self, board: Board) -> Board:
         return shifted(board, self.board_size)

@@ -138,6 +138,8 @@ def _rehearse_move(position: Position, move: int) -> Position:
     game, board = position.game, _copy(position)
     if "exchange" in game.kernels:
         _plainly(position, "exchange", position.board, move, 0)
+    if "next_key" in game.kernels:
+        _plainly(position, "next_key", position.board, move)
     _plainly(position, "play", board, move)
     fault = header_fault(game, board, position.board.reversible + 1)
     _require(fault is None, position, f"{fault}, but is not after {position.move_text(move)}")

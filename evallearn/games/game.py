@@ -77,6 +77,7 @@ class Game:
     generate_noisy: ClassVar[Rule | None] = None
     pass_turn: ClassVar[Rule | None] = None
     exchange: ClassVar[Rule | None] = None
+    next_key: ClassVar[Rule | None] = None
     prepare: ClassVar[Rule | None] = None
     # A built-in game's shortcut for rollouts, which a subclass does not inherit: `(board, random)`
     # gives a legal move, each as likely, or -1 to have them listed.

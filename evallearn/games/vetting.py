@@ -27,6 +27,7 @@ _PARAMETERS = {
     "generate_noisy": "board, moves",
     "pass_turn": "board",
     "exchange": "board, move, threshold",
+    "next_key": "board, move",
     "prepare": "board",
 }
 _REQUIRED = ("name", "board_type", "start", "generate", "play", "outcome", "read", "write")

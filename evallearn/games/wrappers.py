@@ -49,6 +49,13 @@ def _exchanging(rule: Rule, copied: int) -> Rule:
     return test_exchange
 
 
+def _guessing(rule: Rule, copied: int) -> Rule:
+    def guess_key(board: Board, move: int) -> int:
+        return int(rule(board, move))
+
+    return guess_key
+
+
 def _preparing(rule: Rule, copied: int) -> Rule:
     def fill_scratch(board: Board) -> int:
         rule(board)
@@ -64,5 +71,6 @@ WRAPPERS = {
     "generate_noisy": _listing,
     "pass_turn": _passing,
     "exchange": _exchanging,
+    "next_key": _guessing,
     "prepare": _preparing,
 }

@@ -25,7 +25,7 @@ UInt32 = Annotated[int, np.uint32]
 Float32 = Annotated[float, np.float32]
 
 WORD = 8
-_HUGE_PAGE = 2 << 20
+_CACHE_LINE, _HUGE_PAGE = 64, 2 << 20
 
 
 class Pointer(Generic[T]):
@@ -242,10 +242,11 @@ class Struct(metaclass=StructMeta):
 
     @classmethod
     def allocate_for_random_access(cls, count: int) -> NDArray[np.uint8]:
-        """Like `allocate`, but where the system can back it with huge pages."""
+        """Like `allocate`, but on a cache line; if large, where the system can use huge pages."""
         size = count * cls.itemsize
-        memory = np.zeros(size + 2 * _HUGE_PAGE, np.uint8)  # NumPy asks for them from 4 MB up
-        start = -memory.ctypes.data % _HUGE_PAGE
+        alignment = _HUGE_PAGE if size >= _HUGE_PAGE // 2 else _CACHE_LINE
+        memory = np.zeros(size + 2 * alignment, np.uint8)  # NumPy asks for huge pages from 4 MB up
+        start = -memory.ctypes.data % alignment
         return memory[start : start + size].reshape(count, cls.itemsize)
 
     @classmethod

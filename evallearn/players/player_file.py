@@ -2,11 +2,12 @@
 
 import json
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evallearn.errors import InputError
+from evallearn.errors import DataWarning, InputError
 from evallearn.games import Game
 from evallearn.models.opening import MODEL_NAMES, open_model
 from evallearn.players.built_in import SearchPlayer
@@ -21,6 +22,9 @@ _FORMAT, _VERSION = "evallearn-player", 1
 _LARGEST_FILE = 1 << 18  # bytes; a larger one is a model or a program
 _SEARCH_SETTINGS = {"exact": bool, "hash": int, "threads": int}
 _ENGINE_SETTINGS = {"directory": str, "timeout": int | float}
+_REMOVED_MARGINS = {
+    "good_exchange", "improving_lead", "noisy_futility", "reduction_cutoffs", "tempered_stand_pat",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -86,5 +90,9 @@ def _checked(path: Path, document: dict[str, Any]) -> PlayerFile:
     given = {name: document[name] for name in settings if name in document}
     if is_engine:
         return PlayerFile(None, document["command"], parameters, given)
+    if removed := sorted(_REMOVED_MARGINS & parameters.keys()):
+        message = f"{path} sets margins that the search no longer has: {', '.join(removed)}"
+        warnings.warn(message, DataWarning, stacklevel=2)
+        parameters = {name: x for name, x in parameters.items() if name not in removed}
     checked_margins(parameters)
     return PlayerFile(path.parent / document["model"], None, parameters, given)

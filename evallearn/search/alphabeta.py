@@ -8,10 +8,9 @@ In exact mode `v` is the depth-limited minimax value. Otherwise it is the select
 from evallearn.games.board import Board, is_noisy, move_code, move_priority
 from evallearn.native import inline, kernel
 from evallearn.native.primitives import local
-from evallearn.search import history_updates as lessons
-from evallearn.search import ordering, selection
+from evallearn.search import history_updates, ordering, selection
 from evallearn.search.frames import Frame
-from evallearn.search.history import HISTORY_LIMIT, MOVE_BUCKETS, structure_row
+from evallearn.search.history import MOVE_BUCKETS, structure_row
 from evallearn.search.node import Node
 from evallearn.search.quiescence import enter_child, quiesce
 from evallearn.search.scores import DECISIVE, INFINITE, MATE, final_score
@@ -49,9 +48,9 @@ def search(
 
     score = _settle_by_rules(node)
     if score == UNKNOWN:
-        _evaluate(node)
         score = _consult_table(node)
     if score == UNKNOWN:
+        _evaluate(node)
         score = _prune_node(node)
     if score == UNKNOWN:
         score = _search_moves(node)
@@ -77,12 +76,14 @@ def _settle_by_rules(node: Node) -> int:
 
 def _evaluate(node: Node) -> None:
     searcher, board, frame = node.searcher, node.board, node.frame
-    frame.following().killer, frame.following().following().cutoffs = NO_MOVE, 0
+    frame.following().killer = NO_MOVE
     frame.static_score = UNKNOWN
     frame.structure_row = structure_row(board)
     if not (board.forcing or searcher.exact):
-        frame.static_score = searcher.static_score(board, frame)
-    node.estimate = frame.static_score
+        frame.static_score = searcher.static_score(board, frame, node.depth)
+    says_more = bound_settles(node.table_bound, node.table_score, frame.static_score)
+    is_revised = says_more and frame.static_score != UNKNOWN
+    node.estimate = node.table_score if is_revised else frame.static_score
     node.improving = frame.static_score > frame.earlier(2).static_score
 
 
@@ -94,9 +95,6 @@ def _consult_table(node: Node) -> int:
     node.table_score, node.table_depth = entry.score_at(frame.ply), entry.depth
     if frame.ply == 0 and searcher.line_length:
         node.table_move = short_move(searcher.move)
-    says_more = bound_settles(node.table_bound, node.table_score, node.estimate)
-    if says_more and node.estimate != UNKNOWN:
-        node.estimate = node.table_score
     if searcher.exact or node.on_principal_line or frame.excluded != NO_MOVE:
         return UNKNOWN
     settled = bound_settles(node.table_bound, node.table_score, node.beta)
@@ -109,16 +107,12 @@ def _prune_node(node: Node) -> int:
     margins, depth, beta = searcher.margins, node.depth, node.beta
     if node.estimate == UNKNOWN or frame.excluded != NO_MOVE:
         return UNKNOWN
-    lessons.learn_static_gain(searcher, board, frame)
+    history_updates.learn_static_gain(searcher, board, frame)
     if node.on_principal_line or board.threatened or max(abs(beta), abs(node.estimate)) >= DECISIVE:
         return UNKNOWN
     lead = node.estimate - beta
-    share = 16 - margins.reverse_futility_improving * node.improving
-    doubt = abs(frame.correction) * margins.reverse_futility_correction
-    needed = (margins.reverse_futility * depth * share + doubt) >> 4
-    if depth <= margins.reverse_futility_depth and lead >= needed:
+    if depth <= margins.reverse_futility_depth and lead >= _safe_lead(node):
         return beta + lead // 2
-    node.improving |= 0 < margins.improving_lead <= frame.static_score - beta
     if depth <= margins.razor_depth and -lead > margins.razor * depth:
         static_score = frame.static_score  # quiescence may put a guess there
         score = quiesce(searcher, board, frame, node.alpha, beta)
@@ -131,10 +125,22 @@ def _prune_node(node: Node) -> int:
             return score if score < DECISIVE else beta
     if 0 < margins.probable_cut_depth <= depth and frame.static_score >= beta:
         raised = min(beta + margins.probable_cut + 2 * depth, DECISIVE - 1)
+        was_probe, frame.is_probe = frame.is_probe, 1
         score = search(searcher, board, frame, raised - 1, raised, depth * 2 // 5, 1)
+        frame.is_probe = was_probe
         if score >= raised:
             return score if score >= DECISIVE else score - (raised - beta)
     return UNKNOWN
+
+
+def _safe_lead(node: Node) -> int:
+    """The lead over beta at which reverse futility trusts the static score."""
+    frame, margins = node.frame, node.searcher.margins
+    share = 16 - margins.reverse_futility_improving * node.improving
+    doubt = abs(frame.correction) * margins.reverse_futility_correction
+    lead = (margins.reverse_futility * node.depth * share + doubt) >> 4
+    has_gained = frame.static_score + frame.earlier(1).static_score > 1
+    return max(lead - margins.reverse_futility_gain * has_gained, 0)
 
 
 def _null_move_score(node: Node, lead: int) -> int:
@@ -147,7 +153,7 @@ def _null_move_score(node: Node, lead: int) -> int:
         return UNKNOWN
     following, child = frame.following(), searcher.rules.next_board(node.board)
     following.moves, following.slot, following.after_null_move = frame.moves, 0, 1
-    reduction = margins.null_move_reduction + node.depth // 4
+    reduction = margins.null_move_reduction + node.depth // 3
     depth = node.depth - reduction - min(lead // margins.null_move_ply, 3)
     searcher.table.prefetch(child.key, max(depth, 0))
     expects_cutoff = 1 - node.expects_cutoff
@@ -163,6 +169,8 @@ def _search_moves(node: Node) -> int:
     unguided = node.table_move == NO_MOVE and (node.on_principal_line or node.expects_cutoff)
     if unguided and node.depth >= _UNGUIDED_DEPTH and not searcher.exact:
         node.depth -= 1
+    if node.table_move != NO_MOVE:
+        searcher.expect(board, node.table_move, node.depth - 1)
     if searcher.rules.generate(board, moves) == 0:
         return final_score(searcher.rules, board, frame.ply)
     if frame.ply == 0:
@@ -209,14 +217,12 @@ def _next_move(node: Node, index: int) -> int:
         move = ordering.pick_best(moves, index, node.noisy_end)
         if move_priority(move) < ordering.GOOD_NOISY:
             break
-        allowed = ordering.expected_gain(move) * searcher.margins.good_exchange >> 6
-        if searcher.rules.exchange_at_least(node.board, move, -allowed):
+        searcher.expect(node.board, move, node.depth - 1)
+        if searcher.rules.exchange_at_least(node.board, move, 0):
             return move
         moves.moves[index] = ordering.demoted(move)
     if node.noisy_end != _ALL_RANKED:
-        is_pointless = selection.quiet_moves_are_pointless(node, index + 1, HISTORY_LIMIT // 2)
-        if is_pointless and selection.may_prune(node):
-            moves.count = node.noisy_end
+        selection.prune_before_ranking(node, index + 1)
         if node.frame.ply == 0 and _ranks_by_last_scores(searcher):
             ordering.rank_by_last_scores(searcher, moves, node.noisy_end)
         elif node.frame.ply == 0 and searcher.breaks_ties:
@@ -224,7 +230,17 @@ def _next_move(node: Node, index: int) -> int:
         else:
             ordering.rank_quiet_moves(searcher, node.board, node.frame, node.noisy_end)
         node.noisy_end = _ALL_RANKED
-    return ordering.pick_best(moves, index, moves.count) if index < moves.count else NO_MOVE
+        _pick_ahead(node, index)
+    _pick_ahead(node, index + 1)
+    return moves.moves[index] if index < moves.count else NO_MOVE
+
+
+def _pick_ahead(node: Node, index: int) -> None:
+    """A move is picked one turn early, so that its bucket arrives while the last is searched."""
+    moves = node.frame.moves
+    if index < moves.count:
+        move = ordering.pick_best(moves, index, moves.count)
+        node.searcher.expect(node.board, move, node.depth - 1)
 
 
 def _ranks_by_last_scores(searcher: Searcher) -> bool:
@@ -271,10 +287,9 @@ def _search_move(node: Node, move: int, extension: int) -> int:
     searcher, frame = node.searcher, node.frame
     child = enter_child(searcher, node.board, frame, move, node.depth - 1)
     if extension == 0 and not searcher.exact and frame.ply < 2 * searcher.root_depth:
-        only_move = frame.moves.count == 1 and node.searched == 1
-        extension = int(only_move) & searcher.margins.only_move_extension | selection.forces(
-            node, child
-        )
+        is_only_move = frame.moves.count == 1 and node.searched == 1
+        extension = is_only_move & searcher.margins.only_move_extension
+        extension |= selection.forces(node, child)
     depth = node.depth - 1 + extension
     if node.searched == 1:
         expects_cutoff = 0 if node.on_principal_line else 1 - node.expects_cutoff
@@ -325,9 +340,9 @@ def _learn(node: Node) -> None:
     found_move = node.best_move != NO_MOVE
     bound = LOWER if best >= node.beta else EXACT if found_move else UPPER
     if bound == LOWER:
-        lessons.learn_cutoff(searcher, board, frame, node.searched, node.depth)
+        history_updates.learn_cutoff(searcher, board, frame, node.searched, node.depth)
     elif bound == UPPER and frame.excluded == NO_MOVE:
-        lessons.learn_unanswered(searcher, board, frame, node.depth)
+        history_updates.learn_unanswered(searcher, board, frame, node.depth)
     if frame.excluded != NO_MOVE or (frame.ply == 0 and searcher.allowed_count):
         return  # with moves left out, this is not the position's score
     is_calm = frame.static_score != UNKNOWN and not (found_move and is_noisy(node.best_move))

@@ -11,7 +11,6 @@ from evallearn.native import kernel
 from evallearn.native.primitives import call
 from evallearn.search.agent import UNLIMITED
 from evallearn.search.alphabeta import ASPIRATION_DEPTH, search
-from evallearn.search.evaluations import EvaluationCache
 from evallearn.search.frames import Frame
 from evallearn.search.history import History
 from evallearn.search.limit import Limit
@@ -45,7 +44,7 @@ def reset_frames(searcher: Searcher) -> Frame:
     for index in range(_FRAME_COUNT):
         frame = searcher.frames[index]
         frame.ply, frame.slot, frame.static_score = index - _ROOT_FRAME, 0, UNKNOWN
-        frame.killer, frame.excluded, frame.cutoffs = NO_MOVE, NO_MOVE, 0
+        frame.killer, frame.excluded, frame.is_probe = NO_MOVE, NO_MOVE, 0
     root = searcher.frames[_ROOT_FRAME]
     root.moves, root.after_null_move = searcher.move_lists, 0
     return root
@@ -68,8 +67,9 @@ def _search_in_windows(searcher: Searcher, board: Board, root: Frame, depth: int
         score = search(searcher, board, root, alpha, beta, max(depth - shortened, 1), 0)
         if searcher.stopped or alpha < score < beta:
             return
-        width *= 2
+        width += width // 2 + 1
         if score <= alpha:
+            beta = (alpha + beta + 1) // 2
             alpha, shortened = max(score - width, -INFINITE), 0
         else:
             beta = min(score + width, INFINITE)
@@ -162,7 +162,6 @@ def new_searcher(
         forget_address=_forget.address,
         rules=model.game.rules,
         evaluator=model.bind(),
-        evaluations=EvaluationCache.allocate(1),
         table=new_table(table_bytes),
         history=History.allocate_for_random_access(1),
         margins=Margins(),

@@ -17,8 +17,8 @@ class Frame(Struct):
     mover: int  # the side that made it
     slot: int  # of that move; 0 for a null move
     after_null_move: int
+    is_probe: int  # 1 in ProbCut's search, whose failure says nothing of the move that led here
     structure_row: int  # of `History.continuation`, for this position
-    cutoffs: int  # among the latest nodes at this ply
     killer: int
     excluded: int  # the `short_move` left out by a test for a singular move
     line_length: int

@@ -2,6 +2,7 @@
 
 from evallearn.games.board import (
     ENTERS_SAFETY,
+    FORCES_REPLY,
     KEY_PARTS,
     LEAVES_ATTACK,
     SLOTS,
@@ -17,7 +18,7 @@ from evallearn.search.margins import Margins
 
 HISTORY_LIMIT = 1 << 14
 MOVE_BUCKETS = 1 << 12
-MARKS = LEAVES_ATTACK | ENTERS_SAFETY  # a quiet move's priority keeps them, however it is ranked
+MARKS = LEAVES_ATTACK | ENTERS_SAFETY | FORCES_REPLY  # ranking a quiet move keeps them
 
 _STRUCTURE_ROWS = 1 << 8
 _JOURNAL_LENGTH = 1 << 15

@@ -28,13 +28,13 @@ def _reward(searcher: Searcher, side: int, frame: Frame, move: int, bonus: int) 
 
 def _came_quietly(board: Board, frame: Frame) -> bool:
     """Whether the opponent's quiet move led here."""
-    return frame.slot != 0 and not is_noisy(frame.move) and frame.mover != board.side
+    is_quiet = frame.slot != 0 and not is_noisy(frame.move)
+    return is_quiet and frame.mover != board.side and not frame.is_probe
 
 
 def learn_cutoff(searcher: Searcher, board: Board, frame: Frame, searched: int, depth: int) -> None:
     """The list starts with the moves searched. Reward the last, which cut, and blame the others."""
     best, bonus = frame.moves.moves[searched - 1], _bonus(searcher, depth)
-    frame.cutoffs += 1
     if not is_noisy(best):
         frame.killer = move_code(best)
     _reward(searcher, board.side, frame, best, bonus)

@@ -74,8 +74,8 @@ class Margins(Struct):
     structure_history: int = _margin(0, 0, 24, step=2, most=32)
     # The history that a quiet move gains by fleeing an attack, or loses by entering one.
     attack_history: int = _margin(0, 0, 8000, step=800, most=16_000)
-    # A noisy move goes before the quiet ones if it loses at most so many 64ths of its gain.
-    good_exchange: int = _margin(0, 0, 64, step=6)
+    # The history that it gains by forcing a reply from a safe square.
+    forcing_history: int = _margin(0, 0, 12_000, step=1200, most=16_000)
 
     # The sixteenths that count of each correction: by the structure, by each of `part_keys`, and
     # by the last two moves.
@@ -87,8 +87,6 @@ class Margins(Struct):
     correction_limit: int = _margin(100, 10, 200, step=8, least=1, most=400)
     # Reversible plies over which a static score would fade to 0.
     fade_plies: int = _margin(220, 100, 600, step=25, least=1)
-    # A position counts as improving when its static score is this far above beta; 0 never does.
-    improving_lead: int = _margin(0, 0, 150, step=12)
     # 1 draws a cutoff's score toward beta.
     tempered_cutoffs: int = _margin(0, 0, 1, step=0, most=1)
 
@@ -99,6 +97,8 @@ class Margins(Struct):
         5, 0, 16, step=1, needs="reverse_futility_depth", most=16
     )
     reverse_futility_correction: int = _margin(0, 0, 32, step=3, needs="reverse_futility_depth")
+    # It is so much smaller when the opponent's last move has lost static score.
+    reverse_futility_gain: int = _margin(0, 0, 50, step=5, needs="reverse_futility_depth")
     reverse_futility_depth: int = _margin(0, 0, 16, step=1)
     # This far below alpha for each ply, quiescence decides.
     razor: int = _margin(250, 0, 600, step=25, needs="razor_depth")
@@ -116,8 +116,6 @@ class Margins(Struct):
     futility: int = _margin(80, 0, 250, step=10, needs="futility_depth")
     futility_base: int = _margin(90, 0, 300, step=15, needs="futility_depth")
     futility_depth: int = _margin(0, 0, 16, step=1)
-    # This far below alpha for each ply, noisy moves that lose are skipped; 0 never does so.
-    noisy_futility: int = _margin(0, 0, 250, step=15)
     # Quiet moves tried before the rest are skipped, plus depth squared.
     late_move_base: int = _margin(3, 0, 30, step=1, needs="late_move_depth")
     # None is skipped while those tried fall this far below the static score.
@@ -147,12 +145,12 @@ class Margins(Struct):
     # A late move's reduction, in hundredths of a ply: base + slope × log(depth) × log(number).
     reduction_base: int = _margin(80, 0, 250, step=12)
     reduction_slope: int = _margin(42, 0, 120, step=6)
-    # It grows where a cutoff is expected, where the position is not improving, where the table's
-    # move is noisy, and where the replies have often cut.
+    # It grows where a cutoff is expected, where the position is not improving, and where the
+    # table's move is noisy. It falls by so many sixteenths of the static score's correction.
     reduction_cut: int = _margin(100, 0, 300, step=25)
     reduction_worsening: int = _margin(100, 0, 250, step=20)
     reduction_noisy_best: int = _margin(0, 0, 250, step=25)
-    reduction_cutoffs: int = _margin(0, 0, 250, step=25)
+    reduction_correction: int = _margin(0, 0, 64, step=6)
     # The history that is worth a ply of reduction.
     reduction_history: int = _margin(9000, 2000, 24_000, step=1000, least=1)
     # A reduced move that beats the best by this much is tried again a ply deeper; 0 never is.
@@ -161,8 +159,8 @@ class Margins(Struct):
     # In quiescence, a position is not evaluated if the last static score and the move's gain put it
     # this far outside the window; 0 always evaluates.
     lazy_evaluation: int = _margin(0, 0, 400, step=25)
-    # 1 draws a stand-pat score that cuts halfway toward beta.
-    tempered_stand_pat: int = _margin(0, 0, 1, step=0, most=1)
+    # The most noisy moves that it tries in a position; 0 tries them all.
+    quiescence_moves: int = _margin(0, 0, 6, step=0)
     # The slack before a capture is too small to matter.
     delta: int = _margin(130, 0, 400, step=20)
     # This far below alpha, it skips even exchanges too.

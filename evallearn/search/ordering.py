@@ -2,6 +2,7 @@
 
 from evallearn.games.board import (
     ENTERS_SAFETY,
+    FORCES_REPLY,
     LEAVES_ATTACK,
     MAX_MOVES,
     Board,
@@ -25,6 +26,7 @@ BAD_NOISY = 0
 _PRIORITY_PER_POINT = 32
 _MAX_GAIN, _GAIN_WEIGHT = 2047, 16
 _GAIN_BITS, _RANK_SHIFT = 11, 8
+_SAFE_CHECK = FORCES_REPLY | ENTERS_SAFETY
 
 
 def _ranked(move: int, priority: int) -> int:
@@ -34,6 +36,11 @@ def _ranked(move: int, priority: int) -> int:
 def noisy_gain(move: int) -> int:
     """A noisy move keeps its gain in the low bits of its priority, however it is ranked."""
     return move_priority(move) & _MAX_GAIN
+
+
+def quiet_history(move: int) -> int:
+    """The history that a ranked quiet move was given."""
+    return (move_priority(move) & (KILLER - 1)) - QUIET
 
 
 def noisy_index(move: int) -> int:
@@ -47,19 +54,15 @@ def _quiet_history(searcher: Searcher, board: Board, frame: Frame, move: int) ->
     shares = margins.move_history * history.by_move[move_index(board.side, move)]
     shares += margins.structure_history * history.after(frame.structure_row, slot)
     replies = history.after(frame.slot, slot) + history.after(frame.earlier(1).slot, slot)
-    return replies + (shares >> 4) + safety * margins.attack_history
+    is_safe_check = marks & _SAFE_CHECK == _SAFE_CHECK
+    bonus = safety * margins.attack_history + is_safe_check * margins.forcing_history
+    return replies + (shares >> 4) + bonus
 
 
 def _noisy_priority(history: History, move: int) -> int:
     gain = min(move_priority(move), _MAX_GAIN)
     merit = _GAIN_WEIGHT * gain + (history.noisy[noisy_index(move)] + HISTORY_LIMIT) // 4
     return GOOD_NOISY + (merit >> _RANK_SHIFT << _GAIN_BITS) + gain
-
-
-def expected_gain(move: int) -> int:
-    """A ranked noisy move's gain in points, plus or minus what its history says."""
-    merit = move_priority(move) - GOOD_NOISY >> _GAIN_BITS << _RANK_SHIFT
-    return (merit - HISTORY_LIMIT // 4) // _GAIN_WEIGHT
 
 
 def demoted(move: int) -> int:
@@ -96,7 +99,7 @@ def rank_quiet_moves(searcher: Searcher, board: Board, frame: Frame, start: int)
     for index in range(start, moves.count):
         move = moves.moves[index]
         priority = QUIET + _quiet_history(searcher, board, frame, move)
-        moves.moves[index] = _ranked(move, KILLER if move_code(move) == frame.killer else priority)
+        moves.moves[index] = _ranked(move, priority + KILLER * (move_code(move) == frame.killer))
 
 
 def rank_as_listed(moves: MoveList, start: int) -> None:
@@ -124,9 +127,10 @@ def pick_best(moves: MoveList, start: int, end: int) -> int:
     return best
 
 
-def drop_quiet_moves(moves: MoveList, start: int) -> None:
+def drop_quiet_moves(moves: MoveList, start: int, spared_mark: int) -> None:
+    """Drop the quiet moves from `start` on, but for those with this mark."""
     kept = start
     for index in range(start, moves.count):
-        moves.moves[kept] = moves.moves[index]
-        kept += is_noisy(moves.moves[index])
+        move = moves.moves[kept] = moves.moves[index]
+        kept += is_noisy(move) | (move_priority(move) & spared_mark != 0)
     moves.count = kept

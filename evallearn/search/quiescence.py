@@ -14,7 +14,6 @@ from evallearn.search.table import LOWER, NO_MOVE, UPPER, Entry, bound_settles
 def enter_child(searcher: Searcher, board: Board, frame: Frame, move: int, depth: int) -> Board:
     """Play `move`, and ready the next frame for a search of about this depth."""
     child = searcher.rules.play(board, move)
-    searcher.evaluations.prefetch(child.key)
     searcher.table.prefetch(child.key, depth)
     following = frame.following()
     following.moves, following.slot = frame.moves.following(), move_slot(move)
@@ -33,7 +32,7 @@ def _stand_pat(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta:
             return min(guess + doubt // 2, MAX_SCORE)
         if guess - doubt >= beta:
             return max(guess - doubt // 2, -MAX_SCORE)
-    return searcher.static_score(board, frame)
+    return searcher.static_score(board, frame, 0)
 
 
 @kernel
@@ -45,38 +44,39 @@ def quiesce(searcher: Searcher, board: Board, frame: Frame, alpha: int, beta: in
     if known != UNKNOWN:
         return known
     rules, moves = searcher.rules, frame.moves
-    stand_pat = -INFINITE
-    if not board.forcing:
-        stand_pat = _stand_pat(searcher, board, frame, alpha, beta)
-    frame.static_score = UNKNOWN if board.forcing else stand_pat
     entry = searcher.table.read(board.key, 0, local(Entry))
     stored, bound = entry.score_at(frame.ply), entry.bound_for(board.key)
     if beta - alpha == 1 and bound_settles(bound, stored, beta):
         return stored
+    stand_pat = -INFINITE if board.forcing else _stand_pat(searcher, board, frame, alpha, beta)
+    frame.static_score = UNKNOWN if board.forcing else stand_pat
     if not board.forcing and bound_settles(bound, stored, stand_pat) and abs(stored) < DECISIVE:
         stand_pat = stored
     if stand_pat >= beta:
-        is_tempered = searcher.margins.tempered_stand_pat and beta > -DECISIVE
-        return (stand_pat + beta) // 2 if is_tempered else stand_pat
+        return stand_pat
     if board.forcing:
         if rules.generate(board, moves) == 0:
             return final_score(rules, board, frame.ply)
     elif rules.generate_noisy(board, moves) == 0:
         return stand_pat
 
-    alpha, best, best_move = max(alpha, stand_pat), stand_pat, NO_MOVE
+    alpha, best, best_move, tried = max(alpha, stand_pat), stand_pat, NO_MOVE, 0
     for index in range(moves.count):
         move = pick_best(moves, index, moves.count)
         if best > -DECISIVE:
             if not is_noisy(move):
                 break  # one quiet answer has shown that this is no mate
+            if 0 < searcher.margins.quiescence_moves <= tried and not board.forcing:
+                break
             hope = stand_pat + move_priority(move) + searcher.margins.delta
             if not board.forcing and hope <= alpha:
                 best = max(best, hope)
                 break
+            searcher.expect(board, move, 0)
             is_behind = not board.forcing and stand_pat + searcher.margins.even_exchange <= alpha
             if not rules.exchange_at_least(board, move, int(is_behind)):
                 continue
+        tried += 1
         child = enter_child(searcher, board, frame, move, 0)
         if child.side == board.side:
             score = quiesce(searcher, child, frame.following(), alpha, beta)

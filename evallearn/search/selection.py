@@ -1,6 +1,6 @@
 """Which moves the selective search skips, and by how much it reduces the others."""
 
-from evallearn.games.board import ENTERS_SAFETY, Board, is_noisy, move_priority
+from evallearn.games.board import ENTERS_SAFETY, FORCES_REPLY, Board, is_noisy, move_priority
 from evallearn.native.bits import divide
 from evallearn.search import ordering
 from evallearn.search.history import HISTORY_LIMIT
@@ -9,9 +9,8 @@ from evallearn.search.scores import DECISIVE
 from evallearn.search.state import PLY, REDUCTION_SIDE
 
 _HISTORY_PRUNING_DEPTH = 4
-_NOISY_FUTILITY_DEPTH = 5
 _REDUCTION_DEPTH = 3
-_MANY_CUTOFFS = 3
+_MOST_FOR_CORRECTION = 150  # hundredths of a ply
 _SLIGHT_GAIN = 6  # points
 
 
@@ -48,46 +47,52 @@ def _is_late(node: Node, move_number: int) -> bool:
     return node.best + margins.late_move_threat >= node.frame.static_score
 
 
-def quiet_moves_are_pointless(node: Node, move_number: int, history: int) -> bool:
-    """Whether it is too late in the list, or too far below alpha, for a quiet move to matter."""
-    if _is_late(node, move_number):
-        return True
+def _is_futile(node: Node, history: int) -> bool:
+    """Whether the position is too far below alpha for a quiet move with this history to matter.
+
+    A move that forces a reply may still matter, and so may any move once a win has been found.
+    """
     margins, reduced = node.searcher.margins, _reduced_depth(node, history)
     hope = node.frame.static_score + margins.futility_base + margins.futility * reduced
-    return reduced < margins.futility_depth and _is_calm(node.board) and hope <= node.alpha
+    is_judged = reduced < margins.futility_depth and _is_calm(node.board)
+    return is_judged and hope <= node.alpha < DECISIVE
 
 
-def _loses_too_much(node: Node, move: int) -> bool:
-    """Whether a noisy move that loses its exchange is not worth a look."""
-    margins = node.searcher.margins
-    hope = node.frame.static_score + margins.noisy_futility * node.depth
-    is_judged = margins.noisy_futility and node.depth <= _NOISY_FUTILITY_DEPTH
-    if is_judged and _is_calm(node.board) and hope <= node.alpha:
-        return True
-    allowed = margins.noisy_exchange * node.depth
-    return not node.searcher.rules.exchange_at_least(node.board, move, -allowed)
+def prune_before_ranking(node: Node, move_number: int) -> None:
+    """Drop the quiet moves, if not even one with a good history would be searched."""
+    if not may_prune(node):
+        return
+    if _is_late(node, move_number):
+        node.frame.moves.count = node.noisy_end
+    elif _is_futile(node, HISTORY_LIMIT // 2):
+        ordering.drop_quiet_moves(node.frame.moves, node.noisy_end, FORCES_REPLY)
 
 
 def prune_move(node: Node, move: int, rest: int) -> bool:
     """Whether to skip a move. Where no quiet move can matter, those from `rest` on go too."""
     if not may_prune(node):
         return False
-    margins, depth = node.searcher.margins, node.depth
+    margins, rules, depth = node.searcher.margins, node.searcher.rules, node.depth
     if is_noisy(move):
-        return move_priority(move) < ordering.GOOD_NOISY and _loses_too_much(node, move)
-    history = move_priority(move) - ordering.QUIET if move_priority(move) < ordering.KILLER else 0
-    if quiet_moves_are_pointless(node, rest, history):
-        ordering.drop_quiet_moves(node.frame.moves, rest)
+        is_good = move_priority(move) >= ordering.GOOD_NOISY
+        allowed = margins.noisy_exchange * depth
+        return not (is_good or rules.exchange_at_least(node.board, move, -allowed))
+    if _is_late(node, rest):
+        ordering.drop_quiet_moves(node.frame.moves, rest, 0)
         return True
-    if depth <= min(margins.late_move_depth, _HISTORY_PRUNING_DEPTH) and (
-        history < -margins.history_pruning * depth
-    ):
+    history, is_killer = ordering.quiet_history(move), move_priority(move) >= ordering.KILLER
+    if _is_futile(node, history) and not move_priority(move) & FORCES_REPLY:
+        if not is_killer:  # which is out of the order of the histories
+            ordering.drop_quiet_moves(node.frame.moves, rest, FORCES_REPLY)
+        return True
+    is_shallow = depth <= min(margins.late_move_depth, _HISTORY_PRUNING_DEPTH)
+    if is_shallow and not is_killer and history < -margins.history_pruning * depth:
         return True
     if move_priority(move) & ENTERS_SAFETY:
         return False
     reduced = _reduced_depth(node, history)
     allowed = margins.quiet_exchange * reduced * reduced
-    return not node.searcher.rules.exchange_at_least(node.board, move, -allowed)
+    return not rules.exchange_at_least(node.board, move, -allowed)
 
 
 def forces(node: Node, child: Board) -> int:
@@ -106,8 +111,10 @@ def reduction(node: Node, move: int, child: Board) -> int:
     amount += margins.reduction_cut * node.expects_cutoff
     amount += margins.reduction_worsening * (1 - node.improving)
     amount += margins.reduction_noisy_best * node.table_move_is_noisy
-    amount += margins.reduction_cutoffs * (node.frame.following().cutoffs >= _MANY_CUTOFFS)
     amount -= PLY * (node.on_principal_line + forces(node, child))
+    if not node.board.forcing:
+        doubt = margins.reduction_correction * abs(node.frame.correction) >> 4
+        amount -= min(doubt, _MOST_FOR_CORRECTION)
     if priority >= ordering.KILLER or is_noisy(move):
         return divide(amount, PLY) - 1
     earned = divide(PLY * (priority - ordering.QUIET), margins.reduction_history)

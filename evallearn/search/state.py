@@ -1,18 +1,17 @@
 """What alpha-beta carries from node to node, and the steps that quiescence shares with it."""
 
 from evallearn.features.form import MAX_SCORE
-from evallearn.games.board import PLAYING, Board, MoveList
+from evallearn.games.board import PLAYING, Board, MoveList, move_code
 from evallearn.models.evaluator import Evaluator
 from evallearn.native import Array, Int16, Pointer, sized
 from evallearn.native.bits import divide
 from evallearn.native.primitives import call, shifted
 from evallearn.search.agent import Agent
-from evallearn.search.evaluations import NOT_EVALUATED, EvaluationCache
 from evallearn.search.frames import Frame
 from evallearn.search.history import MOVE_BUCKETS, History
 from evallearn.search.margins import Margins
 from evallearn.search.scores import INFINITE, MATE, MAX_PLY, final_score, for_mover
-from evallearn.search.table import TranspositionTable
+from evallearn.search.table import NOT_EVALUATED, TranspositionTable
 
 UNKNOWN = -INFINITE - 1  # not a score
 NOT_IN_TABLE = 1 << 20  # what an endgame probe returns for a position that it does not hold
@@ -26,7 +25,6 @@ REDUCTION_SIDE = 64
 
 class Searcher(Agent):
     evaluator: Evaluator
-    evaluations: EvaluationCache
     table: TranspositionTable
     history: History
     margins: Margins
@@ -57,17 +55,23 @@ class Searcher(Agent):
             self.stopped = self.stop.is_raised() if needs_a_move else self.must_stop()
         return self.stopped == 0
 
+    def expect(self, board: Board, move: int, depth: int) -> None:
+        """Start to load the table's bucket for a move that may soon be searched."""
+        if self.rules.next_key_address:
+            self.table.prefetch(call(self.rules.next_key_address, board, move_code(move)), depth)
+
     def evaluate(self, board: Board) -> int:
         return for_mover(board, self.evaluator.score(board))
 
-    def static_score(self, board: Board, frame: Frame) -> int:
+    def static_score(self, board: Board, frame: Frame, depth: int) -> int:
         """The evaluation, corrected, and faded by lack of progress. It sets `frame.correction`."""
         self.history.prefetch_corrections(self.margins, board, frame)
-        self.evaluator.prepare(board)  # while the cache's word arrives from memory
-        evaluation = self.evaluations.score(board.key)
+        bucket = self.table.bucket(board.key, depth)
+        evaluation = bucket.evaluation(board.key)
         if evaluation == NOT_EVALUATED:
+            self.evaluator.prepare(board)
             evaluation = self.evaluator.prepared_score(board, frame.ply)
-            self.evaluations.store(board.key, evaluation)
+            bucket.keep_evaluation(board.key, evaluation)
         frame.correction = self.history.correction(self.margins, board, frame)
         score = for_mover(board, evaluation) + frame.correction
         fade = self.margins.fade_plies

@@ -5,7 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evallearn import get_game
-from evallearn.games.board import ENTERS_SAFETY, LEAVES_ATTACK, is_noisy, key_part, move_priority
+from evallearn.games.board import (
+    ENTERS_SAFETY,
+    FORCES_REPLY,
+    LEAVES_ATTACK,
+    is_noisy,
+    key_part,
+    move_priority,
+)
 from tests.support import random_game
 
 
@@ -25,6 +32,18 @@ def test_chess_marks_the_squares_that_python_chess_finds_attacked(seed):
             if not promotion:
                 assert bool(marks & LEAVES_ATTACK) == board.is_attacked_by(enemy, origin)
                 assert bool(marks & ENTERS_SAFETY) != board.is_attacked_by(enemy, target)
+
+
+@settings(max_examples=10)
+@given(st.integers())
+def test_chess_marks_the_quiet_moves_whose_piece_gives_check(seed):
+    for position in random_game("chess", seed, 120)[::7]:
+        board = chess.Board(str(position))
+        for code, marks in quiet_marks(position).items():
+            if code >> 12 == 0:
+                move, after = chess.Move(code & 63, code >> 6 & 63), board.copy()
+                after.push(move)
+                assert bool(marks & FORCES_REPLY) == (move.to_square in after.checkers())
 
 
 @settings(max_examples=10)

@@ -77,9 +77,9 @@ def test_helpers_fill_the_leaders_table_and_know_the_games_history():
         with seat.helped(board):
             wait_until(lambda: helper.depth == 4)
         assert helper.score > 500 and seat.agent.nodes > 0
-        assert seat.agent.table.shared.entries.any()
+        assert seat.agent.table.shared.buckets.any()
         seat.new_game()
-        assert not seat.agent.table.shared.entries.any()
+        assert not seat.agent.table.shared.buckets.any()
 
 
 def test_the_node_limit_is_for_all_threads_together():

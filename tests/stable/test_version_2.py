@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 from evallearn import Dataset, Model, Run, export, get_game, info, load_plugin
+from evallearn.errors import DataWarning
 from evallearn.players import as_player
 from tests.evaluator_support import CPP, C, build, real_positions, scores_of
+from tests.plugin_support import forgetful  # noqa: F401
 
 STORED = Path(__file__).parent / "version_2"
 
@@ -39,6 +41,14 @@ def test_a_dataset_opens(name, games):
 
 def test_self_play_keeps_its_digest():
     assert info(STORED / "games")["digest"] == "f62a42397bec5114618d10d7ef8f94d2"
+
+
+def test_a_player_opens_without_the_margins_that_are_gone(tmp_path):
+    folder = shutil.copytree(STORED / "spsa", tmp_path / "spsa")
+    stored = (folder / "player.json").read_text()
+    (folder / "player.json").write_text(stored.replace('"fut', '"good_exchange": 3, "fut'))
+    with pytest.warns(DataWarning, match="no longer has: good_exchange"):
+        assert as_player(get_game("checkers"), folder).margins == {"futility": 100}
 
 
 def test_the_other_folders_open():

@@ -61,6 +61,7 @@ class Checkers(Game):
     typical_score = 770
     search_margins: ClassVar[Mapping[str, int]] = {
         "shared_table_depth": 2,
+        "aspiration_shortening": 3,
         "history_bonus": 400,
         "history_bonus_limit": 2800,
         "unanswered_history": 8,

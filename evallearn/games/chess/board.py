@@ -160,10 +160,14 @@ def square_state(board: ChessBoard, side: int, square: int) -> int:
     return 1 + board.kind_at(square) + 6 * contains(board.all_pieces(1 - side), square)
 
 
+def piece_key(side: int, kind: int, square: int) -> int:
+    return _PIECE_KEYS[(6 * side + kind) * 64 + square]
+
+
 def _toggle(board: ChessBoard, side: int, kind: int, square: int) -> None:
     board.by_kind[kind] ^= bit(square)
     board.by_side[side] ^= bit(square)
-    key = _PIECE_KEYS[(6 * side + kind) * 64 + square]
+    key = piece_key(side, kind, square)
     board.key ^= key
     board.structure_key ^= key if kind == PAWN else 0
     board.part_keys ^= key & _KEY_PARTS[6 * side + kind]

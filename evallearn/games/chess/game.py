@@ -22,7 +22,7 @@ from evallearn.games.chess.moves import (
     move_promotion,
     move_target,
 )
-from evallearn.games.chess.rules import outcome, pass_turn, play
+from evallearn.games.chess.rules import next_key, outcome, pass_turn, play
 from evallearn.games.chess.sampling import sample_move
 from evallearn.games.game import Game, Position
 from evallearn.games.vetting import register_game
@@ -49,59 +49,62 @@ class Chess(Game):
     has_dead_draws = True
     typical_score = 780
     search_margins: ClassVar[Mapping[str, int]] = {
-        "aspiration": 11,
+        "aspiration": 14,
         "aspiration_shortening": 3,
         "root_ranking": 1,
-        "history_bonus": 480,
-        "history_bonus_limit": 2800,
+        "time_share": 102,
+        "time_changes": 110,
+        "time_fall": 20,
+        "history_bonus": 600,
+        "history_bonus_limit": 3400,
         "unanswered_history": 12,
         "static_history": 9,
         "static_history_base": 25,
         "move_history": 12,
         "structure_history": 12,
-        "attack_history": 2500,
-        "good_exchange": 24,
+        "attack_history": 2200,
+        "forcing_history": 6000,
         "structure_correction": 25,
-        "part_correction": 20,
+        "part_correction": 16,
         "move_correction": 22,
         "correction_rate": 36,
         "correction_limit": 40,
-        "improving_lead": 40,
         "tempered_cutoffs": 1,
-        "reverse_futility": 55,
-        "reverse_futility_improving": 9,
+        "reverse_futility": 50,
+        "reverse_futility_improving": 8,
         "reverse_futility_correction": 12,
+        "reverse_futility_gain": 15,
         "reverse_futility_depth": 8,
         "razor": 380,
         "razor_depth": 3,
-        "null_move_reduction": 3,
-        "null_move_ply": 130,
-        "null_move_lead": 8,
+        "null_move_ply": 190,
+        "null_move_lead": 14,
         "futility": 68,
         "futility_base": 60,
         "futility_depth": 7,
-        "noisy_futility": 95,
-        "late_move_base": 5,
+        "late_move_base": 6,
+        "late_move_threat": 55,
         "late_move_depth": 8,
-        "history_pruning": 3500,
+        "history_pruning": 4500,
         "pruning_history": 180,
         "quiet_exchange": 48,
         "noisy_exchange": 140,
-        "singular": 14,
+        "singular": 18,
         "singular_depth": 4,
-        "double_extension": 20,
+        "double_extension": 15,
         "singular_shortening": 1,
         "forcing_extension": 1,
-        "reduction_base": 65,
+        "reduction_base": 90,
+        "reduction_slope": 45,
         "reduction_cut": 160,
         "reduction_worsening": 120,
         "reduction_noisy_best": 90,
-        "reduction_cutoffs": 120,
-        "reduction_history": 13000,
+        "reduction_correction": 24,
+        "reduction_history": 15000,
         "deeper_gain": 28,
         "lazy_evaluation": 180,
-        "tempered_stand_pat": 1,
-        "delta": 160,
+        "quiescence_moves": 2,
+        "delta": 140,
         "even_exchange": 69,
     }
     items = ITEMS
@@ -117,6 +120,7 @@ class Chess(Game):
     generate_noisy = staticmethod(generate_noisy)
     play = staticmethod(play)
     pass_turn = staticmethod(pass_turn)
+    next_key = staticmethod(next_key)
     outcome = staticmethod(outcome)
     exchange = staticmethod(exchange)
     prepare = staticmethod(map_attacks)

@@ -4,7 +4,14 @@ A move's code is `origin + 64 * target + 4096 * promotion`, where promotion is 0
 knight to queen. Castling is the king's two-square move.
 """
 
-from evallearn.games.board import NOISY, MoveList, with_attacks, with_priority, with_slot
+from evallearn.games.board import (
+    NOISY,
+    MoveList,
+    with_attacks,
+    with_check,
+    with_priority,
+    with_slot,
+)
 from evallearn.games.chess.board import NO_SQUARE, ChessBoard, piece_attacks
 from evallearn.games.chess.geometry import (
     BACK_RANKS,
@@ -54,10 +61,18 @@ def _quiet(side: int, kind: int, origin: int, target: int) -> int:
     return with_slot(encode_move(origin, target, 0), (6 * side + kind) * 64 + target)
 
 
-def _marked(move: int, attacked: int) -> int:
-    return with_attacks(
-        move, contains(attacked, move_origin(move)), contains(attacked, move_target(move))
-    )
+def _marked(move: int, attacked: int, checks: int) -> int:
+    origin, target = move_origin(move), move_target(move)
+    move = with_attacks(move, contains(attacked, origin), contains(attacked, target))
+    return with_check(move, contains(checks, target))
+
+
+def _checking_squares(board: ChessBoard, kind: int) -> int:
+    """Where a piece of the mover's would attack the enemy king."""
+    enemy = 1 - board.side
+    if kind == PAWN:
+        return pawn_attacks(enemy, board.pieces(enemy, KING))
+    return 0 if kind == KING else piece_attacks(kind, board.king(enemy), board.occupied())
 
 
 def _noisy(move: int, kind: int, gain: int) -> int:
@@ -70,9 +85,10 @@ def _add_moves(
     board: ChessBoard, moves: MoveList, kind: int, origin: int, targets: int, attacked: int
 ) -> None:
     side, count = board.side, moves.count
+    checks = _checking_squares(board, kind) if attacked else 0  # it is 0 when listing only captures
     for target in squares(targets):
         move, gain = _quiet(side, kind, origin, target), EXCHANGE_VALUES[board.kind_at(target)]
-        moves.moves[count] = _noisy(move, kind, gain) if gain else _marked(move, attacked)
+        moves.moves[count] = _noisy(move, kind, gain) if gain else _marked(move, attacked, checks)
         count += 1
     moves.count = count
 
@@ -114,11 +130,12 @@ def _add_pawn_moves(
     _add_pawn_targets(board, moves, west(ahead) & victims, step - 1, noisy_only)
     _add_pawn_targets(board, moves, ahead & empty & allowed & BACK_RANKS, step, noisy_only)
     if not noisy_only:
+        checks = _checking_squares(board, PAWN)
         for target in squares(ahead & empty & allowed & ~BACK_RANKS):
-            moves.add(_marked(_quiet(side, PAWN, target - step, target), attacked))
+            moves.add(_marked(_quiet(side, PAWN, target - step, target), attacked, checks))
         doubles = forward(side, ahead & empty & relative_rank_mask(side, 2)) & empty
         for target in squares(doubles & allowed):
-            moves.add(_marked(_quiet(side, PAWN, target - 2 * step, target), attacked))
+            moves.add(_marked(_quiet(side, PAWN, target - 2 * step, target), attacked, checks))
 
 
 def en_passant_capturers(board: ChessBoard, target: int) -> int:
@@ -148,7 +165,7 @@ def _add_castling(board: ChessBoard, moves: MoveList, king: int, attacked: int) 
             target = king + 2 if rook > king else king - 2
             path = between(king, target) | bit(target)
             if path & attacked == 0:
-                moves.add(_marked(_quiet(board.side, KING, king, target), attacked))
+                moves.add(_marked(_quiet(board.side, KING, king, target), attacked, 0))
 
 
 @inline

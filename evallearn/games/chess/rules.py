@@ -1,7 +1,14 @@
 """Playing a chess move, and judging the end of the game."""
 
 from evallearn.games.board import DRAWN_BY_RULE, PLAYING, MoveList
-from evallearn.games.chess.board import FULL_PHASE, NO_SQUARE, ChessBoard, put_piece, remove_piece
+from evallearn.games.chess.board import (
+    FULL_PHASE,
+    NO_SQUARE,
+    ChessBoard,
+    piece_key,
+    put_piece,
+    remove_piece,
+)
 from evallearn.games.chess.geometry import (
     BISHOP,
     BLACK,
@@ -90,6 +97,15 @@ def play(board: ChessBoard, move: int) -> None:
         if abs(target - origin) == 2:
             _move_castling_rook(board, side, origin, target)
     finish_board(board)
+
+
+def next_key(board: ChessBoard, move: int) -> int:
+    """The key after a move, unless that promotes, or changes castling rights or en passant."""
+    side, origin, target = board.side, move_origin(move), move_target(move)
+    kind, victim = board.kind_at(origin), board.kind_at(target)
+    moved = piece_key(side, kind, origin) ^ piece_key(side, kind, target)
+    taken = 0 if victim == NO_PIECE else piece_key(1 - side, victim, target)
+    return board.key ^ _BLACK_TO_MOVE_KEY ^ moved ^ taken
 
 
 def pass_turn(board: ChessBoard) -> bool:

@@ -3,7 +3,6 @@
 Never rewrite them. A new format version gets a folder and a test file of its own.
 """
 
-import functools
 import json
 import shutil
 from pathlib import Path
@@ -33,14 +32,11 @@ GAMES = {
 }
 
 
-@functools.cache
 def declare_large_table():
     @feature("checkers", 8192)
     def large_table_of_version_1(board, side, terms):
         for square in squares(board.all_pieces(side)):
             terms.add(37 * relative_square(side, square), 1)
-
-    return large_table_of_version_1
 
 
 @pytest.fixture(scope="module")

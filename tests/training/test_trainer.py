@@ -130,7 +130,8 @@ def test_poor_data_is_warned_of(tmp_path, positions, complaint, records):
     ],
 )
 def test_centring_changes_no_score(played, positions, game, features):
-    plain, centred = (train(played(game), features=features, centre=x).model for x in (False, True))
+    options = {"features": features, "ridge": 100}  # a chosen ridge may leave no table to centre
+    plain, centred = (train(played(game), centre=x, **options).model for x in (False, True))
     assert np.abs(plain.weights - centred.weights).max() >= 1
     np.testing.assert_array_equal(centred.scores(positions(game)), plain.scores(positions(game)))
 

@@ -155,7 +155,7 @@ def _null_move_score(node: Node, lead: int) -> int:
     following.moves, following.slot, following.after_null_move = frame.moves, 0, 1
     reduction = margins.null_move_reduction + node.depth // 3
     depth = node.depth - reduction - min(lead // margins.null_move_ply, 3)
-    searcher.table.prefetch(child.key, max(depth, 0))
+    searcher.table.prefetch(child.key, depth)
     expects_cutoff = 1 - node.expects_cutoff
     return -search(searcher, child, following, -node.beta, -node.alpha, depth, expects_cutoff)
 

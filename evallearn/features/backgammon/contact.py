@@ -32,12 +32,16 @@ _REAR_POINTS = ("off", *POINTS, "bar")
 _BACK_CHECKERS = ("none back", "one back", "two back", "more back")
 
 
-def back_checkers(board: BackgammonBoard, side: int) -> int:
-    """The checkers on the bar and in the enemy's home."""
+def checkers_on(board: BackgammonBoard, side: int, points: int) -> int:
     total = 0
-    for point in squares(board.held(side) & _ENEMY_HOME):
+    for point in squares(board.held(side) & points):
         total += board.checkers(side, point)
     return total
+
+
+def back_checkers(board: BackgammonBoard, side: int) -> int:
+    """The checkers on the bar and in the enemy's home."""
+    return checkers_on(board, side, _ENEMY_HOME)
 
 
 def in_the_way(board: BackgammonBoard, side: int) -> int:

@@ -5,6 +5,7 @@ from evallearn.features.backgammon.basics import POINTS, TURNS, home_points, on_
 from evallearn.features.backgammon.contact import (
     back_checkers,
     blocked_rolls,
+    checkers_on,
     exposed_blots,
     hits_with,
     in_the_way,
@@ -28,13 +29,6 @@ _MEASURES = (
 )  # fmt: skip
 _COUNT, _BITS, _TOP = len(_MEASURES), 4, 15
 _BOTH_SIDES = (*_MEASURES, *(f"enemy {name}" for name in _MEASURES))
-
-
-def _checkers_on(board: BackgammonBoard, side: int, low: int, high: int) -> int:
-    total = 0
-    for point in squares(board.held(side) & point_range(low, high)):
-        total += board.checkers(side, point)
-    return total
 
 
 def _hitting_rolls(board: BackgammonBoard, side: int) -> int:
@@ -75,9 +69,9 @@ def _levels(board: BackgammonBoard, side: int) -> int:
     levels = _then(levels, 4 * board.on_bar(side))
     levels = _then(levels, 2 * count(exposed_blots(board, side)))
     levels = _then(levels, (board.rearmost(side) - 2) * 2 // 3)
-    levels = _then(levels, _checkers_on(board, side, 1, 2) + board.borne_off(side))
+    levels = _then(levels, checkers_on(board, side, point_range(1, 2)) + board.borne_off(side))
     levels = _then(levels, (_spare_pips(board, side) + 4) // 5)
-    levels = _then(levels, 2 * (_checkers_on(board, side, 3, 11) - 6))
+    levels = _then(levels, 2 * (checkers_on(board, side, point_range(3, 11)) - 6))
     levels = _then(levels, 2 * (25 - first(anchors)) if anchors else 0)
     levels = _then(levels, board.borne_off(side))
     return _then(levels, (board.pips(1 - side) - board.pips(side) + 3) // 6)

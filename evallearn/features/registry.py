@@ -26,6 +26,7 @@ from evallearn.native import Kernel
 MAX_WEIGHTS = 1 << 23  # entries in one model
 LARGE_SET = "large"  # of default features that are held back until a fit has `LARGE_ROWS`
 LARGE_ROWS = 1_000_000
+PAIRWISE_SET = "pairwise"  # of built-in features that are sums over items and pairs of items
 FREE_SET = "free"  # the tables over a board's places: the default of a game with no other features
 
 _vetting_lock = threading.RLock()
@@ -61,6 +62,11 @@ class Feature(Declaration):
     def is_large(self) -> bool:
         """Whether it is held back until there are data for it."""
         return LARGE_SET in self.sets
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether a model's pair tables can take in its weights."""
+        return PAIRWISE_SET in self.sets and self.is_built_in
 
     def __reduce__(self) -> Any:
         return built_in_feature if self.is_built_in else get_feature, (self.game, self.name)

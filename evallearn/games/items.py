@@ -56,6 +56,8 @@ class Items:
             List all of them, but for the identity.
         coordinates: Each place's row and column, if the game has a board.
         absent: Each kind and place where the first player can never have such an item.
+        put: `put(board, side, kind, place)` adds an item to a board of zeros. Only a game with
+            built-in features in the set "pairwise" needs it.
 
     Raises:
         InputError: There are over 1,024 items, or a list does not have an entry for each place.
@@ -68,6 +70,7 @@ class Items:
     symmetries: Sequence[Sequence[int]] = ()
     coordinates: Sequence[tuple[int, int]] = ()
     absent: Collection[tuple[int, int]] = ()
+    put: Callable[[Any, int, int, int], None] | None = None
 
     def __post_init__(self) -> None:
         places = list(range(len(self.places)))

@@ -115,7 +115,7 @@ def bind_evaluator(
     layout = lay_out(features, packed_weights)
     if layout is None:
         return _bind_large(game, features, packed_weights)
-    calls = scoring_calls(layout.offsets, fused)
+    calls = scoring_calls(layout.beside_pairs if fused else layout.offsets, fused)
     pair_sums = [new_pair_sum(game, table) for table in layout.pair_weights] if fused else []
     caches = [each.cache for each in calls]
     groups = [

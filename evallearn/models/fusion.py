@@ -23,14 +23,11 @@ class ScoringCall(NamedTuple):
 
 
 def scoring_calls(offsets: Mapping[Feature, int], fused: bool) -> list[ScoringCall]:
-    """Calls that add up to the unscaled score: the uncached first, then each cache's together.
-
-    `fused` leaves out the pair features, which a `PairSum` then adds.
-    """
+    """Calls that add up to the unscaled score: the uncached first, then each cache's together."""
     calls = []
     groups: defaultdict[bool, list[tuple[Feature, int]]] = defaultdict(list)
     for each, offset in offsets.items():
-        if each.scales or (fused and each.pair is not None):
+        if each.scales:
             continue
         if fused and not (each.depends_on or each.pattern or each.uncompiled):
             groups[each.is_built_in].append((each, offset))

@@ -16,6 +16,7 @@ from evallearn.features.declaration import feature_offsets
 from evallearn.features.form import WEIGHT_UNIT, Floats
 from evallearn.features.registry import Feature
 from evallearn.features.terms import MAX_TERMS
+from evallearn.models.folding import folded_weights
 from evallearn.models.pair_weights import pair_weights
 
 _USUAL_MAGNITUDE = 1024
@@ -32,7 +33,22 @@ class Layout:
 
     @functools.cached_property
     def pair_weights(self) -> list[NDArray[np.int64]]:
-        return pair_weights(self.weights, self.offsets)
+        """The tables of the pair features. The first has the pairwise features folded in."""
+        tables = pair_weights(self.weights, self.offsets)
+        pairwise = {each: offset for each, offset in self.offsets.items() if each.is_pairwise}
+        if tables and pairwise:
+            game = next(iter(pairwise)).game
+            tables[0] += folded_weights(game, self.weights, pairwise)[:, :, None]
+        return tables
+
+    @property
+    def beside_pairs(self) -> dict[Feature, int]:
+        """The offsets of the features that `pair_weights` leaves to be called."""
+        return {
+            each: offset
+            for each, offset in self.offsets.items()
+            if each.pair is None and not (each.is_pairwise and self.pair_weights)
+        }
 
 
 _layouts: dict[int, Layout | None] = {}  # by the id of a model's packed weights, while they live

@@ -1,5 +1,6 @@
 """The model that a user means by a name, a file or a run folder."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,12 @@ def open_model(model: Model | PathLike, game: str | Game | None = None) -> Model
         return Model.material(game)
     if str(model) == "zero":
         return Model(game, (), np.zeros((0, 2)))
+    return _shipped_model(game)
+
+
+@functools.cache
+def _shipped_model(game: Game) -> Model:
+    """It is read once, since that takes longer than most searches."""
     if shipped := shipped_model_file(game):
         return Model.load(shipped, game)
     raise InputError(f"no {game.name} model is shipped; name `material`, or learn one")

@@ -1,7 +1,7 @@
 """The sum of a model's pair features, updated as items come and go.
 
 The table has a packed weight for each pair of items. When an item comes or goes, the sum changes by
-that item's row, read at each of the other items. A quiet move thus costs two rows.
+that item's row, read at each item, itself included. A quiet move thus costs two rows.
 """
 
 import functools
@@ -56,7 +56,7 @@ def _total_kernel(game: Game, turns: int) -> Kernel[int]:
 
     @inline
     def add_row(tally: _Tally, table: Pointer[int], item: int, sign: int) -> int:
-        """Returns where the item is listed, if it is. Its weight with itself is zero."""
+        """Returns where the item is listed."""
         row, first, second, listed_at = elements_from(table, item * row_length), 0, 0, 0
         for index in range(tally.count):
             other = tally.items[index]
@@ -77,9 +77,9 @@ def _total_kernel(game: Game, turns: int) -> Kernel[int]:
     def insert(tally: _Tally, table: Pointer[int], item: int) -> None:
         if tally.count == place_count:
             raise IndexError("a position has more items than places")
-        add_row(tally, table, item, 1)
         tally.items[tally.count] = item
         tally.count += 1
+        add_row(tally, table, item, 1)
 
     @inline
     def update(tally: _Tally, table: Pointer[int], board: Board) -> int:

@@ -33,9 +33,17 @@ def mismatches(
     return wrong
 
 
-@pytest.mark.parametrize(("game", "depth"), [("chess", 2), ("checkers", 4), ("backgammon", 2)])
-def test_the_updated_sum_equals_a_fresh_one_at_every_node(game, depth):
-    model = random_model(game, PAIRS, 1, spread=3)
+@pytest.mark.parametrize(
+    ("game", "features", "depth"),
+    [
+        ("chess", PAIRS, 2),
+        ("chess", f"{PAIRS},pairwise", 2),
+        ("checkers", PAIRS, 4),
+        ("backgammon", PAIRS, 2),
+    ],
+)
+def test_the_updated_sum_equals_a_fresh_one_at_every_node(game, features, depth):
+    model = random_model(game, features, 1, spread=3)
     updated, fresh = model.bind(), model.bind(fused=False)
     line = [x for seed in range(3) for x in random_game(game, seed, 150)[::7]]
     assert len(set(model.scores(line).tolist())) > len(line) / 3

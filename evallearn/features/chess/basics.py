@@ -19,6 +19,7 @@ from evallearn.games.chess import (
 # A few dense features learn best from few games; with many, the tables of `rich` replace some.
 COMMON = ("default", "rich")
 LARGE = (*COMMON, "large")
+PAIRWISE = (*COMMON, "pairwise")  # these must work on a board of any one or two pieces
 OFFICERS = PIECE_NAMES[KNIGHT:KING]
 EDGE_FILES = ("a/h", "b/g", "c/f", "d/e")
 TURNS = ("waiting", "to move")
@@ -42,7 +43,7 @@ def officers(board: ChessBoard, side: int) -> int:
     "chess",
     PIECE_NAMES[:KING],
     uses_scratch=False,
-    sets=COMMON,
+    sets=PAIRWISE,
     textbook=(100, 300, 300, 500, 900),
 )
 def material(board: ChessBoard, side: int, terms: Terms) -> None:
@@ -51,7 +52,7 @@ def material(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(kind, count(board.pieces(side, kind)))
 
 
-@feature("chess", PIECE_NAMES, SQUARE_NAMES, uses_scratch=False, sets=COMMON)
+@feature("chess", PIECE_NAMES, SQUARE_NAMES, uses_scratch=False, sets=PAIRWISE)
 def piece_square(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece on its square, as White sees the board; Black's ranks are flipped."""
     for square in squares(board.all_pieces(side)):

@@ -3,7 +3,15 @@
 import numpy as np
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import COMMON, EDGE_FILES, LARGE, OFFICERS, counted, officers
+from evallearn.features.chess.basics import (
+    COMMON,
+    EDGE_FILES,
+    LARGE,
+    OFFICERS,
+    PAIRWISE,
+    counted,
+    officers,
+)
 from evallearn.features.chess.pawns import FILE_RANKS, lowest_rank, seen_by
 from evallearn.games.chess import (
     BISHOP,
@@ -28,7 +36,7 @@ from evallearn.games.chess import (
     rook_attacks,
     squares,
 )
-from evallearn.native import Table
+from evallearn.native import Table, inline
 
 _CASTLED_SQUARES = 0b11000111  # a1, b1, c1, g1 and h1
 
@@ -166,25 +174,26 @@ _OFFSET = Table(
 )
 
 
-def _offset(side: int, square: int, king: int) -> int:
-    return _OFFSET[64 * relative_square(side, king) + relative_square(side, square)]
+@inline
+def _add_offsets(board: ChessBoard, side: int, square: int, start: int, terms: Terms) -> None:
+    for is_enemy in range(2):
+        for king in squares(board.pieces(side ^ is_enemy, KING)):
+            offset = _OFFSET[64 * relative_square(side, king) + relative_square(side, square)]
+            terms.add(start + is_enemy * _OFFSETS + offset)
 
 
-@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets=COMMON)
+@feature("chess", OFFICERS, _KINGS, _RANKS_AHEAD, _FILES_APART, uses_scratch=False, sets=PAIRWISE)
 def king_relative(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each piece by its offset from either king."""
     for square in squares(officers(board, side)):
-        table = 2 * _OFFSETS * (board.kind_at(square) - KNIGHT)
-        terms.add(table + _offset(side, square, board.king(side)))
-        terms.add(table + _OFFSETS + _offset(side, square, board.king(1 - side)))
+        _add_offsets(board, side, square, 2 * _OFFSETS * (board.kind_at(square) - KNIGHT), terms)
 
 
 @feature(
     "chess", _KINGS, _RANKS_AHEAD, _FILES_APART,
-    depends_on="pawns_and_kings", uses_scratch=False, sets=COMMON,
+    depends_on="pawns_and_kings", uses_scratch=False, sets=PAIRWISE,
 )  # fmt: skip
 def king_relative_pawns(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each pawn by its offset from either king."""
     for square in squares(board.pieces(side, PAWN)):
-        terms.add(_offset(side, square, board.king(side)))
-        terms.add(_OFFSETS + _offset(side, square, board.king(1 - side)))
+        _add_offsets(board, side, square, 0, terms)

@@ -1,7 +1,7 @@
 """Pawn structure."""
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import COMMON, EDGE_FILES, LARGE, edge_file
+from evallearn.features.chess.basics import COMMON, EDGE_FILES, PAIRWISE, edge_file
 from evallearn.games.chess import (
     PAWN,
     ChessBoard,
@@ -74,7 +74,7 @@ def pawn_structure(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", RANKS, EDGE_FILES, ("with enemy", "with own"), ("outside", "on its file", "inside"),
-    RANKS, depends_on="pawns", uses_scratch=False, sets=LARGE,
+    RANKS, depends_on="pawns", uses_scratch=False, sets=(*PAIRWISE, "large"),
 )  # fmt: skip
 def pawn_pairs(board: ChessBoard, side: int, terms: Terms) -> None:
     """Each pawn together with each other pawn on its file, or on the next."""

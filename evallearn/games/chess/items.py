@@ -1,6 +1,6 @@
 """A chess position as items: pieces on squares."""
 
-from evallearn.games.chess.board import ChessBoard
+from evallearn.games.chess.board import ChessBoard, put_piece
 from evallearn.games.chess.geometry import (
     KING,
     PAWN,
@@ -27,4 +27,5 @@ ITEMS = Items(
     symmetries=[[square ^ 7 for square in range(64)]],  # left for right, castling aside
     coordinates=[(rank_of(square), file_of(square)) for square in range(64)],
     absent=[(PAWN, square) for square in range(64) if rank_of(square) in (0, 7)],
+    put=put_piece,
 )

@@ -1,5 +1,6 @@
 """Running a command: its messages, warnings and exit status."""
 
+import functools
 import io
 import os
 import sys
@@ -9,6 +10,7 @@ from inspect import Parameter
 from typing import Any
 
 from typer import Typer
+from typer.main import get_command
 
 from evallearn.cli.options import Plugins
 from evallearn.cli.parsing import Command, Group, flattened
@@ -19,6 +21,8 @@ from evallearn.storage import OR_WINDOWS_1252
 FAILURE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _FLAGS = {"start": "from", "td_lambda": "lambda", "players": "player"}  # where the two names differ
 _HELP = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+_built = functools.cache(get_command)  # a Typer would build every command anew at each call
 
 
 def _as_flag(name: str, value: object) -> str:
@@ -73,7 +77,7 @@ def run(app: Typer, arguments: list[str] | None, program: str) -> None:
         warnings.showwarning = _show_warning
         spelling = ARGUMENT_SPELLING.set(_as_flag)
         try:
-            app(arguments, prog_name=program)
+            _built(app)(arguments, prog_name=program)
         except InputError as error:
             _fail(error, BAD_INPUT)
         except KeyboardInterrupt:

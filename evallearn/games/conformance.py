@@ -16,7 +16,8 @@ from evallearn.games.board import (
     move_code,
     move_priority,
 )
-from evallearn.games.game import Game, Position
+from evallearn.games.game import Game
+from evallearn.games.position import Position
 from evallearn.games.registry import get_game
 
 

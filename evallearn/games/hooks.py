@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from evallearn.errors import InputError
-from evallearn.games.game import Game, Position
+from evallearn.games.game import Game
+from evallearn.games.position import Position
 from evallearn.native import Kernel, Struct
 
 H = TypeVar("H")

@@ -4,8 +4,9 @@ import numpy as np
 
 from evallearn.errors import require_range
 from evallearn.games.board import FINISHED, Board, MoveList, Rules
-from evallearn.games.game import Game, Position
-from evallearn.games.position import as_position
+from evallearn.games.game import Game
+from evallearn.games.position import Position
+from evallearn.games.position_text import as_position
 from evallearn.games.registry import get_game
 from evallearn.native import kernel
 from evallearn.native.threads import StopFlag, interruptible

@@ -7,7 +7,8 @@ import threading
 from typing import Any
 
 from evallearn.errors import InputError, unknown_name
-from evallearn.games.game import Game, Position
+from evallearn.games.game import Game
+from evallearn.games.position import Position
 from evallearn.games.uncompiled import OPENSPIEL
 
 # Each is a package beside this file, imported when it is first asked for.

@@ -20,7 +20,7 @@ from evallearn.features.matrix import record_scaling, record_terms
 from evallearn.features.registry import Feature
 from evallearn.features.terms import Record
 from evallearn.games import Game, Position
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.models.model import Model
 from evallearn.models.opening import open_model
 from evallearn.storage import PathLike

@@ -31,7 +31,7 @@ from evallearn.features.registry import (
 )
 from evallearn.features.rows import FeatureRows
 from evallearn.games import Game, Position, get_game
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.models.evaluator import Evaluator, bind_evaluator, score_boards
 from evallearn.models.file import check_probes, model_document, read_weights, rounded, write_model
 from evallearn.storage import PathLike

@@ -121,6 +121,9 @@ class Elements(Sequence[Any]):
         return self._start + place * self._field.shape.element.itemsize
 
     def __getitem__(self, index: Any) -> Any:
+        field = self._field
+        if field.is_list_of_numbers and type(index) is int and 0 <= index < field.shape.length:
+            return field.ctype.from_address(self._start + index * field.stride).value
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         indices = index if isinstance(index, tuple) else (index,)
@@ -133,6 +136,10 @@ class Elements(Sequence[Any]):
 
     def __setitem__(self, index: int | tuple[int, ...] | slice, value: Any) -> None:
         self._owner._require_writable()
+        field = self._field
+        if field.is_list_of_numbers and type(index) is int and 0 <= index < field.shape.length:
+            field.ctype.from_address(self._start + index * field.stride).value = value
+            return
         if isinstance(index, slice):
             for place, item in zip(range(len(self))[index], list(value), strict=True):
                 self[place] = item
@@ -163,6 +170,9 @@ class Field:
     def __init__(self, name: str, shape: Shape, offset: int) -> None:
         self.name, self.shape, self.offset = name, shape, offset
         self._lengths = shape.length, *shape.inner
+        # Such a field's elements are reached by a short cut, which is several times as fast.
+        self.is_list_of_numbers = isinstance(shape.element, np.dtype) and not shape.inner
+        self.stride = shape.element.itemsize
         self.ctype: Any = ctypes.c_int64
         if isinstance(shape.element, np.dtype) and not shape.is_address:
             self.ctype = np.ctypeslib.as_ctypes_type(shape.element)

@@ -8,7 +8,7 @@ from typing import Any
 
 from evallearn.errors import InputError
 from evallearn.games import Game, Position, get_game
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag, interruptible
 from evallearn.players.player import ForfeitError

@@ -10,7 +10,7 @@ from evallearn.errors import InputError, unknown_name
 from evallearn.formats.game_writing import write_games
 from evallearn.formats.notation import require_notation
 from evallearn.games import Game, Position, get_game
-from evallearn.games.position import as_position, read_move, usual_text
+from evallearn.games.position_text import as_position, read_move, usual_text
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag, interruptible
 from evallearn.players.analysis import roll

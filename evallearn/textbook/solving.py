@@ -9,7 +9,7 @@ from typing import Any
 
 from evallearn.errors import InputError, require_range, unknown_name
 from evallearn.games import Game, Position, get_game
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.models import Model
 from evallearn.models.opening import open_model
 from evallearn.progress import progress_bar

@@ -15,7 +15,7 @@ from evallearn.features.form import Floats, Form, as_pairs, expected_result
 from evallearn.features.matrix import extract_rows
 from evallearn.features.registry import FeatureChoice, matrix_features
 from evallearn.games import Game, Position, get_game
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.models import Model
 from evallearn.native.threads import job_count, map_threads
 from evallearn.tools.coefficients.matrix import Coefficients

@@ -16,7 +16,7 @@ from evallearn.features import Feature
 from evallearn.features.form import SCALE, Floats, as_pairs, expected_result
 from evallearn.features.matrix import extract_rows
 from evallearn.games import Position
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.models import Model
 from evallearn.training.driver import FitTask, TrainResult, run_fit, warn_of
 from evallearn.training.fit import with_weights

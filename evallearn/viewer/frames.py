@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from evallearn.games import CHANCE, Game, Position
-from evallearn.games.position import usual_text
+from evallearn.games.position_text import usual_text
 
 Json = dict[str, Any]
 

@@ -11,8 +11,8 @@ from evallearn.errors import InputError
 from evallearn.games.checkers.board import CheckersBoard
 from evallearn.games.checkers.retrograde import MAX_PIECES, Solution, index_of, solve
 from evallearn.games.checkers.rules import NO_PROGRESS_PLIES
-from evallearn.games.game import Position
 from evallearn.games.hooks import Tablebase
+from evallearn.games.position import Position
 from evallearn.native import Kernel, cache, kernel
 from evallearn.native.bits import count
 

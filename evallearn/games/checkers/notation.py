@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from evallearn.games.checkers.rules import move_path
 from evallearn.games.checkers.three_move import three_move_openings
-from evallearn.games.game import Position
 from evallearn.games.hooks import MoveError, Notation, with_numbers
+from evallearn.games.position import Position
 
 _ENGLISH = "21"  # its GameType
 _MOVE = r"[0-9]{1,2}(?: ?[-–xX×:] ?[0-9]{1,2})++(?![0-9])\*?"  # a star marks the only good move

@@ -4,7 +4,7 @@ Three plies reach 216 positions. The American Checker Federation numbers 174 of 
 out those that give a man away, and it bars 18 of the 174 as lost.
 """
 
-from evallearn.games.game import Position
+from evallearn.games.position import Position
 
 # These two lists are the federation's rulings, which no short search can derive.
 _LEFT_OUT = (

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from evallearn.errors import InputError
 from evallearn.games.chess.board import NO_SQUARE, ChessBoard
 from evallearn.games.chess.moves import move_origin, move_promotion, move_target
-from evallearn.games.game import Position
-from evallearn.games.position import as_position
+from evallearn.games.position import Position
+from evallearn.games.position_text import as_position
 from evallearn.games.registry import get_game
 
 if TYPE_CHECKING:

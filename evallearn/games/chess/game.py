@@ -24,7 +24,8 @@ from evallearn.games.chess.moves import (
 )
 from evallearn.games.chess.rules import next_key, outcome, pass_turn, play
 from evallearn.games.chess.sampling import sample_move
-from evallearn.games.game import Game, Position
+from evallearn.games.game import Game
+from evallearn.games.position import Position
 from evallearn.games.vetting import register_game
 from evallearn.native.bits import squares
 

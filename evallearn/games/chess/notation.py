@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from evallearn.games.chess.chess960 import find_chess960
 from evallearn.games.chess.moves import encode_move, move_origin, move_promotion, move_target
-from evallearn.games.game import Position
 from evallearn.games.hooks import MoveError, Notation
+from evallearn.games.position import Position
 
 if TYPE_CHECKING:
     import chess

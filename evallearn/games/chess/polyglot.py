@@ -10,8 +10,8 @@ import numpy as np
 
 from evallearn.errors import InputError
 from evallearn.games.chess.notation import code_of
-from evallearn.games.game import Position
 from evallearn.games.hooks import Book
+from evallearn.games.position import Position
 
 _ENTRY = 16  # bytes, of which the first 8 are the key that the file is sorted by
 

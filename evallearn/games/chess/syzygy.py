@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evallearn.errors import InputError
-from evallearn.games.game import Position
 from evallearn.games.hooks import Tablebase
+from evallearn.games.position import Position
 from evallearn.native.bits import count
 
 if TYPE_CHECKING:

@@ -11,11 +11,12 @@ import numpy as np
 from evallearn.errors import InputError
 from evallearn.games.blame import place_of, run_plainly
 from evallearn.games.conformance import ConformanceError
-from evallearn.games.game import Game, Position
+from evallearn.games.game import Game
 from evallearn.games.grid.board import GridBoard, board_type_for
 from evallearn.games.grid.rules import GridRules, completed_rules
 from evallearn.games.grid.symmetry import Symmetry, named_symmetry, symmetry_group
 from evallearn.games.hooks import Notation
+from evallearn.games.position import Position
 from evallearn.games.wrappers import Rule
 from evallearn.native import Kernel
 

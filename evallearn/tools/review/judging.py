@@ -6,7 +6,7 @@ from typing import Any
 from evallearn.errors import InputError
 from evallearn.features.form import expected_result
 from evallearn.games import Position
-from evallearn.games.position import usual_text
+from evallearn.games.position_text import usual_text
 from evallearn.players.player import Seat
 from evallearn.search.limit import Limit
 

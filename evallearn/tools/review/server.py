@@ -19,7 +19,7 @@ from evallearn.formats.game_writing import game_text, write_games
 from evallearn.formats.notation import require_notation
 from evallearn.games import Game, Position, get_game
 from evallearn.games.hooks import find_notation
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.inputs import protects_inputs
 from evallearn.players import PlayerLike, SearchPlayer, as_player
 from evallearn.players.terminal import play_limit, side_number

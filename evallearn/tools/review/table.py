@@ -4,7 +4,7 @@ from evallearn.datasets import GameRecord
 from evallearn.errors import InputError
 from evallearn.features.form import expected_result
 from evallearn.games import Position
-from evallearn.games.position import as_position, read_move, usual_text
+from evallearn.games.position_text import as_position, read_move, usual_text
 from evallearn.native.random import Random, combine
 from evallearn.native.threads import StopFlag
 from evallearn.players import Player

@@ -6,7 +6,7 @@ import chess.pgn
 import pytest
 
 from evallearn import InputError, Limit, analyse, get_game, match, review
-from evallearn.games.position import as_position
+from evallearn.games.position_text import as_position
 from evallearn.models.opening import open_model
 from evallearn.tools.review.attribution import Attribution
 from evallearn.viewer.frames import move_cells

@@ -386,3 +386,48 @@ class Port:
             bool(own.of[QUEEN]), min(attackers, 4), min(len(weak & enemy.zone), 6),
             min(len(checks & safe - own.all), 3), min(len(enemy.pawns & enemy.zone), 3), 1,
         )  # fmt: skip
+
+    def checks_by_square(self):
+        """The kinds that could check from each safe square."""
+        found = {}
+        for kind in OFFICERS:
+            checks = self.own.by[kind] & self.attacks_as(kind, self.enemy.king)
+            for x in checks & self.weak_and_safe()[1] - self.own.all:
+                found.setdefault(x, []).append(kind)
+        return found
+
+    def safe_checks(self):
+        own, enemy, worth = self.own, self.enemy, [1, 3, 3, 5, 9]
+        for x, (kind, *_) in self.checks_by_square().items():
+            board = self.board.copy()
+            board.remove_piece_at(enemy.king)
+            board.set_piece_at(x, chess.Piece(kind + 1, WHITE))
+            reach, line = set(board.attacks(x)), set(chess.SquareSet.between(x, enemy.king))
+            forked = [
+                2 if victim != PAWN else 1
+                for victim in range(KING)
+                for y in enemy.of[victim] & reach
+                if y not in enemy.attacks or worth[victim] > worth[kind]
+            ]
+            flights = min(len(enemy.ring - own.attacks - enemy.all - reach), 3)
+            block = 2 if line & enemy.twice else bool(line)
+            yield self.moves, kind - 1, max(forked, default=0), flights, block, 1
+
+    def scale_exposure(self):
+        own, enemy = self.own, self.enemy
+        checks, attacked = Port(self.board.mirror()).checks_by_square(), own.ring & enemy.attacks
+        queen = 2 if any(QUEEN in kinds for kinds in checks.values()) else bool(enemy.of[QUEEN])
+        flights = min(len(own.ring - enemy.attacks - own.all), 4) // 2
+        if checks or attacked:
+            yield self.moves, queen, min(len(checks), 2), flights, min(len(attacked), 2), 1
+
+    def passer_run(self):
+        own, enemy = self.own, self.enemy
+        barred = enemy.all | enemy.attacks - own.attacks
+        for x in self.passed:
+            path = ahead(x)
+            yield (
+                self.moves, rank(x) - 1, min(len(path & barred), 3), x + 8 in barred,
+                x in enemy.attacks, bool(path & enemy.attacks),
+                len(path) < square_distance(max(path), enemy.king), min(len(enemy.officers), 2), 1,
+            )  # fmt: skip

@@ -2,6 +2,7 @@
 
 from evallearn.features.chess import (
     basics,
+    checks,
     endgames,
     kings,
     pairs,
@@ -14,6 +15,7 @@ from evallearn.features.chess import (
 
 __all__ = [
     "basics",
+    "checks",
     "endgames",
     "kings",
     "pairs",

@@ -19,6 +19,7 @@ from evallearn.games.chess import (
 # A few dense features learn best from few games; with many, the tables of `rich` replace some.
 COMMON = ("default", "rich")
 LARGE = (*COMMON, "large")
+LARGE_SCALE = (*LARGE, "scales")
 PAIRWISE = (*COMMON, "pairwise")  # these must work on a board of any one or two pieces
 OFFICERS = PIECE_NAMES[KNIGHT:KING]
 EDGE_FILES = ("a/h", "b/g", "c/f", "d/e")

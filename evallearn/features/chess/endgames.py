@@ -3,7 +3,7 @@
 import itertools
 
 from evallearn.features import Terms, feature
-from evallearn.features.chess.basics import COMMON, LARGE, counted
+from evallearn.features.chess.basics import COMMON, LARGE_SCALE, counted
 from evallearn.games.chess import (
     BISHOP,
     DARK_SQUARES,
@@ -122,7 +122,6 @@ def bare_king(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(3, abs(7 - file - rank) if bishops & DARK_SQUARES else abs(file - rank))
 
 
-_LARGE_SCALE = (*LARGE, "scales")
 _FEW_PAWNS = 6
 
 
@@ -142,7 +141,7 @@ _BISHOP_ENDINGS = (
 )
 
 
-@feature("chess", _BISHOP_ENDINGS, uses_scratch=False, sets=_LARGE_SCALE, scales=True)
+@feature("chess", _BISHOP_ENDINGS, uses_scratch=False, sets=LARGE_SCALE, scales=True)
 def scale_opposite_bishops(board: ChessBoard, side: int, terms: Terms) -> None:
     """Scales the score when each side has one bishop, and their colours differ."""
     if not _opposite_bishops(board):
@@ -213,7 +212,7 @@ def _army(board: ChessBoard, side: int) -> int:
 
 @feature(
     "chess", _ARMIES, tuple(f"against {army}" for army in _ARMIES),
-    uses_scratch=False, sets=_LARGE_SCALE, scales=True,
+    uses_scratch=False, sets=LARGE_SCALE, scales=True,
 )  # fmt: skip
 def scale_armies(board: ChessBoard, side: int, terms: Terms) -> None:
     """Scales an ending by the officers of the side ahead, together with those of the other."""
@@ -224,7 +223,7 @@ def scale_armies(board: ChessBoard, side: int, terms: Terms) -> None:
 @feature(
     "chess", counted("pawns", 8), counted("enemy pawns", 8),
     ("behind", "level", "1 to 3 ahead", "4 or more ahead"),
-    uses_scratch=False, sets=_LARGE_SCALE, scales=True,
+    uses_scratch=False, sets=LARGE_SCALE, scales=True,
 )  # fmt: skip
 def scale_pawn_counts(board: ChessBoard, side: int, terms: Terms) -> None:
     """Scales an ending by both sides' pawns, and by the lead in pieces of the side ahead."""
@@ -237,7 +236,7 @@ def scale_pawn_counts(board: ChessBoard, side: int, terms: Terms) -> None:
 
 @feature(
     "chess", ("locked pairs", "files spanned", "passed"), 9,
-    uses_scratch=False, sets=_LARGE_SCALE, scales=True,
+    uses_scratch=False, sets=LARGE_SCALE, scales=True,
 )  # fmt: skip
 def scale_pawn_shape(board: ChessBoard, side: int, terms: Terms) -> None:
     """Scales an ending by how locked the pawns are, how far they spread, and the passed ones."""

@@ -12,14 +12,13 @@ from evallearn.features.chess.basics import (
     counted,
     officers,
 )
+from evallearn.features.chess.checks import flights, safe_check_squares, weak_and_safe
 from evallearn.features.chess.pawns import FILE_RANKS, lowest_rank, seen_by
 from evallearn.games.chess import (
-    BISHOP,
     KING,
     KNIGHT,
     PAWN,
     QUEEN,
-    ROOK,
     ChessBoard,
     bishop_attacks,
     contains,
@@ -69,15 +68,6 @@ def king_safety(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(kind, count(zone & board.attacks(1 - side, kind)))
 
 
-def _weak_and_safe(board: ChessBoard, side: int) -> tuple[int, int]:
-    """The attacked squares that the enemy barely holds, and those where a piece is not lost."""
-    enemy = 1 - side
-    undefended = ~board.all_attacks(enemy)
-    barely_held = undefended | board.attacks(enemy, KING) | board.attacks(enemy, QUEEN)
-    weak = board.all_attacks(side) & ~board.double_attacks(enemy) & barely_held
-    return weak, undefended | weak & board.double_attacks(side)
-
-
 _ATTACK_TERMS = (
     *(f"{safety} {name} check" for safety in ("safe", "unsafe") for name in OFFICERS),
     *(f"{number} weak squares" for number in range(6)),
@@ -94,7 +84,7 @@ def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
     which lets danger grow faster than the number of attackers."""
     enemy, king = 1 - side, board.king(1 - side)
     row = _ROW_LENGTH * (board.pieces(side, QUEEN) != 0)
-    weak, safe = _weak_and_safe(board, side)
+    weak, safe = weak_and_safe(board, side)
     diagonal, straight = (
         bishop_attacks(king, board.occupied()),
         rook_attacks(king, board.occupied()),
@@ -111,9 +101,8 @@ def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
     for square in squares(officers(board, side)):
         attacks = board.attacked_from[square]
         pressure += 2 * (attacks & zone != 0) + count(attacks & ring)
-    flights = ring & ~board.all_pieces(enemy) & ~board.all_attacks(side)
     terms.add(row + _WEAK + min(count(weak & zone), 5))
-    terms.add(row + _FLIGHTS + min(count(flights), 3))
+    terms.add(row + _FLIGHTS + min(count(flights(board, enemy)), 3))
     terms.add(row + _PRESSURE + min(pressure + count(weak & ring), 23))
 
 
@@ -123,18 +112,15 @@ def king_attack(board: ChessBoard, side: int, terms: Terms) -> None:
 )  # fmt: skip
 def king_danger(board: ChessBoard, side: int, terms: Terms) -> None:
     """One table of the attackers, weak squares, safe checks and shield of the enemy king."""
-    enemy, king, zone = 1 - side, board.king(1 - side), _king_zone(board, 1 - side)
+    enemy, zone = 1 - side, _king_zone(board, 1 - side)
     attackers = 0
     for square in squares(officers(board, side)):
         attackers += board.attacked_from[square] & zone != 0
-    weak, safe = _weak_and_safe(board, side)
-    queens = board.attacks(side, QUEEN)
-    checks = knight_attacks(king) & board.attacks(side, KNIGHT)
-    checks |= bishop_attacks(king, board.occupied()) & (board.attacks(side, BISHOP) | queens)
-    checks |= rook_attacks(king, board.occupied()) & (board.attacks(side, ROOK) | queens)
+    weak = weak_and_safe(board, side)[0]
+    knights, bishops, rooks, queens = safe_check_squares(board, side)
     terms.add((
         int(board.pieces(side, QUEEN) != 0), min(attackers, 4), min(count(weak & zone), 6),
-        min(count(checks & safe & ~board.all_pieces(side)), 3),
+        min(count(knights | bishops | rooks | queens), 3),
         min(count(zone & board.pieces(enemy, PAWN)), 3),
     ))  # fmt: skip
 

@@ -105,6 +105,26 @@ def passer_prospects(board: ChessBoard, side: int, terms: Terms) -> None:
         ))  # fmt: skip
 
 
+@feature(
+    "chess", TURNS, RANKS, counted("barred squares", 3), _flag("barred next"), _flag("attacked"),
+    _flag("watched"), _flag("outrunning the king"), counted("enemy pieces", 2), sets=LARGE,
+)  # fmt: skip
+def passer_run(board: ChessBoard, side: int, terms: Terms) -> None:
+    """Each passed pawn by the turn, and by what the enemy holds of its whole way to promotion."""
+    enemy, attacked = 1 - side, board.all_attacks(1 - side)
+    barred = board.all_pieces(enemy) | attacked & ~board.all_attacks(side)
+    for square in squares(board.passed_pawns(side)):
+        stop = forward(side, bit(square))
+        path = fill_forward(side, stop)
+        queening = first(path & ~forward(enemy, path))
+        terms.add((
+            int(board.side == side), rank_index(side, square), min(count(path & barred), 3),
+            int(stop & barred != 0), contains(attacked, square), int(path & attacked != 0),
+            int(count(path) < distance(queening, board.king(enemy))),
+            min(count(officers(board, enemy)), 2),
+        ))  # fmt: skip
+
+
 def _leading_rank(board: ChessBoard, side: int) -> int:
     return rank_of(last(seen_by(side, board.passed_pawns(side)) | 1))
 

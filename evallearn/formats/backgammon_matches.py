@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 
 from evallearn.datasets import GameBatch, GameRecord
-from evallearn.errors import InputError
+from evallearn.errors import InputError, argument
 from evallearn.formats.reading import Chunk, Problem, Reader, Reading
 from evallearn.formats.text import TextFile
-from evallearn.formats.views import FIRST
+from evallearn.formats.views import FIRST, parse_view
 from evallearn.games import Game, Position, get_game
 
 MATCH_START = re.compile(r"^ *Game +[0-9]+ *\n[^\n]+: *[0-9]+ [^\n]+: *[0-9]+ *$", re.MULTILINE)
@@ -31,10 +31,13 @@ class MatchReader(Reader):
 
     has_moves = True
 
-    def __init__(self, file: TextFile, game: Game | None) -> None:
+    def __init__(self, file: TextFile, game: Game | None, view: str | None) -> None:
         if game is not None and game.name != "backgammon":
             raise InputError(f"{file.path} holds backgammon, not {game.name}")
         super().__init__(file, get_game("backgammon"), Reading())
+        if parse_view(self.game, view) not in (None, FIRST):
+            name = argument("view", view)
+            raise InputError(f"{file.path} says who won each game, so {name} cannot apply to it")
         self.views = {"results": FIRST, "scores": FIRST}
 
     def describe(self) -> str:

@@ -128,7 +128,7 @@ class FileSource:
         if packed := open_packed(file, game):
             return PackedReader(file, *packed, self._reading_for(packed[1].game))
         if MATCH_START.search(file.head()):
-            return MatchReader(file, game)
+            return MatchReader(file, game, self._views[0])
         head, game = text_head(file, game)
         if holds_games(file, head, game):
             return GamesReader(file, game, self._reading_for(game))

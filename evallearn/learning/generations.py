@@ -3,7 +3,7 @@
 import functools
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -46,6 +46,7 @@ from evallearn.training.loading import label_games
 from evallearn.training.memory import Memory, release_freed_memory
 from evallearn.training.ridges import adjusted_ridges, first_ridges
 from evallearn.training.solver.blocks import (
+    Block,
     BlockStore,
     Selection,
     row_count,
@@ -209,26 +210,37 @@ class Learner:
 
     def _fit_with(self, parts: Iterable[LabelledGames]) -> dict[str, Any]:
         """Add a generation's rows to the window, and fit. Returns the figures of the fit."""
-        window, jobs = self._window, self._fit.jobs
+        window = self._window
         old_blocks, old_rows = len(window), row_count(window)
         self._add_rows(parts)
-        rows = row_count(window) - old_rows
-        unseen = list(sample_of(Selection(window, range(old_blocks, len(window))), _UNSEEN_TERMS))
-        holdout_mse, fitted = model_error(self.model, unseen, jobs), model_parameters(self.model)
-        ridges = first_ridges(fitted, self.history[-1].get("ridges", {}) if self.history else {})
+        new_blocks, rows = len(window) - old_blocks, row_count(window) - old_rows
         is_streamed = term_count(window) > EXACT_TERMS
-        if self._settings.recipe.ridge is not None:
-            ridges = dict.fromkeys(ridges, self._settings.recipe.ridge)
-        elif old_rows and unseen and (is_streamed or len(self.history) % self._ridges_every == 0):
-            ridges = adjusted_ridges([(fitted, unseen)], ridges, old_rows, self._fit)
+        holdout_mse, ridges = self._judge(list(self._newest(new_blocks)), old_rows, is_streamed)
         self._trim_window(rows + sum(each["rows"] for each in self.history))
         if self._add_large_tables() or is_streamed:
             self._describe_window()
-            unseen = [window[-1]] if unseen else []  # with the features that the fit will have
         if len(window):
             self.model = as_stored(fit_model(self.model, window, replace(self._fit, ridge=ridges)))
-        train_mse = model_error(self.model, unseen, jobs)
+        train_mse = model_error(self.model, self._newest(new_blocks), self._fit.jobs)
         return {"rows": rows, "holdout_mse": holdout_mse, "train_mse": train_mse, "ridges": ridges}
+
+    def _newest(self, blocks: int) -> Sequence[Block]:
+        """A sample of the window's last blocks."""
+        numbers = range(max(len(self._window) - blocks, 0), len(self._window))
+        return sample_of(Selection(self._window, numbers), _UNSEEN_TERMS)
+
+    def _judge(
+        self, unseen: list[Block], fitted_rows: int, is_streamed: bool
+    ) -> tuple[float | None, dict[str, float]]:
+        """The model's error on rows that it has not seen, and the ridges that they suggest."""
+        fitted = model_parameters(self.model)
+        ridges = first_ridges(fitted, self.history[-1].get("ridges", {}) if self.history else {})
+        is_due = is_streamed or len(self.history) % self._ridges_every == 0
+        if self._settings.recipe.ridge is not None:
+            ridges = dict.fromkeys(ridges, self._settings.recipe.ridge)
+        elif fitted_rows and unseen and is_due:
+            ridges = adjusted_ridges([(fitted, unseen)], ridges, fitted_rows, self._fit)
+        return model_error(self.model, unseen, self._fit.jobs), ridges
 
     def _add_large_tables(self) -> bool:
         """Returns whether any have joined the model now."""

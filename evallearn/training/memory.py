@@ -1,6 +1,8 @@
 """Sharing out the memory that a fit may use."""
 
+import ctypes
 import re
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,10 +48,9 @@ def affordable_positions(features: Sequence[Feature], most: int) -> int:
 
 
 def release_freed_memory() -> None:
-    """Give the heap's free pages back to the system. Blocks of rows leave gigabytes of them."""
-    import pyarrow
-
-    pyarrow.system_memory_pool().release_unused()
+    """Give the heap's free pages back to the system. Under glibc, rows leave gigabytes of them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _default_size() -> float:

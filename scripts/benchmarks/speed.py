@@ -1,4 +1,4 @@
-"""Nodes a second on one thread, beside Stockfish's classical evaluation and python-chess."""
+"""Nodes a second on one thread, beside a build of Stockfish 11 and beside python-chess."""
 
 import argparse
 import itertools
@@ -79,6 +79,7 @@ def compare(name, ours, theirs):
 
 
 parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("stockfish", help="the program; later versions evaluate by a network")
 parser.add_argument("--model", default="default", help="the chess model")
 parser.add_argument("--movetime", type=float, default=200)
 parser.add_argument(
@@ -87,10 +88,9 @@ parser.add_argument(
 options = parser.parse_args()
 
 fens = positions("chess", 4, (0, 25, 50, 75))
-with chess.engine.SimpleEngine.popen_uci("stockfish") as stockfish:
-    stockfish.configure({"Use NNUE": False, "Threads": 1})
+with chess.engine.SimpleEngine.popen_uci(options.stockfish) as stockfish:
     our_rate = compare(
-        f"chess, {stockfish.id['name']} classical",
+        f"chess, {stockfish.id['name']}",
         lambda: rate("chess", options.model, fens, options.movetime),
         lambda: stockfish_rate(stockfish, fens, options.movetime),
     )

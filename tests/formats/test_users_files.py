@@ -11,6 +11,7 @@ import pytest
 
 from evallearn import InputError, export, get_game, import_files, load_plugin, open_source, train
 from evallearn.datasets import NO_SCORE
+from evallearn.formats.sources import FileSource
 from evallearn.selfplay.openings import draw_openings
 from tests.conftest import ROOT
 from tests.support import program
@@ -102,6 +103,11 @@ def test_a_backgammon_match(tmp_path):
     game = read(tmp_path / "a.mat", None)[1]
     assert game.move_texts("backgammon") == ["13", "8/5,6/5"]
     assert game.result == pytest.approx(1 / 6)  # a gammon, with the cube at 2
+
+
+def test_a_backgammon_match_takes_no_other_view():
+    with pytest.raises(InputError, match="says who won each game"):
+        FileSource(FILES / "match.mat", view="mover")
 
 
 def test_backgammons_chances_become_points(tmp_path):

@@ -184,8 +184,8 @@ def test_exported_test_positions_follow_the_formula(tmp_path):
 def test_a_matrix_leaves_it_out_of_a_set_and_refuses_it_by_name():
     names = PositionFeatures("chess", "material,scales").get_feature_names_out()
     assert len(names) == 10
-    for chosen in "material,scale_by_pawns", "scales":
-        with pytest.raises(InputError, match="scale_by_pawns scales the score"):
+    for chosen, named in ("material,scale_by_pawns", "by_pawns"), ("scales", "exposure"):
+        with pytest.raises(InputError, match=f"scale_{named} scales the score"):
             PositionFeatures("chess", chosen).fit([])
 
 

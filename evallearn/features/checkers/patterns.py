@@ -38,13 +38,13 @@ def _add_blocks(board: CheckersBoard, side: int, terms: Terms, start: int) -> No
         terms.add(start + index * _ARRANGEMENTS + arrangement)
 
 
-@feature("checkers", _BLOCK_NAMES, _ARRANGEMENTS, sets="default")
+@feature("checkers", _BLOCK_NAMES, _ARRANGEMENTS)
 def block_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men in each of nine overlapping blocks of four rows by four columns."""
     _add_blocks(board, side, terms, 0)
 
 
-@feature("checkers", TURNS, _BLOCK_NAMES, _ARRANGEMENTS, sets=LARGE)
+@feature("checkers", TURNS, _BLOCK_NAMES, _ARRANGEMENTS, sets=COMMON)
 def turn_patterns(board: CheckersBoard, side: int, terms: Terms) -> None:
     """The men in each of the same nine blocks, by whose turn it is."""
     _add_blocks(board, side, terms, (board.side == side) * len(_BLOCK_CORNERS) * _ARRANGEMENTS)

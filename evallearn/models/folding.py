@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from evallearn.features.matrix import FeatureCall
+from evallearn.features.matrix import FeatureCall, calls_of
 from evallearn.features.registry import Feature
 from evallearn.games import Board, Game
 from evallearn.games.items import possible_items
@@ -23,7 +23,7 @@ def folded_weights(
 ) -> NDArray[np.int64]:
     """The first player's packed weights by item and other item. `offsets` index `weights`."""
     assert game.items is not None
-    calls = np.array([(each.kernel.address, at) for each, at in offsets.items()], np.int64)
+    calls = calls_of(list(offsets), list(offsets.values()))
     table = np.zeros((game.items.count,) * 2, np.int64)
     possible = np.array(possible_items(game.items))
     _table_filler(game)(

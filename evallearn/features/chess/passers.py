@@ -56,6 +56,11 @@ def passer_king_distance(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(48 + row + distance(stop, board.king(1 - side)))
 
 
+def _queening_distance(board: ChessBoard, side: int, path: int) -> int:
+    """How far the enemy king is from the last square of a pawn's path."""
+    return distance(board.king(1 - side), first(path & ~forward(1 - side, path)))
+
+
 _PATHS = ("blockaded", "safe step", "free path", "escorted", "rook behind", "outruns the king")
 
 
@@ -74,8 +79,7 @@ def passer_path(board: ChessBoard, side: int, terms: Terms) -> None:
         terms.add(18 + rank, stop & board.all_attacks(side) != 0)
         terms.add(24 + rank, fill_forward(1 - side, bit(square)) & board.pieces(side, ROOK) != 0)
         if only_king_defends:
-            queening = first(path & ~forward(1 - side, path))
-            head_start = distance(board.king(1 - side), queening) - (board.side != side)
+            head_start = _queening_distance(board, side, path) - (board.side != side)
             terms.add(30 + rank, min(count(path), 5) < head_start)
 
 
@@ -116,11 +120,10 @@ def passer_run(board: ChessBoard, side: int, terms: Terms) -> None:
     for square in squares(board.passed_pawns(side)):
         stop = forward(side, bit(square))
         path = fill_forward(side, stop)
-        queening = first(path & ~forward(enemy, path))
         terms.add((
             int(board.side == side), rank_index(side, square), min(count(path & barred), 3),
             int(stop & barred != 0), contains(attacked, square), int(path & attacked != 0),
-            int(count(path) < distance(queening, board.king(enemy))),
+            int(count(path) < _queening_distance(board, side, path)),
             min(count(officers(board, enemy)), 2),
         ))  # fmt: skip
 

@@ -17,7 +17,6 @@ from evallearn.games.checkers import (
 
 PIECES = ("man", "king")
 TURNS = ("waiting", "to move")
-# Small features learn best from few games; with many, the tables of `rich` replace them.
 COMMON = ("default", "rich")
 LARGE = (*COMMON, "large")
 

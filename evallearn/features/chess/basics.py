@@ -16,7 +16,6 @@ from evallearn.games.chess import (
     squares,
 )
 
-# A few dense features learn best from few games; with many, the tables of `rich` replace some.
 COMMON = ("default", "rich")
 LARGE = (*COMMON, "large")
 LARGE_SCALE = (*LARGE, "scales")

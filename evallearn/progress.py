@@ -17,6 +17,7 @@ def progress_bar(
         disable=not shown,
         delay=delay,
         mininterval=0.2 if sys.stderr.isatty() else 10,
+        miniters=0,  # the clock keeps running through one long step
         dynamic_ncols=True,
         **more,
     )

@@ -21,7 +21,7 @@ def learn(
     method: o.Method = "logistic",
     label: o.Label = "td",
     ridge: Annotated[
-        float | None, Option(help="The pull toward zero on all but material.  [default: chosen]")
+        float | None, Option(help="The pull toward zero, or toward --from.  [default: chosen]")
     ] = None,
     td_lambda: Annotated[
         float | None, Option("--lambda", help="What the labels' λ falls to.  [default: 0.88]")

@@ -44,7 +44,7 @@ from evallearn.training.labelled_rows import LabelledGames, RowMaker
 from evallearn.training.labels import Labelling
 from evallearn.training.loading import label_games
 from evallearn.training.memory import Memory, release_freed_memory
-from evallearn.training.ridges import adjusted_ridges, first_ridges
+from evallearn.training.ridges import adjusted_ridges, first_ridges, refining_ridges
 from evallearn.training.solver.blocks import (
     Block,
     BlockStore,
@@ -99,6 +99,8 @@ class Learner:
 
     The window holds games and labels, and makes their features as the fit reads them. Later
     generations are played during the fit before them, by the model from before that fit.
+
+    A trained starting model is every fit's prior: it stands for the games that made it.
     """
 
     def __init__(
@@ -111,12 +113,13 @@ class Learner:
         self._settings, self._execution = settings, execution
         is_slow = calls_python(model.game, model.features)
         self._memory = Memory.of(memory, 1 if is_slow else execution.threads)
-        self._ridges_every = 1 if is_slow else _RIDGES_EVERY
+        self._ridges_every = 1 if is_slow or model.weights.any() else _RIDGES_EVERY
         self._fit = FitSettings(
             settings.method, 0, self._memory.threads, self._memory.solver, FIT_STEPS,
             exact_terms=EXACT_TERMS,
         )  # fmt: skip
-        self._head_start = HEAD_START if model.weights.any() else 0
+        self._prior = model if model.weights.any() else None
+        self._head_start = 0 if self._prior is None else HEAD_START
         self._window = BlockStore(self._memory.games)
         self._next: Future[_Played] | None = None
         self._stopping = threading.Event()
@@ -220,7 +223,8 @@ class Learner:
         if self._add_large_tables() or is_streamed:
             self._describe_window()
         if len(window):
-            self.model = as_stored(fit_model(self.model, window, replace(self._fit, ridge=ridges)))
+            settings = replace(self._fit, ridge=ridges)
+            self.model = as_stored(fit_model(self.model, window, settings, prior=self._prior))
         train_mse = model_error(self.model, self._newest(new_blocks), self._fit.jobs)
         return {"rows": rows, "holdout_mse": holdout_mse, "train_mse": train_mse, "ridges": ridges}
 
@@ -233,8 +237,9 @@ class Learner:
         self, unseen: list[Block], fitted_rows: int, is_streamed: bool
     ) -> tuple[float | None, dict[str, float]]:
         """The model's error on rows that it has not seen, and the ridges that they suggest."""
-        fitted = model_parameters(self.model)
-        ridges = first_ridges(fitted, self.history[-1].get("ridges", {}) if self.history else {})
+        fitted = model_parameters(self.model, prior=self._prior)
+        known = self.history[-1].get("ridges") if self.history else refining_ridges(fitted)
+        ridges = first_ridges(fitted, known)
         is_due = is_streamed or len(self.history) % self._ridges_every == 0
         if self._settings.recipe.ridge is not None:
             ridges = dict.fromkeys(ridges, self._settings.recipe.ridge)

@@ -48,8 +48,8 @@ class Recipe:
         nodes: For a move in the first generation: by default 80, or 1 for such tables. They triple
             over 55 generations, and grow again once the games cannot. A search always finishes its
             first ply.
-        ridge: The pull toward zero on all but material. By default it is chosen as the run goes,
-            for each table, from games that the fit has not seen.
+        ridge: The pull toward zero on all but material, or toward a starting model. By default it
+            is chosen as the run goes, for each table, from games that the fit has not seen.
 
     Raises:
         InputError: A value is out of range.

@@ -28,6 +28,7 @@ FIRST_RIDGE = 120.0
 _WEAKEST, _STRONGEST_PER_ROW = 0.4, 16
 _JOINT_FACTOR, _TABLE_FACTOR = 4, 3
 _RESULTS_HEAD_START = 16  # times the first ridge, where a game's rows share one label
+_PRIOR_HEAD_START = 16  # likewise, where the prior is a trained model
 _RESULTS_CAUTION = 2  # then noise in the weights harms play more than it harms prediction
 _CLEAR = 2.0  # standard errors
 _FOLDS = 5
@@ -49,6 +50,15 @@ def first_ridges(start: Parameters, known: Ridges | None = None) -> dict[str, fl
     pulled = np.broadcast_to(start.free * np.asarray(start.pulled), len(start.weights))
     movable = [name for name, entries in start.tables.items() if pulled[entries].any()]
     return {name: (known or {}).get(name, FIRST_RIDGE) for name in (SMALL, *movable)}
+
+
+def refining_ridges(start: Parameters) -> dict[str, float]:
+    """The first ridges, but stronger for each table of which the prior already knows something."""
+    prior = np.broadcast_to(start.prior, start.weights.shape)
+    return {
+        name: ridge * (_PRIOR_HEAD_START if prior[start.entries_of(name)].any() else 1)
+        for name, ridge in first_ridges(start).items()
+    }
 
 
 def _gains_of_shrinking(

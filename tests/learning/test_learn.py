@@ -6,6 +6,7 @@ from evallearn import InputError, Limit, Model, Recipe, Run, get_game, info, lea
 from evallearn.features.registry import select_features
 from evallearn.learning.schedule import Schedule
 from evallearn.tools.learn import _verdict_limit
+from tests.conftest import ROOT
 
 pytestmark = pytest.mark.usefixtures("quick_verdicts")
 
@@ -85,6 +86,14 @@ def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):
     assert result["verdict"]["players"][1] == "the start"
     provenance = json.loads((tmp_path / "model.json").read_text())["provenance"]
     assert (provenance["start"], provenance["method"]) == (run.model.fingerprint, "texel")
+
+
+@pytest.mark.slow
+def test_a_few_games_do_not_undo_what_the_start_learned_from_many(tmp_path, monkeypatch):
+    monkeypatch.setattr("evallearn.tools.learn.write_report", lambda *_, **__: None)
+    learned = learn("checkers", tmp_path, generations=2, start="default").model
+    assert learned.fingerprint != Model.load(ROOT / "models" / "checkers.json").fingerprint
+    assert match("checkers", learned, "default", pairs=400, quick=True).stats.elo > -30
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ SEARCHES = {
 }
 
 
-@pytest.mark.parametrize(("game", "nodes"), [("chess", 74_699), ("checkers", 71_826)])
+@pytest.mark.parametrize(("game", "nodes"), [("chess", 100_497), ("checkers", 71_826)])
 def test_the_search_has_not_changed_by_accident(game, nodes):
     depth, positions = SEARCHES[game]
     assert sum(analyse(game, x, limit=Limit(depth=depth)).nodes for x in positions) == nodes

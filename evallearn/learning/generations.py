@@ -113,12 +113,12 @@ class Learner:
         self._settings, self._execution = settings, execution
         is_slow = calls_python(model.game, model.features)
         self._memory = Memory.of(memory, 1 if is_slow else execution.threads)
-        self._ridges_every = 1 if is_slow or model.weights.any() else _RIDGES_EVERY
+        self._prior = model if model.weights.any() else None
+        self._ridges_every = 1 if is_slow or self._prior is not None else _RIDGES_EVERY
         self._fit = FitSettings(
             settings.method, 0, self._memory.threads, self._memory.solver, FIT_STEPS,
             exact_terms=EXACT_TERMS,
         )  # fmt: skip
-        self._prior = model if model.weights.any() else None
         self._head_start = 0 if self._prior is None else HEAD_START
         self._window = BlockStore(self._memory.games)
         self._next: Future[_Played] | None = None

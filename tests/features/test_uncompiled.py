@@ -48,6 +48,7 @@ def test_each_kind_of_function_gives_the_first_players_lead():
     assert Model.zeros("chess", mobility).features[0].name == "own_mobility"
 
 
+@pytest.mark.slow
 def test_functions_are_trained_stored_explained_and_played(played, tmp_path):
     chosen = [pieces, mobility, centre_attacks, "tempo"]
     train(played("chess"), features=chosen, jobs=1).model.save(tmp_path / "m.json")

@@ -67,6 +67,7 @@ def test_lambda_falls_further_as_the_search_grows_unless_it_is_1():
     assert plan(Recipe(td_lambda=1), chess, 100).td_lambda == 1
 
 
+@pytest.mark.slow
 def test_a_run_of_release_1_resumes_with_its_own_ridge_and_features(
     tmp_path, no_report, quick_verdicts
 ):

@@ -44,7 +44,7 @@ def games(tmp_path_factory):
     [
         (300, {"method": "linear"}),
         pytest.param(1500, {"method": "linear", "label": "outcome"}, marks=pytest.mark.slow),
-        (300, {"estimator": LinearRegression()}),
+        pytest.param(300, {"estimator": LinearRegression()}, marks=pytest.mark.slow),
     ],
     ids=["linear", "outcome", "estimator"],
 )

@@ -1,5 +1,7 @@
 """Dice through self-play, training, matches and learning."""
 
+import pytest
+
 from evallearn import Dataset, Limit, get_game, match
 from tests.backgammon_support import START_ID
 
@@ -30,6 +32,7 @@ def test_self_play_is_stored_and_trained_on(cli, tmp_path):
     assert result["wins"] >= 80 and result["draws"] == 0
 
 
+@pytest.mark.slow
 def test_a_dozen_generations_beat_the_pip_count(cli, tmp_path, quick_verdicts):
     learned = cli("learn", "backgammon", "--generations", 12, "--out", tmp_path / "run", "--json")
     result = match("backgammon", learned.json["model"], "material", limit=Limit(depth=1), pairs=150)

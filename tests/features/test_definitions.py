@@ -35,6 +35,7 @@ def test_every_built_in_feature_is_defined(game):
     assert [x for x in names if f"`{x}`" not in page and f"`{x}[" not in page] == []
 
 
+@pytest.mark.slow
 def test_a_port_of_the_chess_definitions_gives_the_same_counts():
     fens = ENDINGS + [str(x) for seed in range(10) for x in random_game("chess", seed, 300)[3::11]]
     ports = [(Port(board), Port(board.mirror())) for board in map(chess.Board, fens)]

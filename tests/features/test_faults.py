@@ -72,6 +72,7 @@ def test_a_wild_value_names_its_feature_and_position(rare, cli, tmp_path, name, 
     assert not out.exists()
 
 
+@pytest.mark.slow
 def test_an_endless_loop_ends_with_its_feature_and_line(rare):
     with pytest.raises(InputError, match=r"line 1[23]: endless failed: .*still running.*NNN"):
         analyse("chess", SIX_KNIGHTS, player=weighted(rare.endless), limit=Limit(depth=100))
@@ -161,6 +162,7 @@ def test_attack_maps_are_filled_for_plain_python():
     assert position.board.attacks_from(chess.H5) % 2**64 == oracle.attacks_mask(chess.H5)
 
 
+@pytest.mark.slow
 def test_a_plugin_compiles_with_numbas_jit_disabled(rare, tmp_path):
     weighted(rare.rarely_huge, 7).save(tmp_path / "model.json")
     command = ["explain", tmp_path / "model.json", "--position", CROWDED, "--plugin", rare.__file__]

@@ -22,6 +22,7 @@ from tests.support import random_model
 
 
 @pytest.mark.parametrize("game", REAL_GAMES)
+@pytest.mark.slow
 def test_a_shipped_model_scores_real_positions_exactly(tmp_path, reference, game):
     model, texts = open_model("default", game), real_positions(reference, game, 10_000)
     export(model, tmp_path / "e.c", "evaluator")
@@ -55,6 +56,7 @@ def switch(kind, place, other_kind, other_place, terms):
 '''
 
 
+@pytest.mark.slow
 def test_users_features_and_pair_tables_are_exported(tmp_path, positions):
     declare(tmp_path, USERS)
     features = "in_check,pair_offsets,scale_by_pawns,cover,switch"

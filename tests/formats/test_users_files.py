@@ -42,6 +42,7 @@ def test_the_lines_of_one_position_stay_together_across_blocks(tmp_path, monkeyp
     assert [x.scores for x in read(tmp_path / "a.csv")] == [[20]]
 
 
+@pytest.mark.slow
 def test_our_parquet_reads_back_as_our_csv_does(played, tmp_path):
     for suffix in ("csv", "parquet"):
         export(played("checkers"), tmp_path / f"a.{suffix}")

@@ -89,6 +89,7 @@ def text_of(cells, mover):
     return "/".join(map("".join, cells)) + f" {mover}"
 
 
+@pytest.mark.slow
 def test_othello_against_published_counts():
     assert len(OTHELLO.read_text().splitlines()) <= 60
     counts = [4, 12, 56, 244, 1396, 8200, 55092, 390216, 3005288]  # the last has passes

@@ -80,6 +80,7 @@ def test_a_run_keeps_the_features_that_it_was_given(run):
     assert "grows" not in Run(run.path.parent).settings
 
 
+@pytest.mark.slow
 def test_learning_from_a_model_is_judged_against_it(run, cli, tmp_path):
     arguments = ["learn", "checkers", "--generations", 1, "--from", run.path, "--out", tmp_path]
     result = cli(*arguments, "--method", "texel", "--label", "td:1,outcome:1", "--json").json

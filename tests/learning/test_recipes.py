@@ -79,6 +79,7 @@ def test_a_run_of_release_1_resumes_with_its_own_ridge_and_features(
     assert after.history[:2] == before.history and len(after.history) == 3
 
 
+@pytest.mark.slow
 def test_an_experiment_rates_each_recipe_and_seed_as_its_time_grows(cli, tmp_path):
     command = ["experiment", "tictactoe", "--recipe", "default", "--recipe", "games=9"]
     command += ["--seeds", 2, "--cpu-seconds", 0.15, "--pairs", 4, "--out", tmp_path, "--jobs", 1]

@@ -198,6 +198,7 @@ def test_the_reports_parts_sum_to_the_score_and_rescaling_spares_the_factor():
 
 @pytest.mark.filterwarnings("ignore::evallearn.DataWarning")
 @pytest.mark.usefixtures("quick_verdicts")
+@pytest.mark.slow
 def test_every_job_takes_a_model_that_scales(tmp_path):
     data, quick, chosen = tmp_path / "games", Limit(nodes=30), "material,scales"
     self_play("checkers", 200, data, player="material", limit=quick, jobs=1)

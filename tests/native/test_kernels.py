@@ -118,6 +118,7 @@ def run_with_cache(folder):
     return value, compiled == "True", done.stderr
 
 
+@pytest.mark.slow
 def test_cold_warm_damaged_and_unwritable_caches_give_one_answer(tmp_path):
     value, compiled, messages = run_with_cache(tmp_path)
     assert compiled and "Compiling" in messages

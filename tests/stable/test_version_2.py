@@ -59,6 +59,7 @@ def test_the_other_folders_open():
     assert Model.load(STORED / "discovery").provenance["made_by"] == "discover"
 
 
+@pytest.mark.slow
 def test_the_discovered_model_is_exported_exactly(tmp_path, reference):
     """It is here because the test above has compiled these features."""
     load_plugin(STORED / "discovery" / "features.py")

@@ -119,6 +119,7 @@ def test_repetition_in_checkers():
     ("game", "text", "depth"),
     [("checkers", "B:WK32:BK1", 9), ("chess", "k7/p7/P7/8/8/7p/7P/7K w - - 0 1", 9)],
 )
+@pytest.mark.slow
 def test_repetitions_that_arise_inside_the_search(game, text, depth):
     for seed in range(6):
         position, generator = get_game(game).position(text), random.Random(seed)

@@ -77,6 +77,7 @@ def test_material_is_kept_over_nothing(data):
     assert "holdout gain" in result._repr_html_()
 
 
+@pytest.mark.slow
 def test_noise_gains_nothing_and_the_base_stays_frozen(data, trained, tmp_path):
     noise = declare(tmp_path, NOISE).noise
     result = try_features(

@@ -43,11 +43,12 @@ def games(tmp_path_factory):
     ("count", "route"),
     [
         (300, {"method": "linear"}),
-        pytest.param(1500, {"method": "linear", "label": "outcome"}, marks=pytest.mark.slow),
-        pytest.param(300, {"estimator": LinearRegression()}, marks=pytest.mark.slow),
+        (1500, {"method": "linear", "label": "outcome"}),
+        (300, {"estimator": LinearRegression()}),
     ],
     ids=["linear", "outcome", "estimator"],
 )
+@pytest.mark.slow
 def test_the_route_beats_material(games, game, count, route):
     """The README's examples play the default route and the rollouts."""
     model = train(games(game, count), **route).model

@@ -96,6 +96,7 @@ def test_offset_scale_and_frozen_weights_are_in_the_engines_units(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*rows are few")
+@pytest.mark.slow
 def test_a_million_weights_are_fitted():
     generator, rows, width = np.random.default_rng(2), 4000, 500_000
     columns = generator.choice(width, 400, replace=False)

@@ -184,6 +184,7 @@ def test_a_table_of_too_few_positions_is_called_so(tmp_path, capsys):
     assert "discover 100%" in shown
 
 
+@pytest.mark.slow
 def test_finding_nothing_is_said_plainly(tmp_path, cli):
     data = dataset(tmp_path / "data", scored())
     arguments = ["discover", "checkers", "--base", "material", "--data", data, "--label", "score"]

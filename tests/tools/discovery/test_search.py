@@ -37,6 +37,7 @@ def propose(proposer, games, base=BASE, node=NODE):
     return proposer.propose(model, {}, node, searched, unseen, 0)
 
 
+@pytest.mark.slow
 def test_a_planted_term_is_found_and_nothing_beside_it(proposer):
     proposal = propose(proposer, scored(25 * supported_edge_men()))
     assert [each.term for each in proposal.added] == [PLANTED]

@@ -119,6 +119,7 @@ def test_backgammon_is_played_for_some_turns(page):
         assert page.locator(".piece").count() == 32
 
 
+@pytest.mark.slow
 def test_the_controls_and_the_keyboard(page, tmp_path):
     with served("chess") as address:
         page.goto(address)
